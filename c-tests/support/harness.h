@@ -1,0 +1,15 @@
+/* What the harness's own files share. Tests include check.h. */
+#ifndef SPRY_TESTS_HARNESS_H
+#define SPRY_TESTS_HARNESS_H
+
+#include "check.h"
+
+bool environment_flag(const char *name);
+/* Frees what the case made, and restores its settings. */
+void release_case(void);
+void remove_scratch_folder(void);
+/* The argument before a case's name on the command line of a child process. */
+#define CHILD_OPTION "--child"
+void remember_program(const char *path);
+
+#endif

@@ -1,0 +1,70 @@
+/* Child processes and scratch files. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "harness.h"
+
+#include <ftw.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char *program;
+static char scratch_folder[1024];
+
+void remember_program(const char *path) { program = path; }
+
+static bool is_changed(const char *variable, const char *const *changes) {
+  size_t length = strcspn(variable, "=");
+  for (; *changes; changes++) {
+    if (strcspn(*changes, "=") == length && strncmp(*changes, variable, length) == 0) return true;
+  }
+  return false;
+}
+
+static char **changed_environment(const char *const *changes) {
+  size_t room = 1, count = 0;
+  for (char **variable = environ; *variable; variable++) room++;
+  for (const char *const *change = changes; *change; change++) room++;
+  char **result = scratch(room * sizeof *result);
+  for (char **variable = environ; *variable; variable++) {
+    if (!is_changed(*variable, changes)) result[count++] = *variable;
+  }
+  for (; *changes; changes++) {
+    if (strchr(*changes, '=')) result[count++] = (char *)*changes;
+  }
+  return result;
+}
+
+bool run_child(const char *name, const char *const *environment) {
+  const char *const no_changes[] = {NULL};
+  char *const arguments[] = {(char *)program, (char *)CHILD_OPTION, (char *)name, NULL};
+  pid_t child;
+  int status = -1;
+  int refusal =
+      posix_spawnp(&child, program, NULL, NULL, arguments, changed_environment(environment ? environment : no_changes));
+  if (!CHECKF(refusal == 0, "cannot start %s: %s", program, strerror(refusal))) return false;
+  waitpid(child, &status, 0);
+  return CHECKF(status == 0, "the child process %s ended with status 0x%x", name, (unsigned)status);
+}
+
+const char *scratch_path(const char *name) {
+  if (!*scratch_folder) {
+    const char *parent = getenv("TMPDIR");
+    snprintf(scratch_folder, sizeof scratch_folder, "%s/spry-test-XXXXXX", parent && *parent ? parent : "/tmp");
+    if (!CHECK(mkdtemp(scratch_folder) != NULL)) exit(EXIT_FAILURE);
+  }
+  return formatted("%s/%s", scratch_folder, name);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position) {
+  (void)status, (void)kind, (void)position;
+  remove(path);
+  return 0;
+}
+
+void remove_scratch_folder(void) {
+  if (*scratch_folder) nftw(scratch_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
