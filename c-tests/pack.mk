@@ -1,0 +1,18 @@
+# The pack keeps the checkout's relative paths, so the same scripts run in both.
+
+PACK := build/pack
+PACK_DATA ?= $(or $(SPRY_TEST_DATA),../shared/data)
+# These need Rust, Go or the sources.
+CHECKOUT_ONLY := 'rust_*.sh' 'abi_*.sh' 'docs_*.sh' abi install '*.mk' __pycache__ '*.d'
+
+.PHONY: pack
+pack: portable-tests $$(BENCH_FILES)
+	rm -rf $(PACK) && mkdir -p $(PACK)
+	tar -c $(addprefix --exclude=,$(CHECKOUT_ONLY)) $(wildcard include c-tests benches examples go-bindings) build/go \
+	  $(sort $(C_TESTS) $(EXAMPLES) $(TEST_FILES) $(BENCH_FILES) $(wildcard build/stand-in)) | tar -x -C $(PACK)
+	mkdir -p $(PACK)/build/lib && cp -a $(LIBRARY) build/lib/$(SONAME) build/lib/pkgconfig $(PACK)/build/lib
+	@# The MPI example is compiled there, against that machine's MPI.
+	rm -f $(PACK)/build/examples/mpi_*
+	find $(PACK)/build -type f -executable -exec strip --strip-unneeded {} +
+	if [ -d '$(PACK_DATA)' ]; then cp -r --no-preserve=mode '$(PACK_DATA)' $(PACK)/data; fi
+	@echo "$(PACK): $$(du -sm --apparent-size $(PACK) | cut -f1) MiB. Start $(PACK)/c-tests/run there; -h lists its options."

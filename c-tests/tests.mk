@@ -1,0 +1,50 @@
+# Each c-tests/*.c or *.cpp is one program. Fragments in subfolders add what they need to TEST_FILES.
+
+SUPPORT := $(patsubst c-tests/support/%.c,build/support/%.o,$(wildcard c-tests/support/*.c))
+C_TESTS := $(addprefix build/,$(basename $(wildcard c-tests/*.c c-tests/*.cpp)))
+.SECONDARY: $(SUPPORT)
+
+build/support/%.o: c-tests/support/%.c
+	@mkdir -p $(@D)
+	$(CC) $(C_FLAGS) -c $< -o $@
+
+build/c-tests/%: c-tests/%.c $(SUPPORT) | $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(C_FLAGS) $< $(SUPPORT) -o $@ $(LINK_SPRY)
+
+build/c-tests/%: c-tests/%.cpp $(SUPPORT) | $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CXX) $(CXX_FLAGS) $< $(SUPPORT) -o $@ $(LINK_SPRY)
+
+.PHONY: go-tests go-programs rust-tests portable-tests test header abi
+
+# Go's cache does not see headers outside the module; the checksum makes it.
+IN_GO_MODULE = cd go-bindings && PKG_CONFIG_PATH='$(CURDIR)/build/lib/pkgconfig' \
+  CGO_CPPFLAGS=-DSPRY_HEADER_CHECKSUM=$$(cksum < ../include/spry.h | cut -d' ' -f1)
+
+go-tests: lib
+	$(IN_GO_MODULE) GOEXPERIMENT=cgocheck2 $(GO) test -race -c -o ../build/go/ ./...
+
+go-programs: lib
+	$(IN_GO_MODULE) $(GO) build -buildvcs=false -o ../build/go/ ./...
+	$(IN_GO_MODULE) $(GO) test -c -o ../build/go/spry.bench .
+
+# The ABI checks are a crate of their own, so that the library's users never build cbindgen or ctest2.
+ABI_CRATE = --locked --manifest-path c-tests/abi/Cargo.toml
+
+rust-tests: lib
+	$(CARGO) test --locked --no-run
+	$(CARGO) test $(ABI_CRATE) --no-run
+
+header:
+	$(CARGO) run $(ABI_CRATE) --bin write-header
+
+abi:
+	record=$$(c-tests/abi/describe) && echo "$$record" > c-tests/abi/record.txt
+
+# Expanded a second time, once the fragments have added to TEST_FILES.
+.SECONDEXPANSION:
+portable-tests: lib $(C_TESTS) $(EXAMPLES) go-tests go-programs $$(TEST_FILES)
+
+test: portable-tests rust-tests $(STATIC_LIBRARY)
+	@set -f; c-tests/run $(ONLY)
