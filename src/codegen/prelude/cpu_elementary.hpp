@@ -1,0 +1,193 @@
+// The common transcendental functions, in forms that vectorise. In float most are inline and branch-free, within
+// 3 ulp; the polynomials are minimax fits on the stated ranges. The rest come from the C library.
+namespace spry::elementary {
+
+constexpr float infinity = __builtin_inff();
+// A small float plus this is rounded to an integer, which the sum holds in its low bits.
+constexpr float rounder = 0x1.8p23f;
+
+// A NaN stays one.
+SPRY_FN float clamp(float x, float low, float high) {
+  x = x < low ? low : x;
+  return x > high ? high : x;
+}
+
+// (e^r - 1) / r for |r| <= ln(2) / 2.
+SPRY_FN float expm1_over(float r) {
+  float tail = 0.0416672f + r * (0.008366538f + r * 0.0013882515f);
+  return 1 + r * (0.49999997f + r * (0.16666543f + r * tail));
+}
+
+// 2^k for the integer k nearest to x * factor, as two factors so that results overflow and underflow gradually.
+struct power_of_two {
+  float k, first, second;
+  SPRY_FN power_of_two(float x, float factor) {
+    float biased = x * factor + (rounder + 254);
+    unsigned half = bits_of(biased) >> 1 << 23;
+    k = biased - (rounder + 254);
+    first = float_from_bits(half);
+    second = float_from_bits((bits_of(biased) << 23) - half);
+  }
+  SPRY_FN float times_exp(float r) const { return (1 + r * expm1_over(r)) * first * second; }
+};
+
+// The first constant is short, so that its product with k is exact.
+SPRY_FN float minus_ln2_times(float x, float k) { return x - k * 0.693145752f - k * 1.42860677e-6f; }
+
+// x = 2^k (1 + f) with 1 + f in [sqrt(1/2), sqrt(2)), and log(1 + f) = f + rest.
+struct logarithm {
+  float x, k, f, rest;
+  SPRY_FN explicit logarithm(float value) : x(value) {
+    bool subnormal = x < 0x1p-126f;
+    unsigned shifted = bits_of(subnormal ? x * 0x1p24f : x) - 0x3f3504f3u;
+    k = float(int(shifted) >> 23) - (subnormal ? 24.f : 0.f);
+    f = float_from_bits((shifted & 0x7fffffu) + 0x3f3504f3u) - 1;
+    float tail = 0.14201748f + f * (-0.1316022f + f * (0.12761673f + f * -0.07634518f));
+    float cubic = 0.3333333f + f * (-0.25000823f + f * (0.20001227f + f * (-0.16623352f + f * tail)));
+    rest = f * f * (f * cubic - 0.5f);
+  }
+  SPRY_FN float or_special(float usual) const {
+    float special = x == 0 ? -infinity : x < 0 ? __builtin_nanf("") : x;
+    return (x > 0) & (x < infinity) ? usual : special;
+  }
+};
+
+// For x in [0, 1].
+SPRY_FN float small_atan(float x) {
+  float z = x * x;
+  float tail = -0.075521894f + z * (0.043211564f + z * (-0.016367745f + z * 0.002920646f));
+  return x + x * z * (-0.33333153f + z * (0.19993773f + z * (-0.14211053f + z * (0.106659934f + z * tail))));
+}
+
+}  // namespace spry::elementary
+
+SPRY_DEFAULT float expf(float x) {
+  using namespace spry::elementary;
+  x = clamp(x, -105, 89);
+  power_of_two scale(x, 1.44269504f);
+  return scale.times_exp(minus_ln2_times(x, scale.k));
+}
+SPRY_DEFAULT float exp2f(float x) {
+  using namespace spry::elementary;
+  x = clamp(x, -152, 129);
+  power_of_two scale(x, 1);
+  return scale.times_exp((x - scale.k) * 0.693147181f);
+}
+SPRY_DEFAULT float exp10f(float x) {
+  using namespace spry::elementary;
+  x = clamp(x, -46, 39);
+  power_of_two scale(x, 3.32192809f);
+  return scale.times_exp((x - scale.k * 0.301025391f - scale.k * 4.60503898e-6f) * 2.30258509f);
+}
+SPRY_DEFAULT float expm1f(float x) {
+  using namespace spry::elementary;
+  x = clamp(x, -20, 89);
+  power_of_two scale(x, 1.44269504f);
+  float r = minus_ln2_times(x, scale.k);
+  // 2^k (e^r - 1) + (2^k - 1), with the second factor of 2^k taken out.
+  float inverse = spry::float_from_bits(0x7f000000u - spry::bits_of(scale.second));
+  return __builtin_copysignf((r * expm1_over(r) * scale.first + (scale.first - inverse)) * scale.second, x);
+}
+
+SPRY_DEFAULT float logf(float x) {
+  spry::elementary::logarithm of(x);
+  return of.or_special(of.k * 1.42860677e-6f + of.rest + of.f + of.k * 0.693145752f);
+}
+SPRY_DEFAULT float log2f(float x) {
+  spry::elementary::logarithm of(x);
+  return of.or_special((of.f + of.rest) * 0.442695041f + of.rest + of.f + of.k);
+}
+SPRY_DEFAULT float log10f(float x) {
+  spry::elementary::logarithm of(x);
+  return of.or_special(of.k * 4.60503898e-6f + (of.f + of.rest) * 0.434294482f + of.k * 0.301025391f);
+}
+SPRY_DEFAULT float log1pf(float x) {
+  spry::elementary::logarithm of(1 + x);
+  float lost = (x - (of.x - 1)) / of.x;
+  float usual = of.k * 1.42860677e-6f + lost + of.rest + of.f + of.k * 0.693145752f;
+  return of.or_special(__builtin_copysignf(usual, x));
+}
+
+SPRY_DEFAULT float tanhf(float x) {
+  float t = expm1f(2 * spry::elementary::clamp(__builtin_fabsf(x), 0, 10));
+  return __builtin_copysignf(t / (t + 2), x);
+}
+SPRY_DEFAULT float erff(float x) {
+  float a = spry::elementary::clamp(__builtin_fabsf(x), 0, 4), z = a * a, u = a - 1;
+  // erf(a) / a - 1 on [0, 1], and log(erfc(a)) on [1, 4].
+  float near_tail = -0.026854444f + z * (0.005189535f + z * (-0.0008020841f + z * 7.889119e-05f));
+  float near = 0.12837917f + z * (-0.37612626f + z * (0.112836f + z * near_tail));
+  float far_tail = -0.04150069f + u * (0.009890896f + u * (-0.0018261664f + u * 0.0001855749f));
+  float far = 1 - expf(-1.8496056f + u * (-2.6389668f + u * (-0.8431183f + u * far_tail)));
+  return __builtin_copysignf(a < 1 ? a + a * near : far, x);
+}
+
+SPRY_DEFAULT float atan2f(float y, float x) {
+  float across = __builtin_fabsf(x), up = __builtin_fabsf(y);
+  bool steep = up > across;
+  float ratio = (steep ? across : up) / (steep ? up : across);
+  // Zero by zero, and infinity by infinity.
+  ratio = up == across ? (up == 0 ? 0.f : 1.f) : ratio;
+  float angle = spry::elementary::small_atan(ratio);
+  angle = steep ? 1.57079633f - angle : angle;
+  return __builtin_copysignf(signbit(x) ? 3.14159265f - angle : angle, y);
+}
+SPRY_DEFAULT float atanf(float x) { return atan2f(x, 1); }
+SPRY_DEFAULT float hypotf(float x, float y) {
+  float length = float(__builtin_sqrt(double(x) * x + double(y) * y));
+  return isinf(x) | isinf(y) ? spry::elementary::infinity : length;
+}
+
+#ifdef SPRY_FAST_MATH
+namespace spry::elementary {
+// sin(x + phase * pi). Like a GPU's fast sine, it loses accuracy as x grows.
+SPRY_FN float fast_sine(float x, float phase) {
+  float biased = x * 0.318309886f + phase + rounder;
+  float turns = biased - rounder - phase;
+  float r = clamp(x - turns * 3.140625f - turns * 9.67653590e-4f, -1.6f, 1.6f), z = r * r;
+  float sine = r + r * z * (-0.1666666f + z * (0.008333055f + z * (-0.00019808782f + z * 2.6038708e-06f)));
+  return float_from_bits(bits_of(sine) ^ bits_of(biased) << 31);
+}
+}  // namespace spry::elementary
+SPRY_DEFAULT float sinf(float x) { return spry::elementary::fast_sine(x, 0); }
+SPRY_DEFAULT float cosf(float x) { return spry::elementary::fast_sine(x, 0.5f); }
+#else
+// Reducing a large argument needs a branch, which only the library's vector code can take.
+SPRY_LIBMVEC_1(float, sinf)
+SPRY_LIBMVEC_1(float, cosf)
+#endif
+
+SPRY_LIBMVEC_1(double, sin)
+SPRY_LIBMVEC_1(double, cos)
+SPRY_LIBMVEC_1(double, exp)
+SPRY_LIBMVEC_1(double, log)
+SPRY_LIBM_1(double, exp2)
+SPRY_LIBM_1(double, exp10)
+SPRY_LIBM_1(double, expm1)
+SPRY_LIBM_1(double, log2)
+SPRY_LIBM_1(double, log10)
+SPRY_LIBM_1(double, log1p)
+SPRY_LIBM_1(double, tanh)
+SPRY_LIBM_1(double, erf)
+SPRY_LIBM_1(double, atan)
+SPRY_LIBM_2(double, atan2)
+SPRY_LIBM_2(double, hypot)
+
+// Small whole exponents that are known when compiling become products.
+#define SPRY_POWER(T, name)                                                                \
+  SPRY_IMPORT_VECTOR(T, name, (T, T))                                                      \
+  SPRY_DEFAULT T name(T x, T y) {                                                          \
+    if (__builtin_constant_p(y)) {                                                         \
+      if (y == 1) return x;                                                                \
+      if (y == 2) return x * x;                                                            \
+      if (y == 3) return x * x * x;                                                        \
+      if (y == -1) return 1 / x;                                                           \
+    }                                                                                      \
+    return SPRY_CALL_VECTOR(name, __builtin_constant_p(x) && __builtin_constant_p(y), x, y); \
+  }
+SPRY_POWER(float, powf)
+SPRY_POWER(double, pow)
+
+SPRY_DEFAULT void sincosf(float x, float *sine, float *cosine) { *sine = sinf(x), *cosine = cosf(x); }
+SPRY_DEFAULT void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
+SPRY_DEFAULT void sincos(double x, double *sine, double *cosine) { *sine = sin(x), *cosine = cos(x); }
