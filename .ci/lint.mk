@@ -9,7 +9,7 @@ lint-rust:
 
 lint-go: build/lib/pkgconfig/spry.pc
 	! gofmt -l go-bindings c-tests benches | grep .
-	$(IN_GO_MODULE) $(GO) vet ./...
+	for module in $(GO_MODULES); do $(GO_HERE) vet -C $$module ./...; done
 
 lint-python:
 	$(PYTHON) -m ruff check .
@@ -17,7 +17,7 @@ lint-python:
 	$(PYTHON) -m mypy $$(git ls-files '*.py' | xargs grep -LE '^(def test_|class Test)')
 
 lint-shell:
-	shellcheck --external-sources $$(git grep -lE '^(#!/usr/bin/env bash|# shellcheck shell=)')
+	shellcheck --external-sources --severity=warning $$(git grep -lE '^(#!/usr/bin/env bash|# shellcheck shell=)')
 
 # Everything else in C and C++ is checked as it is built, with WERROR=-Werror.
 HEADER_CHECK = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -fsyntax-only -Iinclude

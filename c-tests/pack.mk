@@ -6,13 +6,14 @@ PACK_DATA ?= $(or $(SPRY_TEST_DATA),../shared/data)
 CHECKOUT_ONLY := 'rust_*.sh' 'abi_*.sh' 'docs_*.sh' abi install '*.mk' __pycache__ '*.d'
 
 .PHONY: pack
-pack: portable-tests $$(BENCH_FILES)
+pack: portable-tests go-programs $$(BENCH_FILES)
+	$(GO_HERE) test -C go-bindings -c -o '$(CURDIR)/build/go/spry.no-race'
 	rm -rf $(PACK) && mkdir -p $(PACK)
 	tar -c $(addprefix --exclude=,$(CHECKOUT_ONLY)) $(wildcard include c-tests benches examples go-bindings) build/go \
 	  $(sort $(C_TESTS) $(EXAMPLES) $(TEST_FILES) $(BENCH_FILES) $(wildcard build/stand-in)) | tar -x -C $(PACK)
 	mkdir -p $(PACK)/build/lib && cp -a $(LIBRARY) build/lib/$(SONAME) build/lib/pkgconfig $(PACK)/build/lib
-	@# The MPI example is compiled there, against that machine's MPI.
-	rm -f $(PACK)/build/examples/mpi_*
+	@# FFTW is a benchmark peer. It is under the GPL, so it never goes into a release.
+	fftw=$$($(CC) -print-file-name=libfftw3f.so.3); if [ -f "$$fftw" ]; then cp -L "$$fftw" $(PACK)/build/lib; fi
 	find $(PACK)/build -type f -executable -exec strip --strip-unneeded {} +
 	if [ -d '$(PACK_DATA)' ]; then cp -r --no-preserve=mode '$(PACK_DATA)' $(PACK)/data; fi
 	@echo "$(PACK): $$(du -sm --apparent-size $(PACK) | cut -f1) MiB. Start $(PACK)/c-tests/run there; -h lists its options."

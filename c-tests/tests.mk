@@ -19,15 +19,18 @@ build/c-tests/%: c-tests/%.cpp $(SUPPORT) | $(LIBRARY)
 .PHONY: go-tests go-programs rust-tests portable-tests test header abi
 
 # Go's cache does not see headers outside the module; the checksum makes it.
-IN_GO_MODULE = cd go-bindings && PKG_CONFIG_PATH='$(CURDIR)/build/lib/pkgconfig' \
-  CGO_CPPFLAGS=-DSPRY_HEADER_CHECKSUM=$$(cksum < ../include/spry.h | cut -d' ' -f1)
+export CGO_CPPFLAGS := -DSPRY_HEADER_CHECKSUM=$(firstword $(shell cksum include/spry.h))
+GO_HERE = PKG_CONFIG_PATH='$(CURDIR)/build/lib/pkgconfig' GOFLAGS=-buildvcs=false $(GO)
+GO_MODULES := go-bindings go-bindings/examples
 
 go-tests: lib
-	$(IN_GO_MODULE) GOEXPERIMENT=cgocheck2 $(GO) test -race -c -o ../build/go/ ./...
+	rm -f build/go/*.test
+	for module in $(GO_MODULES); do \
+	  GOEXPERIMENT=cgocheck2 $(GO_HERE) test -C $$module -race -c -o '$(CURDIR)/build/go/' ./... | sed '/no test files/d'; \
+	done
 
 go-programs: lib
-	$(IN_GO_MODULE) $(GO) build -buildvcs=false -o ../build/go/ ./...
-	$(IN_GO_MODULE) $(GO) test -c -o ../build/go/spry.bench .
+	$(GO_HERE) build -C go-bindings/examples -o '$(CURDIR)/build/go/' ./...
 
 # The ABI checks are a crate of their own, so that the library's users never build cbindgen or ctest2.
 ABI_CRATE = --locked --manifest-path c-tests/abi/Cargo.toml
@@ -44,7 +47,7 @@ abi:
 
 # Expanded a second time, once the fragments have added to TEST_FILES.
 .SECONDEXPANSION:
-portable-tests: lib $(C_TESTS) $(EXAMPLES) go-tests go-programs $$(TEST_FILES)
+portable-tests: lib $(C_TESTS) $(EXAMPLES) go-tests $$(TEST_FILES)
 
 test: portable-tests rust-tests $(STATIC_LIBRARY)
 	@set -f; c-tests/run $(ONLY)

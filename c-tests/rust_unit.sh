@@ -1,0 +1,2 @@
+#!/usr/bin/env bash
+exec "${CARGO:-cargo}" test --locked --no-fail-fast
