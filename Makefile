@@ -12,7 +12,7 @@
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SUFFIXES:
-.PHONY: all lib run bench clean always
+.PHONY: all lib run bench bench-programs clean always
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
@@ -64,7 +64,9 @@ all: lib $(STATIC_LIBRARY)
 run: build/examples/spectrogram
 	@$< build/spectrogram.pgm $${INPUT:+"$${INPUT/#\~\//$$HOME/}"}
 
-bench: lib $(BENCH_FILES) go-programs
+bench-programs: lib $(BENCH_FILES) go-programs
+
+bench: bench-programs
 	c-tests/with-env $(PYTHON) benches/run.py $(BENCH_ARGS)
 
 clean:

@@ -6,10 +6,10 @@ PACK_DATA ?= $(or $(SPRY_TEST_DATA),../shared/data)
 CHECKOUT_ONLY := 'rust_*.sh' 'abi_*.sh' 'docs_*.sh' abi install '*.mk' __pycache__ '*.d'
 
 .PHONY: pack
-pack: portable-tests go-programs $$(BENCH_FILES)
+pack: portable-tests bench-programs
 	$(GO_HERE) test -C go-bindings -c -o '$(CURDIR)/build/go/spry.no-race'
 	rm -rf $(PACK) && mkdir -p $(PACK)
-	tar -c $(addprefix --exclude=,$(CHECKOUT_ONLY)) $(wildcard include c-tests benches examples go-bindings) build/go \
+	tar -c $(addprefix --exclude=,$(CHECKOUT_ONLY)) include c-tests benches docs examples go-bindings build/go \
 	  $(sort $(C_TESTS) $(EXAMPLES) $(TEST_FILES) $(BENCH_FILES) $(wildcard build/stand-in)) | tar -x -C $(PACK)
 	mkdir -p $(PACK)/build/lib && cp -a $(LIBRARY) build/lib/$(SONAME) build/lib/pkgconfig $(PACK)/build/lib
 	@# FFTW is a benchmark peer. It is under the GPL, so it never goes into a release.

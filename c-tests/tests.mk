@@ -33,11 +33,12 @@ go-programs: lib
 	$(GO_HERE) build -C go-bindings/examples -o '$(CURDIR)/build/go/' ./...
 
 # The ABI checks are a crate of their own, so that the library's users never build cbindgen or ctest2.
-ABI_CRATE = --locked --manifest-path c-tests/abi/Cargo.toml
+ABI_CRATE = --locked --manifest-path c-tests/abi/Cargo.toml --target-dir $(CARGO_TARGET_DIR)/abi
 
+# A header that has drifted may not compile here. That is a failed test, which the runner will report.
 rust-tests: lib
 	$(CARGO) test --locked --no-run
-	$(CARGO) test $(ABI_CRATE) --no-run
+	-$(CARGO) test $(ABI_CRATE) --no-run
 
 header:
 	$(CARGO) run $(ABI_CRATE) --bin write-header
