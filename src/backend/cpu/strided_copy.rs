@@ -1,0 +1,88 @@
+//! Copies and fills between any layouts, with no compiler.
+
+use crate::base::parallel;
+use crate::layout::{Axis, Dtype, Space};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+/// Elements in one piece of work: a tile this large stays in the first-level cache.
+const PIECE: i64 = 4096;
+const PIECES_PER_THREAD: usize = 32;
+/// The side of a tile, when source and destination run along different axes.
+const TILE: i64 = 64;
+
+/// Copies `count` elements; addresses and steps are in half-bytes.
+type Run = unsafe fn(to: u64, to_step: i64, from: u64, from_step: i64, count: i64);
+
+/// # Safety
+/// `to` and `from` are the half-byte addresses of operands 0 and 1 of `space`, valid and not overlapping.
+pub unsafe fn copy(space: &Space, dtype: Dtype, to: u64, from: u64) {
+    let run: Run = match dtype.bits() {
+        4 => run_of_nibbles,
+        8 => run_of::<u8>,
+        16 => run_of::<u16>,
+        32 => run_of::<u32>,
+        64 => run_of::<u64>,
+        _ => run_of::<[u64; 2]>,
+    };
+    let mut space = space.clone();
+    if space.axes.len() == 1 {
+        space.axes.push(Axis { length: 1, strides: [0, 0].into_iter().collect() });
+    }
+    let source_pace = |axis: &Axis| axis.strides[1].abs();
+    let across = (1..space.axes.len()).find(|&k| source_pace(&space.axes[k]) == 1 && source_pace(&space.axes[0]) > 1);
+    across.inspect(|&axis| space.promote(axis));
+
+    let (inner, rows) = (&space.axes[0], &space.axes[1]);
+    let width = inner.length.min(if across.is_some() { TILE } else { PIECE });
+    let height = PIECE / width;
+    let [columns, bands] = [(inner.length, width), (rows.length, height)].map(|(all, each)| (all + each - 1) / each);
+    let pieces = (columns * bands * space.axes[2..].iter().map(|axis| axis.length).product::<i64>()) as usize;
+    let unit = dtype.nibbles() as i64;
+
+    parallel::for_each(pieces, space.count() as usize / (PIECE as usize * PIECES_PER_THREAD), |range| {
+        for piece in range.start as i64..range.end as i64 {
+            let (column, row) = (piece % columns * width, piece / columns % bands * height);
+            let mut rest = piece / columns / bands;
+            let mut corner = [0, 1].map(|k| space.origins[k] + column * inner.strides[k] + row * rows.strides[k]);
+            for axis in &space.axes[2..] {
+                corner = [0, 1].map(|k| corner[k] + rest % axis.length * axis.strides[k]);
+                rest /= axis.length;
+            }
+            for line in 0..height.min(rows.length - row) {
+                let start = |base: u64, k: usize| base.wrapping_add_signed((corner[k] + line * rows.strides[k]) * unit);
+                let count = width.min(inner.length - column);
+                // SAFETY: these elements are within the space, and no other piece writes them.
+                unsafe { run(start(to, 0), inner.strides[0] * unit, start(from, 1), inner.strides[1] * unit, count) };
+            }
+        }
+    });
+}
+
+unsafe fn run_of<T: Copy>(to: u64, to_step: i64, from: u64, from_step: i64, count: i64) {
+    let (to, from) = ((to >> 1) as *mut T, (from >> 1) as *const T);
+    let unit = 2 * size_of::<T>() as i64;
+    // SAFETY: the caller's addresses are valid for `count` steps. Host data may be unaligned, so nothing assumes it.
+    unsafe {
+        match (to_step / unit, from_step / unit) {
+            (1, 1) => to.cast::<u8>().copy_from_nonoverlapping(from.cast(), count as usize * size_of::<T>()),
+            (1, 0) => {
+                let value = from.read_unaligned();
+                (0..count as usize).for_each(|k| to.add(k).write_unaligned(value));
+            }
+            (to_step, from_step) => (0..count).for_each(|k| {
+                let value = from.offset((k * from_step) as isize).read_unaligned();
+                to.offset((k * to_step) as isize).write_unaligned(value);
+            }),
+        }
+    }
+}
+
+unsafe fn run_of_nibbles(to: u64, to_step: i64, from: u64, from_step: i64, count: i64) {
+    for k in 0..count {
+        let [to, from] = [(to, to_step), (from, from_step)].map(|(start, step)| start.wrapping_add_signed(k * step));
+        // SAFETY: both bytes are valid, and atomic access lets another thread write their other halves.
+        let [destination, source] = [to, from].map(|at| unsafe { &*((at >> 1) as *const AtomicU8) });
+        let (value, shift) = (source.load(Relaxed) >> (from % 2 * 4) & 0xf, to % 2 * 4);
+        destination.fetch_xor((destination.load(Relaxed) ^ value << shift) & 0xf << shift, Relaxed);
+    }
+}

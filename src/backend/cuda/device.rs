@@ -1,0 +1,185 @@
+//! Finding the GPUs, and each one as a `Device`.
+
+use super::context::Context;
+use super::driver::{self, Driver};
+use super::{DLPACK_KIND, function::Module, graph, nvrtc, queue::Stream};
+use crate::backend::{Device, Dialect, Entry, Function, Graph, MemoryKind, Op, Queue};
+use crate::base::Result;
+use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE};
+use cudarc::driver::sys::{CUdevice_attribute::*, CUmemorytype, CUpointer_attribute, CUpointer_attribute::*};
+use std::ffi::CStr;
+use std::sync::{Arc, OnceLock};
+
+pub struct Gpu {
+    context: Context,
+    ordinal: i32,
+    name: String,
+    memory_bytes: u64,
+    /// 90 for compute capability 9.0.
+    capability: u32,
+    target: String,
+}
+
+pub fn open(ordinal: usize) -> Result<&'static dyn Device> {
+    static GPUS: OnceLock<Result<Vec<Gpu>>> = OnceLock::new();
+    let gpus = GPUS.get_or_init(discover).as_ref().map_err(Clone::clone)?;
+    match gpus.get(ordinal) {
+        Some(gpu) => Ok(gpu),
+        None => bail!(Unavailable, "there is no device \"cuda:{ordinal}\": the driver lists {} GPUs", gpus.len()),
+    }
+}
+
+fn discover() -> Result<Vec<Gpu>> {
+    let (driver, version) = (Driver::get()?, driver::version()?);
+    let check = |status| match status {
+        0 => Ok(()),
+        _ => Err(error!(Unavailable, "the CUDA driver libcuda.so.1 offers no GPU: {}", driver.status_name(status))),
+    };
+    let describe = |ordinal| {
+        let (mut device, mut name, mut memory, mut major, mut minor) = (0, [0u8; 128], 0, 0, 0);
+        // SAFETY: every pointer is to a local of the size that the call writes.
+        unsafe {
+            check((driver.cuDeviceGet)(&mut device, ordinal))?;
+            check((driver.cuDeviceGetName)(name.as_mut_ptr().cast(), name.len() as i32, device))?;
+            check((driver.cuDeviceTotalMem_v2)(&mut memory, device))?;
+            check((driver.cuDeviceGetAttribute)(
+                &mut major,
+                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as u32,
+                device,
+            ))?;
+            check((driver.cuDeviceGetAttribute)(
+                &mut minor,
+                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR as u32,
+                device,
+            ))?;
+        }
+        let capability = (major * 10 + minor) as u32;
+        Ok(Gpu {
+            // Graphs take programmatic dependencies from CUDA 12.3 on.
+            context: Context::new(driver, format!("cuda:{ordinal}"), device, capability >= 90 && version >= 12030),
+            ordinal,
+            name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
+            memory_bytes: memory as u64,
+            capability,
+            target: format!("sm_{capability}"),
+        })
+    };
+    let mut count = 0;
+    // SAFETY: the pointer is to a local.
+    unsafe {
+        check((driver.cuInit)(0))?;
+        check((driver.cuDeviceGetCount)(&mut count))?;
+    }
+    (0..count).map(describe).collect()
+}
+
+impl Gpu {
+    /// One of the 32-bit attributes; `None` for memory that the driver does not know.
+    fn attribute(&self, attribute: CUpointer_attribute, pointer: u64) -> Option<u32> {
+        let (_entered, mut value) = (self.context.enter().ok()?, 0u32);
+        // SAFETY: the attribute fits the local, and `pointer` is only looked up.
+        let status =
+            unsafe { (self.context.driver.cuPointerGetAttribute)((&raw mut value).cast(), attribute as u32, pointer) };
+        (status == 0).then_some(value)
+    }
+}
+
+impl Device for Gpu {
+    fn id(&self) -> &str {
+        &self.context.id
+    }
+
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    fn memory_bytes(&self) -> u64 {
+        self.memory_bytes
+    }
+
+    fn dlpack(&self) -> [i32; 2] {
+        [DLPACK_KIND, self.ordinal]
+    }
+
+    fn is_host(&self) -> bool {
+        false
+    }
+
+    fn dialect(&self) -> Dialect {
+        Dialect::Cuda
+    }
+
+    fn target(&self) -> &str {
+        &self.target
+    }
+
+    fn runs(&self, target: &str) -> bool {
+        // Code for an older card waits for its predecessor only if both have programmatic launch, as one major does.
+        nvrtc::capability(target).is_some_and(|built| built / 10 == self.capability / 10 && built <= self.capability)
+    }
+
+    fn load(&'static self, binary: &[u8], entry: &Entry) -> Result<Arc<dyn Function>> {
+        Ok(Arc::new(Module::load(&self.context, binary, entry)?))
+    }
+
+    fn allocate(&self, kind: MemoryKind, bytes: u64) -> Result<u64> {
+        let (_entered, mut pointer) = (self.context.enter_beside_capture()?, 0);
+        let everywhere = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
+        // SAFETY: the pointer is to a local.
+        unsafe {
+            match kind {
+                MemoryKind::Own => cu!(self.context, cuMemAlloc_v2(&mut pointer, bytes as usize))?,
+                MemoryKind::Shared => cu!(self.context, cuMemHostAlloc(&mut pointer, bytes as usize, everywhere))?,
+            }
+        }
+        Ok(pointer)
+    }
+
+    unsafe fn free(&self, kind: MemoryKind, pointer: u64, _: u64) {
+        let Ok(_entered) = self.context.enter_beside_capture() else { return };
+        // SAFETY: the caller passes an allocation of this kind that nothing uses.
+        let _ = unsafe {
+            match kind {
+                MemoryKind::Own => cu!(self.context, cuMemFree_v2(pointer)),
+                MemoryKind::Shared => cu!(self.context, cuMemFreeHost(pointer)),
+            }
+        };
+    }
+
+    fn is_page_locked(&self, pointer: u64, bytes: u64) -> bool {
+        let host = Some(CUmemorytype::CU_MEMORYTYPE_HOST as u32);
+        [pointer, pointer + bytes - 1].iter().all(|&end| self.attribute(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, end) == host)
+    }
+
+    fn check_import(&self, pointer: u64, bytes: u64) -> Result<()> {
+        drop(self.context.enter()?);
+        for end in [pointer, pointer + bytes - 1] {
+            let Some(owner) = self.attribute(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, end) else {
+                bail!(
+                    Argument,
+                    "data: the {bytes} bytes at {pointer:#x} are not memory that {} can address",
+                    self.id()
+                );
+            };
+            let reachable = owner == self.ordinal as u32 || self.is_page_locked(end, 1);
+            require!(reachable, "data: {pointer:#x} is memory of cuda:{owner}, but the stream is on {}", self.id());
+        }
+        Ok(())
+    }
+
+    fn create_queue(&'static self) -> Result<Arc<dyn Queue>> {
+        Ok(Arc::new(Stream::create(&self.context)?))
+    }
+
+    fn import_queue(&'static self, native: usize) -> Result<Arc<dyn Queue>> {
+        Ok(Arc::new(Stream::import(&self.context, native)?))
+    }
+
+    fn sync(&self) -> Result<()> {
+        self.context.sync()
+    }
+
+    fn build_graph(&'static self, ops: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>> {
+        Ok(Some(Box::new(graph::Captured::new(&self.context, &Stream::create(&self.context)?, ops)?)))
+    }
+}

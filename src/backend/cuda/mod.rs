@@ -1,0 +1,30 @@
+//! NVIDIA GPUs, through the driver API and NVRTC, both loaded at run time.
+
+#[macro_use]
+mod library;
+
+mod context;
+mod device;
+mod driver;
+mod event;
+mod function;
+mod graph;
+mod nvrtc;
+mod queue;
+mod replay;
+
+pub use device::open;
+pub use nvrtc::{compiler, is_target};
+
+use crate::base::Result;
+
+pub const DLPACK_KIND: i32 = 2;
+pub const DLPACK_PAGE_LOCKED_KIND: i32 = 3;
+pub const DLPACK_MANAGED_KIND: i32 = 13;
+
+pub fn dependencies() -> Vec<(&'static str, Result<String>)> {
+    vec![
+        ("CUDA driver", driver::version().map(|version| format!("{}.{}", version / 1000, version % 1000 / 10))),
+        ("NVRTC", nvrtc::version().map(|(major, minor)| format!("{major}.{minor}"))),
+    ]
+}

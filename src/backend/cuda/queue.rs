@@ -1,0 +1,140 @@
+//! A CUDA stream as a queue.
+
+use super::context::Context;
+use super::driver::Handle;
+use super::{event::Event, function::Module, replay::Replays};
+use crate::backend::{Fence, Op, Queue};
+use crate::base::{Result, settings};
+use cudarc::driver::sys::CUstream_flags::CU_STREAM_NON_BLOCKING;
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// `CU_STREAM_PER_THREAD`, which names another stream on each thread.
+const PER_THREAD: Handle = 2;
+
+pub struct Stream {
+    context: &'static Context,
+    handle: Handle,
+    owned: bool,
+    exposed: AtomicBool,
+    replays: Mutex<Replays>,
+}
+
+impl Stream {
+    pub fn create(context: &'static Context) -> Result<Self> {
+        let (_entered, mut handle) = (context.enter_beside_capture()?, 0);
+        // SAFETY: the pointer is to a local.
+        unsafe { cu!(context, cuStreamCreate(&mut handle, CU_STREAM_NON_BLOCKING as u32))? };
+        Ok(Self { context, handle, owned: true, exposed: false.into(), replays: Mutex::default() })
+    }
+
+    pub fn import(context: &'static Context, handle: Handle) -> Result<Self> {
+        require!(handle != PER_THREAD, "cuda_stream is the per-thread stream, but any thread may use a spry stream");
+        let (_entered, mut owner) = (context.enter()?, 0);
+        // SAFETY: the host vouches that the handle is a stream, and the pointer is to a local.
+        unsafe { cu!(context, cuStreamGetCtx(handle, &mut owner))? };
+        require!(owner == context.handle()?, "cuda_stream is not a stream of {}'s primary context", context.id);
+        Ok(Self { context, handle, owned: false, exposed: true.into(), replays: Mutex::default() })
+    }
+
+    /// Asking a captured stream about its work would spoil the capture.
+    fn refuse_if_captured(&self) -> Result<()> {
+        if self.is_captured() {
+            bail!(Unsupported, "the host is capturing this stream, so its work cannot be waited for");
+        }
+        Ok(())
+    }
+}
+
+impl Queue for Stream {
+    unsafe fn submit(&self, op: &Op) -> Result<()> {
+        let _entered = self.context.enter()?;
+        // SAFETY: the context is current, the stream is live, and the caller promises valid addresses.
+        unsafe {
+            match op {
+                Op::Launch { function, grid, arguments } => {
+                    let module = Module::of(function)?;
+                    let replayed = module.generated
+                        && settings::LAUNCH_REPLAY.is_on()
+                        && !self.is_captured()
+                        && self.replays.lock().launch(self.context, self.handle, function, grid, arguments)?;
+                    if replayed { Ok(()) } else { module.launch(self.handle, grid, arguments) }
+                }
+                Op::Copy { source, destination, bytes } => {
+                    cu!(self.context, cuMemcpyAsync(*destination, *source, *bytes as usize, self.handle))
+                }
+                Op::Transform { transform, input, output, work_area } => {
+                    transform.run(self, *input, *output, *work_area)
+                }
+                Op::Move { .. } | Op::Strands(_) => bail!(Internal, "a host operation reached a GPU"),
+            }
+        }
+    }
+
+    fn record(&self, timed: bool) -> Result<Arc<dyn Fence>> {
+        self.refuse_if_captured()?;
+        Ok(Arc::new(Event::record(self.context, self.handle, timed)?))
+    }
+
+    fn wait(&self, fence: &dyn Fence) -> Result<()> {
+        // A capture cannot depend on work outside it, so there the host waits instead.
+        let Some(event) = Event::of(fence).filter(|_| !self.is_captured()) else {
+            return fence.sync();
+        };
+        let _entered = self.context.enter()?;
+        // SAFETY: the stream and the event are live.
+        unsafe { cu!(self.context, cuStreamWaitEvent(self.handle, event.handle, 0)) }
+    }
+
+    fn sync(&self) -> Result<()> {
+        self.refuse_if_captured()?;
+        let _entered = self.context.enter_beside_capture()?;
+        // SAFETY: the stream is live.
+        unsafe { cu!(self.context, cuStreamSynchronize(self.handle)) }
+    }
+
+    fn is_idle(&self) -> Result<bool> {
+        if self.is_captured() {
+            return Ok(false);
+        }
+        let _entered = self.context.enter_beside_capture()?;
+        // SAFETY: the stream is live.
+        self.context.check_ready(unsafe { (self.context.driver.cuStreamQuery)(self.handle) }, "cuStreamQuery")
+    }
+
+    #[inline]
+    fn is_captured(&self) -> bool {
+        self.is_exposed() && {
+            let (_entered, mut status) = (self.context.enter(), 0);
+            // SAFETY: the stream is live, and the pointer is to a local.
+            unsafe { (self.context.driver.cuStreamIsCapturing)(self.handle, &mut status) };
+            status != 0
+        }
+    }
+
+    fn native(&self) -> usize {
+        self.handle
+    }
+
+    fn export(&self) -> Result<usize> {
+        self.exposed.store(true, Relaxed);
+        Ok(self.handle)
+    }
+
+    #[inline]
+    fn is_exposed(&self) -> bool {
+        self.exposed.load(Relaxed)
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.owned
+            && let Ok(_entered) = self.context.enter()
+        {
+            // SAFETY: the stream is ours alone, and the driver lets its queued work finish.
+            let _ = unsafe { cu!(self.context, cuStreamDestroy_v2(self.handle)) };
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The operations that a queue takes. Everything that spry does on a device is a sequence of these.
+
+use super::{Function, Transform};
+use crate::layout::{Dtype, Space};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Grid {
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    pub shared_bytes: u32,
+    /// Whether further blocks would do nothing.
+    pub elastic: bool,
+}
+
+/// Borrowed on its way to a queue, owned in a program.
+#[derive(Clone)]
+pub enum Op<'a> {
+    Launch {
+        function: Cow<'a, Arc<dyn Function>>,
+        grid: Grid,
+        arguments: Cow<'a, [u8]>,
+    },
+    /// Between any two memories that the device can reach. The ranges do not overlap.
+    Copy {
+        source: u64,
+        destination: u64,
+        bytes: u64,
+    },
+    Transform {
+        transform: Cow<'a, Arc<dyn Transform>>,
+        input: u64,
+        output: u64,
+        work_area: u64,
+    },
+    /// Host devices only, which need no compiler for it. Operand 0 of the space is the destination, whose half-byte
+    /// address is `to`; operand 1 is at `from`, or is `constant` if there is one.
+    Move {
+        space: Box<Space>,
+        dtype: Dtype,
+        to: u64,
+        from: u64,
+        constant: Option<[u64; 2]>,
+    },
+    /// Host devices only: independent sequences, each for one thread.
+    Strands(Vec<Vec<Op<'static>>>),
+}
+
+impl Op<'_> {
+    pub fn into_owned(self) -> Op<'static> {
+        match self {
+            Op::Launch { function, grid, arguments } => Op::Launch {
+                function: Cow::Owned(function.into_owned()),
+                grid,
+                arguments: arguments.into_owned().into(),
+            },
+            Op::Copy { source, destination, bytes } => Op::Copy { source, destination, bytes },
+            Op::Transform { transform, input, output, work_area } => {
+                Op::Transform { transform: Cow::Owned(transform.into_owned()), input, output, work_area }
+            }
+            Op::Move { space, dtype, to, from, constant } => Op::Move { space, dtype, to, from, constant },
+            Op::Strands(strands) => Op::Strands(strands),
+        }
+    }
+
+    /// How many compiled kernels this runs.
+    #[inline]
+    pub fn launches(&self) -> u64 {
+        match self {
+            Op::Launch { .. } => 1,
+            Op::Strands(strands) => strands.iter().flatten().map(Op::launches).sum(),
+            _ => 0,
+        }
+    }
+
+    /// Whether a graph that holds `self` already does `other`.
+    pub fn repeats(&self, other: &Op) -> bool {
+        match (self, other) {
+            (Op::Launch { function, grid, arguments }, Op::Launch { function: f, grid: g, arguments: a }) => {
+                Arc::ptr_eq(function, f) && (grid, arguments) == (g, a)
+            }
+            (Op::Copy { source, destination, bytes }, Op::Copy { source: s, destination: d, bytes: b }) => {
+                (source, destination, bytes) == (s, d, b)
+            }
+            (
+                Op::Transform { transform, input, output, work_area },
+                Op::Transform { transform: t, input: i, output: o, work_area: w },
+            ) => Arc::ptr_eq(transform, t) && (input, output, work_area) == (i, o, w),
+            _ => false,
+        }
+    }
+}

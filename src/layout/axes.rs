@@ -1,0 +1,32 @@
+//! Lists of axes as callers give them.
+
+use crate::base::Result;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Axes<'a> {
+    All,
+    /// Negative ones count from the end.
+    Listed(&'a [i32]),
+}
+
+impl Axes<'_> {
+    pub const NONE: Self = Self::Listed(&[]);
+
+    pub fn one(axis: i32, rank: usize) -> Result<usize> {
+        let (axis, rank) = (i64::from(axis), rank as i64);
+        require!((-rank..rank).contains(&axis), "axis {axis} is out of range for rank {rank}");
+        Ok(axis.rem_euclid(rank) as usize)
+    }
+
+    /// Bit `k` is set if axis `k` is named. A repeated axis is refused.
+    pub fn mask(self, rank: usize) -> Result<u64> {
+        let Self::Listed(axes) = self else {
+            return Ok((1 << rank) - 1);
+        };
+        axes.iter().try_fold(0u64, |mask, &axis| {
+            let bit = 1 << Self::one(axis, rank)?;
+            require!(mask & bit == 0, "axis {axis} is repeated in axes {axes:?}");
+            Ok(mask | bit)
+        })
+    }
+}

@@ -1,0 +1,10 @@
+//! spry: array kernels and FFTs behind a C ABI. The C API is the only public one; see `docs/architecture.md`.
+//!
+//! Imports run one way: `ffi`, `program`, `kernel` and `fft`, `codegen`, `runtime`, `backend`, `layout`, `base`.
+
+#[macro_use]
+mod base;
+
+mod backend;
+mod layout;
+mod runtime;

@@ -1,0 +1,78 @@
+//! An immutable typed, strided view of shared storage. Its bounds are checked once, when it is made.
+
+use super::Storage;
+use crate::base::Result;
+use crate::layout::{Class, Dtype, Layout, View};
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Buffer {
+    pub storage: Arc<Storage>,
+    /// From the storage's start to the first element, in half-bytes.
+    pub offset: u64,
+    pub dtype: Dtype,
+    pub layout: Layout,
+}
+
+impl Buffer {
+    /// For storage that was made to fit a contiguous layout.
+    #[inline]
+    pub fn filling(storage: Storage, dtype: Dtype, layout: Layout) -> Self {
+        Self { storage: Arc::new(storage), offset: 0, dtype, layout }
+    }
+
+    /// `offset` is in half-bytes.
+    pub fn within(storage: Arc<Storage>, offset: i128, dtype: Dtype, layout: Layout) -> Result<Self> {
+        if layout.count() == 0 {
+            return Ok(Self { storage, offset: 0, dtype, layout });
+        }
+        let unit = i128::from(dtype.nibbles());
+        let [start, end] = [layout.span().start, layout.span().end].map(|element| offset + i128::from(element) * unit);
+        require!(
+            start >= 0 && end <= 2 * i128::from(storage.bytes),
+            "the view is outside its storage: shape {:?} with strides {:?} reaches bytes {} to {}, of {}",
+            layout.shape(),
+            layout.strides(),
+            start.div_euclid(2),
+            (end + 1).div_euclid(2),
+            storage.bytes
+        );
+        let buffer = Self { storage, offset: offset as u64, dtype, layout };
+        Self::require_aligned(buffer.view(), buffer.storage.device().is_host)?;
+        Ok(buffer)
+    }
+
+    /// A host aligns a complex number as its parts; a GPU loads it whole.
+    #[inline]
+    pub fn require_aligned(view: View, on_host: bool) -> Result<()> {
+        let unit = view.dtype.nibbles() >> u32::from(on_host && view.dtype.class() == Class::Complex);
+        require!(
+            view.at & (unit - 1) == 0,
+            "the first element is not aligned to {} bytes, as {} needs",
+            unit / 2,
+            view.dtype
+        );
+        Ok(())
+    }
+
+    /// Another view of the storage, `offset` elements from this one's first.
+    pub fn relaid(&self, layout: Layout, offset: i64) -> Result<Self> {
+        let offset = i128::from(self.offset) + i128::from(offset) * i128::from(self.dtype.nibbles());
+        Self::within(self.storage.clone(), offset, self.dtype, layout)
+    }
+
+    pub fn reinterpreted(&self, dtype: Dtype) -> Result<Self> {
+        Self::within(self.storage.clone(), self.offset.into(), dtype, self.layout.reinterpret(self.dtype, dtype)?)
+    }
+
+    #[inline]
+    pub fn view(&self) -> View<'_> {
+        View { at: (self.storage.pointer() << 1) + self.offset, dtype: self.dtype, layout: &self.layout }
+    }
+
+    #[inline]
+    pub fn require_writable(&self) -> Result<()> {
+        require!(!self.storage.read_only, "the buffer was imported as read-only, and cannot be written");
+        Ok(())
+    }
+}

@@ -1,0 +1,27 @@
+//! Devices, streams, memory and loaded code, on any back end.
+
+mod buffer;
+pub mod code;
+mod device;
+mod disk_cache;
+mod event;
+mod heap;
+mod lane;
+mod pool;
+mod release;
+pub mod sealed;
+mod storage;
+mod stream;
+mod transfer;
+mod usage;
+mod work;
+
+pub use buffer::Buffer;
+pub use device::Device;
+pub use event::Event;
+pub use heap::Figures;
+pub use pool::on_memory_pressure;
+pub use release::Release;
+pub use storage::{Access, Storage};
+pub use stream::Stream;
+pub use work::{Tape, Work};

@@ -1,0 +1,150 @@
+//! A piece of memory that buffers view.
+
+use super::heap::BlockId;
+use super::lane::Lane;
+use super::pool::Pool;
+use super::usage::Usage;
+use super::{Device, Release, Stream, release};
+use crate::backend::MemoryKind;
+use crate::base::Result;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::*};
+
+/// Storage with no memory yet has a made-up address from here on, so that overlap and alignment can be judged.
+const UNPLACED: u64 = 1 << 61;
+
+pub struct Storage {
+    pointer: AtomicU64,
+    pub bytes: u64,
+    pub host_visible: bool,
+    pub read_only: bool,
+    origin: Origin,
+    pub(super) usage: Usage,
+}
+
+enum Origin {
+    Pool(&'static Pool, BlockId),
+    Foreign(Option<Release>),
+    /// Made on a recorder. It gets memory only if it outlives the recording.
+    Promised(OnceLock<Box<Storage>>),
+}
+
+/// One storage that a call reads, or reads and writes.
+#[derive(Clone, Copy)]
+pub struct Access<'a> {
+    pub storage: &'a Storage,
+    pub writes: bool,
+}
+
+impl Storage {
+    #[inline]
+    pub fn allocate(stream: &Stream, kind: MemoryKind, bytes: u64) -> Result<Self> {
+        let (lane, device) = (stream.lane, stream.device());
+        let pool = device.pool(kind);
+        let (id, block) = pool.allocate(lane, bytes)?;
+        Ok(Self {
+            pointer: block.pointer.into(),
+            bytes,
+            host_visible: device.is_host || kind == MemoryKind::Shared,
+            read_only: false,
+            origin: Origin::Pool(pool, id),
+            usage: Usage::new(lane, block.turn),
+        })
+    }
+
+    pub fn import(stream: &Stream, pointer: u64, bytes: u64, read_only: bool, release: Option<Release>) -> Self {
+        let mut storage = Self::without_block(stream.lane, pointer, bytes, Origin::Foreign(release));
+        storage.read_only = read_only;
+        storage
+    }
+
+    pub fn promise(stream: &Stream, bytes: u64) -> Self {
+        Self::without_block(stream.lane, Self::made_up_address(bytes), bytes, Origin::Promised(OnceLock::new()))
+    }
+
+    fn without_block(lane: &'static Lane, pointer: u64, bytes: u64, origin: Origin) -> Self {
+        let host_visible = lane.device.is_host;
+        Self { pointer: pointer.into(), bytes, host_visible, read_only: false, origin, usage: Usage::new(lane, 0) }
+    }
+
+    /// Aligned as a pool would align it, and apart from every other address.
+    pub fn made_up_address(bytes: u64) -> u64 {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        UNPLACED + NEXT.fetch_add((bytes + 1).next_multiple_of(256), Relaxed) % UNPLACED
+    }
+
+    /// Keeps a promise with `memory`, which is new and as large.
+    pub fn place(&self, memory: Storage) -> Result<()> {
+        if let Origin::Promised(place) = &self.origin {
+            // The block's earlier work is not in this storage's record, so it must be over.
+            memory.wait(true)?;
+            self.pointer.store(place.get_or_init(|| Box::new(memory)).pointer(), Release);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn pointer(&self) -> u64 {
+        self.pointer.load(Acquire)
+    }
+
+    #[inline]
+    pub fn is_placed(&self) -> bool {
+        self.pointer() < UNPLACED
+    }
+
+    #[inline]
+    pub fn device(&self) -> &'static Device {
+        self.usage.home.device
+    }
+
+    #[inline]
+    pub fn require_placed(&self) -> Result<()> {
+        require!(self.is_placed(), "the buffer was made on a recorder, and has no memory until its program has ended");
+        Ok(())
+    }
+
+    /// Whether kernels on `device` can address it.
+    #[inline]
+    pub fn reaches(&self, device: &Device) -> bool {
+        self.device().is(device) || (self.host_visible && device.is_host)
+    }
+
+    #[inline]
+    pub fn require_on(&self, device: &Device) -> Result<()> {
+        let (own, asked) = (self.device(), device);
+        require!(self.reaches(device), "the buffer is on device {}, but the stream is on {}", own.id(), asked.id());
+        Ok(())
+    }
+
+    /// Blocks the host until it may read, or write, the memory itself.
+    pub fn wait(&self, writes: bool) -> Result<()> {
+        self.usage.pending(writes).iter().try_for_each(|point| point.wait())
+    }
+
+    #[inline]
+    pub fn reading(&self) -> Access<'_> {
+        Access { storage: self, writes: false }
+    }
+
+    #[inline]
+    pub fn writing(&self) -> Access<'_> {
+        Access { storage: self, writes: true }
+    }
+}
+
+impl Drop for Storage {
+    #[inline]
+    fn drop(&mut self) {
+        match &mut self.origin {
+            Origin::Pool(pool, id) => pool.free(*id, &mut self.usage),
+            Origin::Foreign(release) => {
+                release.take().into_iter().for_each(|call| release::after(self.usage.pending(true), call))
+            }
+            // The block must be freed by this storage's record of use.
+            Origin::Promised(place) => {
+                place.get_mut().into_iter().for_each(|memory| std::mem::swap(&mut memory.usage, &mut self.usage))
+            }
+        }
+    }
+}

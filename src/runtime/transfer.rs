@@ -1,0 +1,152 @@
+//! Contiguous bytes between a caller's host memory and a device, each size by its cheapest route.
+
+use super::Work;
+use crate::backend::{Fence, Op};
+use crate::base::{Result, parallel};
+use std::sync::Arc;
+
+/// The driver puts an upload this small into its command buffer, and returns without waiting.
+const MOST_INLINE_BYTES: u64 = 32 << 10;
+/// Up to this size a transfer is staged whole; above it, in pieces that the host and the device copy at the same time.
+const PIECE_BYTES: u64 = 16 << 20;
+const PIECES_IN_FLIGHT: usize = 3;
+/// Below this, staging is quicker than asking whether the caller's memory is page-locked and waiting for it.
+const LEAST_DIRECT_BYTES: u64 = 1 << 20;
+/// An upload waits for earlier ones rather than hold more staging memory than this.
+const MOST_STAGED_BYTES: u64 = 128 << 20;
+
+impl Work<'_> {
+    /// The caller's memory is not used after this returns.
+    ///
+    /// # Safety
+    /// `data` is readable, and `destination` is as `submit` requires, for `bytes`. This is live.
+    pub unsafe fn upload(&mut self, data: u64, destination: u64, bytes: u64) -> Result<()> {
+        // SAFETY: the caller's promises; each route has finished with `data` when it returns.
+        unsafe {
+            if self.device().is_host {
+                return self.copy_bytes(data, destination, bytes);
+            }
+            if self.stream.queue().is_captured() {
+                bail!(Unsupported, "the host is capturing this stream, and a capture cannot keep an upload's data");
+            }
+            if bytes <= MOST_INLINE_BYTES {
+                // From page-locked memory the driver would read later, so the bytes go through the heap.
+                let copy = std::slice::from_raw_parts(data as *const u8, bytes as usize).to_vec();
+                self.copy_bytes(copy.as_ptr() as u64, destination, bytes)
+            } else if self.goes_direct(data, bytes) {
+                self.copy_bytes(data, destination, bytes)?;
+                self.wait()
+            } else {
+                self.upload_staged(data, destination, bytes)
+            }
+        }
+    }
+
+    /// Waits.
+    ///
+    /// # Safety
+    /// `data` is writable, and `source` is as `submit` requires, for `bytes`. This is live.
+    pub unsafe fn download(&mut self, source: u64, data: u64, bytes: u64) -> Result<()> {
+        // SAFETY: the caller's promises; each route has finished with `data` when it returns.
+        unsafe {
+            if self.device().is_host {
+                return self.copy_bytes(source, data, bytes);
+            }
+            if self.stream.queue().is_captured() {
+                bail!(Unsupported, "the host is capturing this stream, so its work cannot be waited for");
+            }
+            if self.goes_direct(data, bytes) {
+                self.copy_bytes(source, data, bytes)?;
+                self.wait()
+            } else if bytes <= PIECE_BYTES / 4 {
+                let staging = self.staging(bytes)?;
+                self.copy_bytes(source, staging, bytes)?;
+                self.wait()?;
+                parallel::copy_bytes(staging, data, bytes as usize);
+                Ok(())
+            } else {
+                self.download_in_pieces(source, data, bytes)
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for `submit`.
+    #[inline]
+    pub unsafe fn copy_bytes(&mut self, source: u64, destination: u64, bytes: u64) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.submit(Op::Copy { source, destination, bytes }) }
+    }
+
+    fn goes_direct(&self, data: u64, bytes: u64) -> bool {
+        bytes >= LEAST_DIRECT_BYTES && self.device().backend.is_page_locked(data, bytes)
+    }
+
+    /// Staging for a transfer in pieces: their size, and where piece `k` goes.
+    fn ring(&mut self, bytes: u64) -> Result<(u64, impl Fn(usize) -> u64 + use<>)> {
+        let piece = (bytes / PIECES_IN_FLIGHT as u64 + 1).next_multiple_of(1 << 20).min(PIECE_BYTES);
+        let start = self.staging(bytes.min(piece * PIECES_IN_FLIGHT as u64))?;
+        Ok((piece, move |index| start + (index % PIECES_IN_FLIGHT) as u64 * piece))
+    }
+
+    unsafe fn upload_staged(&mut self, data: u64, destination: u64, bytes: u64) -> Result<()> {
+        let held = bytes.min(PIECE_BYTES * PIECES_IN_FLIGHT as u64);
+        self.make_room_to_stage(held)?;
+        let (piece, slot) = self.ring(bytes)?;
+        let mut fences: Vec<Arc<dyn Fence>> = Vec::new();
+        for (index, start) in (0..bytes).step_by(piece as usize).enumerate() {
+            if let Some(earlier) = index.checked_sub(PIECES_IN_FLIGHT) {
+                fences[earlier].sync()?;
+            }
+            let length = piece.min(bytes - start);
+            // SAFETY: the piece is within the caller's ranges, and the slot's earlier copy has run.
+            unsafe {
+                parallel::copy_bytes(data + start, slot(index), length as usize);
+                self.copy_bytes(slot(index), destination + start, length)?;
+            }
+            fences.push(self.queue()?.record(false)?);
+        }
+        if let Some(submitter) = self.submitter() {
+            submitter.staged.extend(fences.pop().map(|fence| (fence, held)));
+        }
+        self.mark_when_done();
+        Ok(())
+    }
+
+    fn make_room_to_stage(&mut self, bytes: u64) -> Result<()> {
+        self.queue()?;
+        let Some(submitter) = self.submitter() else { return Ok(()) };
+        while let Some((oldest, _)) = submitter.staged.front() {
+            if submitter.staged.iter().map(|(_, held)| held).sum::<u64>() + bytes > MOST_STAGED_BYTES {
+                log!("wait for an earlier upload to leave staging memory");
+                oldest.sync()?;
+            } else if !oldest.is_reached()? {
+                break;
+            }
+            submitter.staged.pop_front();
+        }
+        Ok(())
+    }
+
+    unsafe fn download_in_pieces(&mut self, source: u64, data: u64, bytes: u64) -> Result<()> {
+        // Earlier work may be long, and is waited for without holding the stream.
+        self.queue()?;
+        self.wait()?;
+        let (piece, slot) = self.ring(bytes)?;
+        let pieces = bytes.div_ceil(piece) as usize;
+        let place = |index: usize| (index as u64 * piece, piece.min(bytes - index as u64 * piece));
+        let mut fences = Vec::new();
+        for index in 0..pieces {
+            // SAFETY: the pieces are within the caller's ranges, and a slot is refilled only after it was emptied.
+            unsafe {
+                for ahead in fences.len()..pieces.min(index + PIECES_IN_FLIGHT) {
+                    self.copy_bytes(source + place(ahead).0, slot(ahead), place(ahead).1)?;
+                    fences.push(self.queue()?.record(false)?);
+                }
+                fences[index].sync()?;
+                parallel::copy_bytes(slot(index), data + place(index).0, place(index).1 as usize);
+            }
+        }
+        self.wait()
+    }
+}

@@ -1,0 +1,270 @@
+//! Where the layers above send operations: to a stream, to a program's tape, or nowhere.
+
+use super::lane::{Point, Submitter};
+use super::usage::{self, Noted};
+use super::{Access, Device, Storage, Stream};
+use crate::backend::{Graph, MemoryKind, Op, Queue};
+use crate::base::{Result, counters, lock};
+use parking_lot::MutexGuard;
+use std::sync::atomic::{AtomicU32, Ordering::*};
+use std::time::{Duration, Instant};
+
+/// Marks made only in case another stream needs them come at most this often, after a first few.
+const TURNS_PER_SPARE_MARK: u64 = 16;
+const FIRST_SPARE_MARKS: u64 = 8;
+
+pub struct Work<'a> {
+    pub stream: &'a Stream,
+    sink: Sink<'a>,
+    accesses: &'a [Access<'a>],
+    /// Begun at the first submission, so that checking and compiling hold no lock.
+    turn: Option<Turn>,
+    scratch: Vec<Storage>,
+}
+
+enum Sink<'a> {
+    Stream,
+    Tape(&'a mut Tape),
+    Nowhere,
+}
+
+struct Turn {
+    submitter: MutexGuard<'static, Submitter>,
+    number: u64,
+    marked: bool,
+}
+
+/// Operations kept for later, with the scratch memory that they use.
+#[derive(Default)]
+pub struct Tape {
+    pub ops: Vec<Op<'static>>,
+    pub scratch: Vec<Storage>,
+    /// How much of `scratch` the call being recorded has taken. Calls run one after another, so they share it.
+    taken: usize,
+}
+
+impl<'a> Work<'a> {
+    #[inline]
+    pub(super) fn live(stream: &'a Stream, accesses: &'a [Access<'a>]) -> Self {
+        Self { stream, sink: Sink::Stream, accesses, turn: None, scratch: Vec::new() }
+    }
+
+    pub fn taped(stream: &'a Stream, tape: &'a mut Tape) -> Self {
+        tape.taken = 0;
+        Self { stream, sink: Sink::Tape(tape), accesses: &[], turn: None, scratch: Vec::new() }
+    }
+
+    /// Checks, compiles and plans, but runs and allocates nothing.
+    pub fn rehearsal(stream: &'a Stream) -> Self {
+        Self { stream, sink: Sink::Nowhere, accesses: &[], turn: None, scratch: Vec::new() }
+    }
+
+    #[inline]
+    pub fn device(&self) -> &'static Device {
+        self.stream.device()
+    }
+
+    #[inline]
+    pub fn is_live(&self) -> bool {
+        matches!(self.sink, Sink::Stream)
+    }
+
+    /// # Safety
+    /// Every address in `op` lies in a storage named when this was made, in its scratch, or in memory that the caller
+    /// keeps valid until the operation has run.
+    #[inline]
+    pub unsafe fn submit(&mut self, op: Op) -> Result<()> {
+        match &mut self.sink {
+            Sink::Stream => {
+                // SAFETY: the caller's promise; a storage is not reused until the turns that name it have run.
+                unsafe { self.queue()?.submit(&op)? };
+                self.count_launches(op.launches());
+            }
+            Sink::Tape(tape) => tape.ops.push(op.into_owned()),
+            Sink::Nowhere => {}
+        }
+        Ok(())
+    }
+
+    /// Submits a tape's operations, as `graph` if there is one.
+    ///
+    /// # Safety
+    /// As for `submit`, and this is live.
+    pub unsafe fn replay(&mut self, ops: &[Op], graph: Option<&dyn Graph>) -> Result<()> {
+        let queue = self.queue()?;
+        // SAFETY: the caller's promise.
+        unsafe {
+            match graph.filter(|_| !queue.is_captured()) {
+                Some(graph) => graph.launch(queue)?,
+                None => ops.iter().try_for_each(|op| queue.submit(op))?,
+            }
+        }
+        self.count_launches(ops.iter().map(Op::launches).sum());
+        Ok(())
+    }
+
+    /// Device memory that lasts as long as the operations submitted here.
+    pub fn scratch(&mut self, bytes: u64) -> Result<u64> {
+        let allocate = || Storage::allocate(self.stream, MemoryKind::Own, bytes);
+        match &mut self.sink {
+            Sink::Stream => {
+                self.scratch.push(allocate()?);
+                Ok(self.scratch[self.scratch.len() - 1].pointer())
+            }
+            Sink::Tape(tape) => {
+                let spare = (tape.taken..tape.scratch.len()).filter(|&index| tape.scratch[index].bytes >= bytes);
+                let index = spare.min_by_key(|&index| tape.scratch[index].bytes).unwrap_or(tape.scratch.len());
+                if index == tape.scratch.len() {
+                    tape.scratch.push(allocate()?);
+                }
+                tape.scratch.swap(tape.taken, index);
+                tape.taken += 1;
+                Ok(tape.scratch[tape.taken - 1].pointer())
+            }
+            Sink::Nowhere => Ok(Storage::made_up_address(bytes)),
+        }
+    }
+
+    /// Memory that host and device both address, free of pending work, which lasts as `scratch` does. Live only.
+    pub fn staging(&mut self, bytes: u64) -> Result<u64> {
+        let storage = Storage::allocate(self.stream, MemoryKind::Shared, bytes)?;
+        let pointer = storage.pointer();
+        self.scratch.push(storage);
+        Ok(pointer)
+    }
+
+    /// The stream's queue, behind all work that the accesses must wait for.
+    #[inline]
+    pub fn queue(&mut self) -> Result<&'a dyn Queue> {
+        if self.turn.is_none() {
+            self.begin()?;
+        }
+        Ok(self.stream.queue())
+    }
+
+    /// Lets other threads use the stream until the next submission. Call it before anything slow.
+    #[inline]
+    pub fn pause(&mut self) {
+        let Some(turn) = self.turn.take() else { return };
+        let lane = self.stream.lane;
+        self.scratch.iter().for_each(|storage| storage.usage.note(turn.number, true));
+        lane.issue(turn.number);
+        if turn.marked {
+            self.mark(turn.number);
+        }
+    }
+
+    /// Blocks the host until all that was submitted has run.
+    #[inline]
+    pub fn wait(&mut self) -> Result<()> {
+        self.pause();
+        if self.is_live() && !self.device().is_host { self.stream.sync() } else { Ok(()) }
+    }
+
+    /// As `wait`, when the last kernel ends by setting a flag: the host sees that sooner than the driver would tell it.
+    pub fn wait_for_flag(&mut self, flag: &AtomicU32) -> Result<()> {
+        let last = self.turn.as_ref().map_or(0, |turn| turn.number);
+        self.pause();
+        let began = Instant::now();
+        while flag.load(Acquire) == 0 {
+            // A kernel that is slow, far back in the queue or faulting is the driver's to wait for.
+            if began.elapsed() > Duration::from_micros(100) {
+                return self.stream.sync();
+            }
+            std::hint::spin_loop();
+        }
+        self.stream.lane.complete(last);
+        Ok(())
+    }
+
+    pub(super) fn submitter(&mut self) -> Option<&mut Submitter> {
+        self.turn.as_mut().map(|turn| &mut *turn.submitter)
+    }
+
+    /// Lets the pool see that this turn has run, even if the stream is never idle.
+    pub(super) fn mark_when_done(&mut self) {
+        self.turn.iter_mut().for_each(|turn| turn.marked = true);
+    }
+
+    #[inline]
+    fn count_launches(&self, launches: u64) {
+        // Only the holder of the turn writes it.
+        let counter = &self.stream.lane.launches;
+        counter.store(counter.load(Relaxed) + launches, Relaxed);
+    }
+
+    #[inline]
+    fn begin(&mut self) -> Result<()> {
+        let lane = self.stream.lane;
+        let mut submitter = lane.submitter.lock();
+        let mut now = Point { lane, turn: lane.issued() + 1 };
+        if !lane.device.is_host && lane.device.live_streams.load(Relaxed) > 1 {
+            self.mark_before_reading(&mut submitter, now.turn);
+        }
+        match usage::note_private(self.accesses, now) {
+            Noted::Yes => {
+                self.turn = Some(Turn { submitter, number: now.turn, marked: false });
+                return Ok(());
+            }
+            Noted::Interrupted => {
+                lane.issue(now.turn);
+                now.turn += 1;
+            }
+            Noted::No => {}
+        }
+        self.begin_among_streams(submitter, now)
+    }
+
+    #[inline(never)]
+    fn begin_among_streams(&mut self, submitter: MutexGuard<'static, Submitter>, now: Point) -> Result<()> {
+        let (waits, marked) = usage::note_shared(self.accesses, now);
+        self.turn = Some(Turn { submitter, number: now.turn, marked });
+        let wait = |point: &Point| match point.fence()? {
+            Some(fence) => self.stream.queue().wait(&*fence).inspect(|()| counters::STREAM_WAITS.increment()),
+            None => Ok(()),
+        };
+        // This turn now stands for the earlier ones in the histories, so it may not end before they do.
+        waits.iter().try_for_each(wait).inspect_err(|_| {
+            for point in &waits {
+                lock::wait_until(|| point.lane.issued() >= point.turn);
+                if point.lane.queue().is_none_or(|queue| !queue.is_captured()) {
+                    let _ = point.lane.device.sync();
+                }
+            }
+        })
+    }
+
+    /// Puts a fence between a write and this read, so that a reader on another stream need not wait for this one.
+    #[inline(never)]
+    fn mark_before_reading(&self, submitter: &mut Submitter, turn: u64) {
+        let lane = self.stream.lane;
+        if lane.completed() + 1 == turn {
+            submitter.next_spare_mark = 0;
+        }
+        if turn < submitter.next_spare_mark {
+            return;
+        }
+        let reads = self.accesses.iter().filter(|access| !access.writes);
+        if reads
+            .filter_map(|access| access.storage.usage.private_write(lane))
+            .max()
+            .is_some_and(|write| !lane.has_mark(write))
+        {
+            let earliest = turn.saturating_sub(FIRST_SPARE_MARKS * TURNS_PER_SPARE_MARK);
+            submitter.next_spare_mark = submitter.next_spare_mark.max(earliest) + TURNS_PER_SPARE_MARK;
+            self.mark(turn - 1);
+        }
+    }
+
+    /// A mark only sharpens a later wait, so one that fails is no loss.
+    fn mark(&self, turn: u64) {
+        let _ = self.stream.lane.fence(turn);
+    }
+}
+
+impl Drop for Work<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.pause();
+    }
+}
