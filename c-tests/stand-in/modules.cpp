@@ -1,0 +1,151 @@
+// Modules, which are shared objects from the stand-in's NVRTC, and kernel launches.
+#include "driver.hpp"
+
+#include <cstring>
+#include <dlfcn.h>
+#include <filesystem>
+#include <link.h>
+#include <unistd.h>
+
+namespace emulated {
+namespace {
+
+constexpr unsigned most_threads = 1024, most_blocks_across = 65535, most_shared_bytes = 227 << 10;
+
+struct alignas(64) Arguments {
+  char bytes[4096];
+};
+
+void *open_image(const char *image) {
+  ImageHeader header;
+  require(strncmp(image, image_magic, sizeof image_magic) == 0, invalid_image);
+  memcpy(&header, image, sizeof header);
+  require(header.capability == capability, no_binary_for_gpu);
+  // The loader knows a library by its path, so no path may come up twice.
+  std::string path = std::filesystem::temp_directory_path() / ("stand-in-" + std::to_string(new_handle()) + "-XXXXXX");
+  int file = mkstemp(path.data());
+  require(file >= 0, out_of_memory);
+  bool is_written = write(file, image + sizeof header, header.bytes) == ssize_t(header.bytes);
+  close(file);
+  void *library = is_written ? dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
+  unlink(path.c_str());
+  require(library, invalid_image);
+  return library;
+}
+
+size_t gather(Arguments &arguments, const Entry &entry, void **each, void **packed) {
+  unsigned count = entry.parameter_count;
+  size_t bytes = count ? entry.offsets[count - 1] + entry.sizes[count - 1] : 0;
+  require(bytes <= sizeof arguments.bytes && !(each && packed) && (each || packed || count == 0), invalid_value);
+  for (unsigned k = 0; each && k < count; k++) memcpy(arguments.bytes + entry.offsets[k], each[k], entry.sizes[k]);
+  if (packed) {
+    require(packed[0] == (void *)1 && packed[2] == (void *)2 && !packed[4], invalid_value);
+    require(*(const size_t *)packed[3] == bytes, launch_out_of_resources);
+    memcpy(arguments.bytes, packed[1], bytes);
+  }
+  return bytes;
+}
+
+bool fits_device(const Launch &launch, const Function &function) {
+  auto [blocks, threads, shared_bytes] = launch;
+  uint64_t thread_count = uint64_t{threads.x} * threads.y * threads.z;
+  return thread_count >= 1 && thread_count <= most_threads && threads.z <= 64 && blocks.x - 1 < INT32_MAX &&
+         blocks.y - 1 < most_blocks_across && blocks.z - 1 < most_blocks_across &&
+         shared_bytes <= function.most_shared_bytes;
+}
+
+}  // namespace
+
+Module::~Module() { dlclose(library); }
+
+Work kernel_work(Handle handle, const Launch &launch, void **each, void **packed) {
+  Shared<Function> function = find(driver.functions, handle);
+  require_current(function->module->context);
+  require(fits_device(launch, *function), invalid_value);
+  auto arguments = std::make_shared<Arguments>();
+  Work work;
+  work.addresses = words_of(arguments->bytes, gather(*arguments, *function->entry, each, packed));
+  for (Address address : work.addresses) {
+    const Allocation *memory = allocation_at(address);
+    bool is_reachable = !memory || memory->page_locked || memory->device == healthy(current_context()).device;
+    require_proper_use(is_reachable, invalid_value, "an argument points into another device's memory");
+  }
+  work.module = function->module;
+  work.run = [entry = function->entry, launch, arguments] { return run_kernel(*entry, launch, arguments->bytes); };
+  return work;
+}
+
+EXPORT int cuModuleLoadData(Handle *module, const char *image) {
+  DRIVER_CALL({
+    Handle context = current_context();
+    require_no_strict_capture();
+    *module = add(driver.modules, Shared<Module>(new Module{context, open_image(image)}));
+  });
+}
+
+EXPORT int cuModuleUnload(Handle handle) {
+  DRIVER_CALL({
+    require_current(find(driver.modules, handle)->context);
+    require_no_strict_capture();
+    Shared<Module> module = take(driver.modules, handle);
+    module->unloaded = true;
+    if (any_queued([&](const Work &work) { return work.module == module; })) report_misuse("its kernel is queued");
+    for (auto entry = driver.functions.begin(); entry != driver.functions.end();) {
+      entry = entry->second->module == module ? driver.functions.erase(entry) : std::next(entry);
+    }
+  });
+}
+
+EXPORT int cuModuleGetFunction(Handle *function, Handle handle, const char *name) {
+  DRIVER_CALL({
+    Shared<Module> module = find(driver.modules, handle);
+    auto entry = (const Entry *)dlsym(module->library, (std::string("stand_in_entry_") + name).c_str());
+    // The second look-up fails for a kernel that is not extern "C".
+    require(entry && dlsym(module->library, name), not_found);
+    *function = add(driver.functions, std::make_shared<Function>(Function{module, entry}));
+  });
+}
+
+EXPORT int cuModuleGetGlobal_v2(void **address, size_t *bytes, Handle module, const char *name) {
+  DRIVER_CALL({
+    void *found = dlsym(find(driver.modules, module)->library, name);
+    Dl_info place;
+    ElfW(Sym) *symbol = nullptr;
+    require(found && dladdr1(found, &place, (void **)&symbol, RTLD_DL_SYMENT) && symbol, not_found);
+    if (address) *address = found;
+    if (bytes) *bytes = symbol->st_size;
+  });
+}
+
+EXPORT int cuFuncGetParamInfo(Handle function, size_t index, size_t *offset, size_t *bytes) {
+  DRIVER_CALL({
+    const Entry &entry = *find(driver.functions, function)->entry;
+    require(index < entry.parameter_count, invalid_value);
+    *offset = entry.offsets[index];
+    *bytes = entry.sizes[index];
+  });
+}
+
+EXPORT int cuFuncSetAttribute(Handle function, unsigned attribute, unsigned value) {
+  constexpr unsigned most_dynamic_shared_bytes = 8;
+  DRIVER_CALL({
+    require(attribute == most_dynamic_shared_bytes && value <= most_shared_bytes, invalid_value);
+    find(driver.functions, function)->most_shared_bytes = value;
+  });
+}
+
+// The start of CUlaunchConfig.
+struct LaunchConfig {
+  Launch launch;
+  Handle stream;
+};
+
+EXPORT int cuLaunchKernelEx(const LaunchConfig *config, Handle function, void **each, void **packed) {
+  DRIVER_CALL({
+    Shared<Stream> stream = stream_of(config->stream);
+    require_current(stream->context);
+    submit(stream, kernel_work(function, config->launch, each, packed));
+  });
+}
+
+}  // namespace emulated
