@@ -39,10 +39,10 @@ template <class T> constexpr bool is_integer = !same_type<T, bool> && !same_type
 }  // namespace spry::atomics
 
 // The value is converted first, so that the second call finds the platform's own function if there is one.
-#define SPRY_ATOMIC(name, result)                                                     \
+#define SPRY_ATOMIC(name, result)                                                                 \
   template <class T, class V, class = spry::promoted<T, V>> SPRY_FN T name(T *address, V value) { \
-    if constexpr (!spry::same_type<T, V>) return name(address, T(value));             \
-    else return spry::atomics::update(address, [=](T old) { return result; });        \
+    if constexpr (!spry::same_type<T, V>) return name(address, T(value));                         \
+    else return spry::atomics::update(address, [=](T old) { return result; });                    \
   }
 
 SPRY_ATOMIC(atomicExch, ((void)old, value))

@@ -59,9 +59,9 @@ SPRY_REAL_COMPLEX(complex<P>, *) { return z * x; }
 SPRY_REAL_COMPLEX(complex<P>, /) { return complex<P>(x) / z; }
 
 // As in NumPy, the order is by real part and then by imaginary part.
-#define SPRY_COMPLEX_COMPARISON(op)                                                                   \
+#define SPRY_COMPLEX_COMPARISON(op)                                                                       \
   SPRY_COMPLEX_COMPLEX(bool, op) { return z._real == w._real ? z._imag op w._imag : z._real op w._real; } \
-  SPRY_COMPLEX_REAL(bool, op) { return z op complex<P>(x); }                                          \
+  SPRY_COMPLEX_REAL(bool, op) { return z op complex<P>(x); }                                              \
   SPRY_REAL_COMPLEX(bool, op) { return complex<P>(x) op z; }
 
 SPRY_COMPLEX_COMPARISON(==)

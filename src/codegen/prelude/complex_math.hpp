@@ -4,8 +4,12 @@ namespace thrust {
 template <class T> SPRY_FN bool isnan(complex<T> z) { return ::isnan(z.real()) || ::isnan(z.imag()); }
 template <class T> SPRY_FN bool isinf(complex<T> z) { return ::isinf(z.real()) || ::isinf(z.imag()); }
 template <class T> SPRY_FN bool isfinite(complex<T> z) { return ::isfinite(z.real()) && ::isfinite(z.imag()); }
-template <class T> SPRY_FN complex<T> min(complex<T> z, complex<T> w) { return isnan(z) || (!isnan(w) && w < z) ? w : z; }
-template <class T> SPRY_FN complex<T> max(complex<T> z, complex<T> w) { return isnan(z) || (!isnan(w) && w > z) ? w : z; }
+template <class T> SPRY_FN complex<T> min(complex<T> z, complex<T> w) {
+  return isnan(z) || (!isnan(w) && w < z) ? w : z;
+}
+template <class T> SPRY_FN complex<T> max(complex<T> z, complex<T> w) {
+  return isnan(z) || (!isnan(w) && w > z) ? w : z;
+}
 template <class T> SPRY_FN complex<T> rint(complex<T> z) { return {::rint(z.real()), ::rint(z.imag())}; }
 template <class T> SPRY_FN T abs(complex<T> z) { return ::hypot(z.real(), z.imag()); }
 template <class T> SPRY_FN T arg(complex<T> z) { return ::atan2(z.imag(), z.real()); }

@@ -1,5 +1,5 @@
 // Math functions that come down to a few instructions.
-#define SPRY_BUILTIN_1(name)                                          \
+#define SPRY_BUILTIN_1(name)                                             \
   SPRY_DEFAULT float name##f(float x) { return __builtin_##name##f(x); } \
   SPRY_DEFAULT double name(double x) { return __builtin_##name(x); }
 
@@ -47,7 +47,7 @@ SPRY_DEFAULT long long llmax(long long x, long long y) { return x > y ? x : y; }
 SPRY_DEFAULT unsigned long long ullmin(unsigned long long x, unsigned long long y) { return x < y ? x : y; }
 SPRY_DEFAULT unsigned long long ullmax(unsigned long long x, unsigned long long y) { return x > y ? x : y; }
 
-#define SPRY_TO_INTEGER(Integer, name, rounding)                        \
+#define SPRY_TO_INTEGER(Integer, name, rounding)                              \
   SPRY_DEFAULT Integer name##f(float x) { return (Integer)(rounding##f(x)); } \
   SPRY_DEFAULT Integer name(double x) { return (Integer)(rounding(x)); }      \
   SPRY_DEFAULT Integer name(float x) { return name##f(x); }

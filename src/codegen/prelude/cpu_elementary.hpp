@@ -1,21 +1,27 @@
 // The common transcendental functions, in forms that vectorise. In float most are inline and branch-free, within
-// 3 ulp; the polynomials are minimax fits on the stated ranges. The rest come from the C library.
+// 4 ulp; the polynomials are minimax fits on the stated ranges. The rest come from the C library.
 namespace spry::elementary {
 
 constexpr float infinity = __builtin_inff();
 // A small float plus this is rounded to an integer, which the sum holds in its low bits.
 constexpr float rounder = 0x1.8p23f;
 
-// A NaN stays one.
+// For low < 0 < high. A NaN becomes a bound. Done on the bits, since g++ turns comparisons of floats into branches.
 SPRY_FN float clamp(float x, float low, float high) {
-  x = x < low ? low : x;
-  return x > high ? high : x;
+  unsigned bits = bits_of(x), least = bits_of(low);
+  bits = bits < least ? bits : least;
+  int above_low = int(bits), most = int(bits_of(high));
+  int within = above_low < most ? above_low : most;
+  return float_from_bits(within);
 }
 
-// (e^r - 1) / r for |r| <= ln(2) / 2.
+// `result`, or a NaN if x is one.
+SPRY_FN float keep_nan(float x, float result) { return float_from_bits(bits_of(result) | -unsigned(x != x)); }
+
+// (e^r - 1) / r for |r| <= ln(2) / 2. The terms are paired to shorten the chain of dependent operations.
 SPRY_FN float expm1_over(float r) {
-  float tail = 0.0416672f + r * (0.008366538f + r * 0.0013882515f);
-  return 1 + r * (0.49999997f + r * (0.16666543f + r * tail));
+  float square = r * r, tail = 0.16666543f + r * 0.0416672f + square * (0.008366538f + r * 0.0013882515f);
+  return 1 + r * 0.49999997f + square * tail;
 }
 
 // 2^k for the integer k nearest to x * factor, as two factors so that results overflow and underflow gradually.
@@ -28,7 +34,7 @@ struct power_of_two {
     first = float_from_bits(half);
     second = float_from_bits((bits_of(biased) << 23) - half);
   }
-  SPRY_FN float times_exp(float r) const { return (1 + r * expm1_over(r)) * first * second; }
+  SPRY_FN float times_exp(float r) const { return (first + r * first * expm1_over(r)) * second; }
 };
 
 // The first constant is short, so that its product with k is exact.
@@ -61,32 +67,33 @@ SPRY_FN float small_atan(float x) {
 
 }  // namespace spry::elementary
 
-SPRY_DEFAULT float expf(float x) {
+SPRY_DEFAULT float expf(float given) {
   using namespace spry::elementary;
-  x = clamp(x, -105, 89);
+  float x = clamp(given, -105, 89);
   power_of_two scale(x, 1.44269504f);
-  return scale.times_exp(minus_ln2_times(x, scale.k));
+  return keep_nan(given, scale.times_exp(minus_ln2_times(x, scale.k)));
 }
-SPRY_DEFAULT float exp2f(float x) {
+SPRY_DEFAULT float exp2f(float given) {
   using namespace spry::elementary;
-  x = clamp(x, -152, 129);
+  float x = clamp(given, -152, 129);
   power_of_two scale(x, 1);
-  return scale.times_exp((x - scale.k) * 0.693147181f);
+  return keep_nan(given, scale.times_exp((x - scale.k) * 0.693147181f));
 }
-SPRY_DEFAULT float exp10f(float x) {
+SPRY_DEFAULT float exp10f(float given) {
   using namespace spry::elementary;
-  x = clamp(x, -46, 39);
+  float x = clamp(given, -46, 39);
   power_of_two scale(x, 3.32192809f);
-  return scale.times_exp((x - scale.k * 0.301025391f - scale.k * 4.60503898e-6f) * 2.30258509f);
+  return keep_nan(given, scale.times_exp((x - scale.k * 0.301025391f - scale.k * 4.60503898e-6f) * 2.30258509f));
 }
-SPRY_DEFAULT float expm1f(float x) {
+SPRY_DEFAULT float expm1f(float given) {
   using namespace spry::elementary;
-  x = clamp(x, -20, 89);
+  float x = clamp(given, -20, 89);
   power_of_two scale(x, 1.44269504f);
   float r = minus_ln2_times(x, scale.k);
   // 2^k (e^r - 1) + (2^k - 1), with the second factor of 2^k taken out.
   float inverse = spry::float_from_bits(0x7f000000u - spry::bits_of(scale.second));
-  return __builtin_copysignf((r * expm1_over(r) * scale.first + (scale.first - inverse)) * scale.second, x);
+  float result = (r * expm1_over(r) * scale.first + (scale.first - inverse)) * scale.second;
+  return keep_nan(given, __builtin_copysignf(result, x));
 }
 
 SPRY_DEFAULT float logf(float x) {
@@ -109,17 +116,17 @@ SPRY_DEFAULT float log1pf(float x) {
 }
 
 SPRY_DEFAULT float tanhf(float x) {
-  float t = expm1f(2 * spry::elementary::clamp(__builtin_fabsf(x), 0, 10));
-  return __builtin_copysignf(t / (t + 2), x);
+  float t = expm1f(2 * spry::elementary::clamp(__builtin_fabsf(x), -1, 10));
+  return spry::elementary::keep_nan(x, __builtin_copysignf(t / (t + 2), x));
 }
 SPRY_DEFAULT float erff(float x) {
-  float a = spry::elementary::clamp(__builtin_fabsf(x), 0, 4), z = a * a, u = a - 1;
+  float a = spry::elementary::clamp(__builtin_fabsf(x), -1, 4), z = a * a, u = a - 1;
   // erf(a) / a - 1 on [0, 1], and log(erfc(a)) on [1, 4].
   float near_tail = -0.026854444f + z * (0.005189535f + z * (-0.0008020841f + z * 7.889119e-05f));
   float near = 0.12837917f + z * (-0.37612626f + z * (0.112836f + z * near_tail));
   float far_tail = -0.04150069f + u * (0.009890896f + u * (-0.0018261664f + u * 0.0001855749f));
   float far = 1 - expf(-1.8496056f + u * (-2.6389668f + u * (-0.8431183f + u * far_tail)));
-  return __builtin_copysignf(a < 1 ? a + a * near : far, x);
+  return spry::elementary::keep_nan(x, __builtin_copysignf(a < 1 ? a + a * near : far, x));
 }
 
 SPRY_DEFAULT float atan2f(float y, float x) {
@@ -146,7 +153,7 @@ SPRY_FN float fast_sine(float x, float phase) {
   float turns = biased - rounder - phase;
   float r = clamp(x - turns * 3.140625f - turns * 9.67653590e-4f, -1.6f, 1.6f), z = r * r;
   float sine = r + r * z * (-0.1666666f + z * (0.008333055f + z * (-0.00019808782f + z * 2.6038708e-06f)));
-  return float_from_bits(bits_of(sine) ^ bits_of(biased) << 31);
+  return keep_nan(x - x, float_from_bits(bits_of(sine) ^ bits_of(biased) << 31));
 }
 }  // namespace spry::elementary
 SPRY_DEFAULT float sinf(float x) { return spry::elementary::fast_sine(x, 0); }
@@ -174,15 +181,15 @@ SPRY_LIBM_2(double, atan2)
 SPRY_LIBM_2(double, hypot)
 
 // Small whole exponents that are known when compiling become products.
-#define SPRY_POWER(T, name)                                                                \
-  SPRY_IMPORT_VECTOR(T, name, (T, T))                                                      \
-  SPRY_DEFAULT T name(T x, T y) {                                                          \
-    if (__builtin_constant_p(y)) {                                                         \
-      if (y == 1) return x;                                                                \
-      if (y == 2) return x * x;                                                            \
-      if (y == 3) return x * x * x;                                                        \
-      if (y == -1) return 1 / x;                                                           \
-    }                                                                                      \
+#define SPRY_POWER(T, name)                                                                  \
+  SPRY_IMPORT_VECTOR(T, name, (T, T))                                                        \
+  SPRY_DEFAULT T name(T x, T y) {                                                            \
+    if (__builtin_constant_p(y)) {                                                           \
+      if (y == 1) return x;                                                                  \
+      if (y == 2) return x * x;                                                              \
+      if (y == 3) return x * x * x;                                                          \
+      if (y == -1) return 1 / x;                                                             \
+    }                                                                                        \
     return SPRY_CALL_VECTOR(name, __builtin_constant_p(x) && __builtin_constant_p(y), x, y); \
   }
 SPRY_POWER(float, powf)

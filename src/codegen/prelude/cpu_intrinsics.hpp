@@ -31,12 +31,12 @@ template <class Integer> SPRY_FN Integer saturated(double x) {
 
 }  // namespace spry::intrinsics
 
-#define SPRY_ROUNDED_TO_NEAREST(T, letter)                                                                       \
+#define SPRY_ROUNDED_TO_NEAREST(T, letter)                                                                          \
   SPRY_DEFAULT T __##letter##add_rn(T x, T y) { return spry::intrinsics::opaque(x) + spry::intrinsics::opaque(y); } \
-  SPRY_DEFAULT T __##letter##sub_rn(T x, T y) { return __##letter##add_rn(x, -y); }                              \
-  SPRY_DEFAULT T __##letter##mul_rn(T x, T y) { return spry::intrinsics::opaque(x * y); }                        \
-  SPRY_DEFAULT T __##letter##div_rn(T x, T y) { return x / spry::intrinsics::opaque(y); }                        \
-  SPRY_DEFAULT T __##letter##rcp_rn(T x) { return 1 / x; }                                                       \
+  SPRY_DEFAULT T __##letter##sub_rn(T x, T y) { return __##letter##add_rn(x, -y); }                                 \
+  SPRY_DEFAULT T __##letter##mul_rn(T x, T y) { return spry::intrinsics::opaque(x * y); }                           \
+  SPRY_DEFAULT T __##letter##div_rn(T x, T y) { return x / spry::intrinsics::opaque(y); }                           \
+  SPRY_DEFAULT T __##letter##rcp_rn(T x) { return 1 / x; }                                                          \
   SPRY_DEFAULT T __##letter##sqrt_rn(T x) { return sqrt(x); }
 
 SPRY_ROUNDED_TO_NEAREST(float, f)
@@ -44,7 +44,7 @@ SPRY_ROUNDED_TO_NEAREST(double, d)
 SPRY_DEFAULT float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 SPRY_DEFAULT double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 
-#define SPRY_CONVERSIONS(T, Integer, name)                                                               \
+#define SPRY_CONVERSIONS(T, Integer, name)                                                                 \
   SPRY_DEFAULT Integer __##T##2##name##_rn(T x) { return spry::intrinsics::saturated<Integer>(rint(x)); }  \
   SPRY_DEFAULT Integer __##T##2##name##_rz(T x) { return spry::intrinsics::saturated<Integer>(trunc(x)); } \
   SPRY_DEFAULT Integer __##T##2##name##_rd(T x) { return spry::intrinsics::saturated<Integer>(floor(x)); } \

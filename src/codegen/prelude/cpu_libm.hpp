@@ -8,7 +8,7 @@
 #define SPRY_OLDEST(symbol)
 #endif
 
-#define SPRY_IMPORT(T, symbol, parameters, ...)                                                    \
+#define SPRY_IMPORT(T, symbol, parameters, ...)                                                 \
   extern "C" T spry_##symbol parameters noexcept __asm__(#symbol) __attribute__((__VA_ARGS__)); \
   SPRY_OLDEST(symbol)
 

@@ -24,15 +24,15 @@ SPRY_LIBM_BOTH_2(fdim)
 SPRY_LIBM_BOTH_2(nextafter)
 
 // Functions with an integer or a pointer among their parameters. Each suffix is f or nothing.
-#define SPRY_LIBM_MIXED(T, suffix, symbol_suffix)                                                              \
-  SPRY_DEFAULT T ldexp##suffix(T x, int n) { return __builtin_ldexp##symbol_suffix(x, n); }                    \
-  SPRY_DEFAULT T scalbn##suffix(T x, int n) { return __builtin_scalbn##symbol_suffix(x, n); }                  \
-  SPRY_DEFAULT T scalbln##suffix(T x, long n) { return __builtin_scalbln##symbol_suffix(x, n); }               \
-  SPRY_DEFAULT T frexp##suffix(T x, int *exponent) { return __builtin_frexp##symbol_suffix(x, exponent); }     \
-  SPRY_DEFAULT T modf##suffix(T x, T *whole) { return __builtin_modf##symbol_suffix(x, whole); }               \
-  SPRY_DEFAULT T remquo##suffix(T x, T y, int *bits) { return __builtin_remquo##symbol_suffix(x, y, bits); }   \
-  SPRY_DEFAULT int ilogb##suffix(T x) { return __builtin_ilogb##symbol_suffix(x); }                            \
-  SPRY_DEFAULT T jn##suffix(int n, T x) { return T(spry_jn(n, x)); }                                           \
+#define SPRY_LIBM_MIXED(T, suffix, symbol_suffix)                                                            \
+  SPRY_DEFAULT T ldexp##suffix(T x, int n) { return __builtin_ldexp##symbol_suffix(x, n); }                  \
+  SPRY_DEFAULT T scalbn##suffix(T x, int n) { return __builtin_scalbn##symbol_suffix(x, n); }                \
+  SPRY_DEFAULT T scalbln##suffix(T x, long n) { return __builtin_scalbln##symbol_suffix(x, n); }             \
+  SPRY_DEFAULT T frexp##suffix(T x, int *exponent) { return __builtin_frexp##symbol_suffix(x, exponent); }   \
+  SPRY_DEFAULT T modf##suffix(T x, T *whole) { return __builtin_modf##symbol_suffix(x, whole); }             \
+  SPRY_DEFAULT T remquo##suffix(T x, T y, int *bits) { return __builtin_remquo##symbol_suffix(x, y, bits); } \
+  SPRY_DEFAULT int ilogb##suffix(T x) { return __builtin_ilogb##symbol_suffix(x); }                          \
+  SPRY_DEFAULT T jn##suffix(int n, T x) { return T(spry_jn(n, x)); }                                         \
   SPRY_DEFAULT T yn##suffix(int n, T x) { return T(n < 0 ? __builtin_nan("") : spry_yn(n, x)); }
 
 SPRY_IMPORT(double, jn, (int, double), const)

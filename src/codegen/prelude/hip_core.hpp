@@ -1,6 +1,6 @@
 #include <hip/hip_runtime.h>
 
-// Makes unannotated functions and lambdas device code, as NVRTC's -default-device does. It lasts to the end of the file.
+// From here on, unannotated functions and lambdas are device code, as with NVRTC's -default-device.
 #pragma clang force_cuda_host_device begin
 
 #define SPRY_FN __device__ inline __attribute__((always_inline))
