@@ -1,0 +1,3 @@
+module spry
+
+go 1.24
