@@ -49,8 +49,17 @@ func (room *entryRoom) take(count int) []entry {
 // encode fills zeroed entries from args, which the caller must keep alive while it uses them.
 func encode(entries []entry, args []any) error {
 	for i, arg := range args {
-		if !entries[i].set(arg) {
-			return typeError(i, arg)
+		switch v := arg.(type) { // The commonest types skip the long search in set.
+		case *Buffer[float32]:
+			entries[i].setBuffer(v.c())
+		case float32:
+			setScalar(&entries[i], C.SPRY_FLOAT32, v)
+		case float64:
+			setScalar(&entries[i], C.SPRY_FLOAT64, v)
+		default:
+			if !entries[i].set(arg) {
+				return typeError(i, arg)
+			}
 		}
 	}
 	return nil

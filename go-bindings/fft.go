@@ -75,7 +75,8 @@ func (s *Stream) PlanFFT(in, out AnyBuffer, options *FFTOptions) (*FFTPlan, erro
 	axes, count := t.axes.c(new(axisRoom))
 	var plan C.spry_fft_plan
 	err := retrying(func() *C.spry_error {
-		return C.spry_fft_plan_create(s.c(), cBuffer(in), cBuffer(out), axes, count, t.direction, t.norm, t.flags, &plan)
+		return C.spry_fft_plan_create(s.c(), cBuffer(in), cBuffer(out), axes, count,
+			t.direction, t.norm, t.flags, &plan)
 	})
 	if err != nil {
 		return nil, err

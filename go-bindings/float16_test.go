@@ -7,7 +7,7 @@ import (
 	"spry"
 )
 
-func checkRounding[T spry.Float16 | spry.BFloat16](t *testing.T, round func(float32) T, value func(T) float32, infinity T) {
+func checkRounding[T ~uint16](t *testing.T, round func(float32) T, value func(T) float32, infinity T) {
 	for low := T(0); low < infinity-1; low++ {
 		middle := value(low) + (value(low+1)-value(low))/2
 		got := []T{
@@ -19,15 +19,16 @@ func checkRounding[T spry.Float16 | spry.BFloat16](t *testing.T, round func(floa
 		}
 	}
 	equal(t, []T{round(math.MaxFloat32), round(float32(math.Inf(-1)))}, infinity, infinity|0x8000)
-	if nan := value(round(math.Float32frombits(0x7f800001))); !math.IsNaN(float64(nan)) || !math.IsInf(float64(value(infinity)), 1) {
+	nan := value(round(math.Float32frombits(0x7f800001)))
+	if !math.IsNaN(float64(nan)) || !math.IsInf(float64(value(infinity)), 1) {
 		t.Errorf("NaN became %g and infinity %g", nan, value(infinity))
 	}
 }
 
 func TestFloat16RoundsToNearestEven(t *testing.T) {
 	checkRounding(t, spry.NewFloat16, spry.Float16.Float32, 0x7c00)
-	equal(t, []spry.Float16{spry.NewFloat16(1), spry.NewFloat16(0x1p-24), spry.NewFloat16(65519), spry.NewFloat16(65520)},
-		0x3c00, 1, 0x7bff, 0x7c00)
+	half := spry.NewFloat16
+	equal(t, []spry.Float16{half(1), half(0x1p-24), half(65519), half(65520)}, 0x3c00, 1, 0x7bff, 0x7c00)
 }
 
 func TestBFloat16RoundsToNearestEven(t *testing.T) {

@@ -46,7 +46,7 @@ func Wrap[T Element](s *Stream, data []T, options *ImportOptions) (*Buffer[T], e
 		return nil, err
 	}
 	if !device.IsCPU() {
-		return nil, argumentError("Wrap needs a CPU stream, and this one is on %s: use FromSlice or NewShared", device.ID)
+		return nil, argumentError("Wrap needs a CPU stream, not one on %s: use FromSlice or NewShared", device.ID)
 	}
 	pinner := new(runtime.Pinner)
 	pinner.Pin(unsafe.SliceData(data))

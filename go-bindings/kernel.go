@@ -66,14 +66,16 @@ func packDefinition(packed []byte, options *KernelOptions, texts ...string) (_ [
 	if options != nil {
 		o = *options
 	}
-	for _, group := range [][]string{texts, {o.Name, o.Preamble, o.LoopPrep, o.AfterLoop, o.ReduceType, o.CompilerFlags}} {
+	optional := []string{o.Name, o.Preamble, o.LoopPrep, o.AfterLoop, o.ReduceType, o.CompilerFlags}
+	for _, group := range [][]string{texts, optional} {
 		for _, text := range group {
 			if packed, err = appendText(packed, "the kernel's text", text); err != nil {
 				return nil, 0, err
 			}
 		}
 	}
-	return packed, C.uint64_t(flagIf(o.FastMath, C.SPRY_KERNEL_FAST_MATH) | flagIf(o.Checked, C.SPRY_KERNEL_CHECKED)), nil
+	flags := flagIf(o.FastMath, C.SPRY_KERNEL_FAST_MATH) | flagIf(o.Checked, C.SPRY_KERNEL_CHECKED)
+	return packed, C.uint64_t(flags), nil
 }
 
 func adoptKernel(out *C.spry_kernel, failure *C.spry_error) (*Kernel, error) {

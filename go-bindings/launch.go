@@ -22,13 +22,11 @@ import (
 // Launch runs an elementwise kernel. The arguments are its inputs, its outputs and then, if none of them gives the
 // shape, a [Size].
 func (s *Stream) Launch(k *Kernel, args ...any) error {
-	// encode and retrying are written out, since here a few nanoseconds count.
+	// retrying and keepAlive are written out, since here a few nanoseconds count.
 	var room entryRoom
 	entries := room.take(len(args))
-	for i, arg := range args {
-		if !entries[i].set(arg) {
-			return typeError(i, arg)
-		}
+	if err := encode(entries, args); err != nil {
+		return err
 	}
 	var err error
 	if failure := C.spry_launch(s.c(), k.c(), cEntries(entries), C.size_t(len(entries))); failure != nil {

@@ -63,12 +63,14 @@ func TestNilAndZeroObjectsAreErrors(t *testing.T) {
 	)
 	for _, err := range []error{
 		stream.Sync(), new(spry.Stream).Sync(), s.Launch(nil), s.LaunchHost(nil), s.Launch(scale(), 1, buffer, buffer),
-		s.Run(nil), s.WaitFor(nil), s.RunFFT(nil, nil, nil), errorOf(buffer.Reshape(1)), errorOf(buffer.Data(spry.Read)),
+		s.Run(nil), s.WaitFor(nil), s.RunFFT(nil, nil, nil),
+		errorOf(buffer.Reshape(1)), errorOf(buffer.Data(spry.Read)),
 	} {
 		fails(t, err, spry.ErrHandle, "")
 	}
 	for _, object := range []io.Closer{
-		stream, buffer, new(spry.Stream), (*spry.Kernel)(nil), (*spry.Event)(nil), (*spry.FFTPlan)(nil), (*spry.Program)(nil),
+		stream, buffer, new(spry.Stream),
+		(*spry.Kernel)(nil), (*spry.Event)(nil), (*spry.FFTPlan)(nil), (*spry.Program)(nil),
 	} {
 		ok(object.Close())
 	}

@@ -47,7 +47,9 @@ func (s *Stream) Record(record func(r *Recorder) error) (*Program, error) {
 
 func (s *Stream) recordOnce(record func(r *Recorder) error) (out C.spry_program, recorded bool, err error) {
 	defer keepAlive(s)
-	stream, err := newStream(func(recorder *C.spry_stream) *C.spry_error { return C.spry_program_begin(s.c(), recorder) })
+	stream, err := newStream(func(recorder *C.spry_stream) *C.spry_error {
+		return C.spry_program_begin(s.c(), recorder)
+	})
 	if err != nil {
 		return out, false, err
 	}

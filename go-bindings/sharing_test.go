@@ -94,7 +94,8 @@ func TestMoreReleasesAtOnceThanAPipeHolds(t *testing.T) {
 func TestImportOfMappedMemory(t *testing.T) {
 	defer guard(t)
 	s := open(t, "cpu")
-	mapped := must(syscall.Mmap(-1, 0, 4096, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE))
+	const readWrite = syscall.PROT_READ | syscall.PROT_WRITE
+	mapped := must(syscall.Mmap(-1, 0, 4096, readWrite, syscall.MAP_ANON|syscall.MAP_PRIVATE))
 	var unmapped atomic.Bool
 	options := &spry.ImportOptions{Release: func() { unmapped.Store(syscall.Munmap(mapped) == nil) }}
 	b := must(spry.Import[uint16](s, uintptr(unsafe.Pointer(&mapped[0])), 2, options))
@@ -123,7 +124,8 @@ func TestDeletingATensorReleasesItsMemory(t *testing.T) {
 	defer guard(t)
 	s := open(t, "cpu")
 	var released atomic.Bool
-	tensor := must(must(spry.Wrap(s, ramp(4), &spry.ImportOptions{Release: func() { released.Store(true) }})).ToDLPack(s))
+	options := &spry.ImportOptions{Release: func() { released.Store(true) }}
+	tensor := must(must(spry.Wrap(s, ramp(4), options)).ToDLPack(s))
 	settle()
 	equal(t, []bool{released.Load()}, false)
 	tensor.Delete()

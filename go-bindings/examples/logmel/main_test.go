@@ -50,7 +50,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"no samples":   fixture.WriteWAV(t, whisper.Rate, nil),
 		"no such file": filepath.Join(t.TempDir(), "absent.wav"),
 	} {
-		if err := run(input, filepath.Join(t.TempDir(), "out.f32")); err == nil || !strings.Contains(err.Error(), cause) {
+		err := run(input, filepath.Join(t.TempDir(), "out.f32"))
+		if err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v; want an error with %q", err, cause)
 		}
 	}

@@ -59,7 +59,8 @@ func Decode(file []byte) (Audio, error) {
 	for rest := file[12:]; len(rest) >= 8 && (format == nil || data == nil); {
 		id, size, body := string(rest[:4]), int(little.Uint32(rest[4:])), rest[8:]
 		// A writer that cannot seek back leaves 0, or a length of about 2 or 4 GiB.
-		if id == "data" && (size == 0 && int(little.Uint32(file[4:])) != len(file)-8 || size >= 0x7fff0000 && size > len(body)) {
+		unfinished := size == 0 && int(little.Uint32(file[4:])) != len(file)-8
+		if id == "data" && (unfinished || size >= 0x7fff0000 && size > len(body)) {
 			size = len(body)
 		}
 		if size > len(body) {

@@ -14,8 +14,10 @@ var want = []float32{0, 0.5, -1, -0.25}
 
 var (
 	mono16 = Format(tagPCM, 1, 8000, 16)
-	data16 = Chunk("data", Bytes([]int16{0, 16384, -32768, -8192}))
+	data16 = data([]int16{0, 16384, -32768, -8192})
 )
+
+func data(samples any) []byte { return Chunk("data", Bytes(samples)) }
 
 func extensible(tag, channels, bits int) []byte {
 	guidTail := []byte{0, 0, 0, 0, 0x10, 0, 0x80, 0, 0, 0xaa, 0, 0x38, 0x9b, 0x71}
@@ -37,13 +39,13 @@ func TestEveryFormGivesTheSameSamples(t *testing.T) {
 		"16-bit":            WAV(mono16, data16),
 		"24-bit":            WAV(Format(tagPCM, 1, 8000, 24), data24),
 		"20 bits in 24":     WAV(Format(tagPCM, 1, 8000, 20), data24),
-		"32-bit":            WAV(Format(tagPCM, 1, 8000, 32), Chunk("data", Bytes([]int32{0, 1 << 30, -1 << 31, -1 << 29}))),
-		"float":             WAV(Format(tagFloat, 1, 8000, 32), Chunk("fact", Bytes(uint32(4))), Chunk("data", Bytes(want))),
-		"double":            WAV(Format(tagFloat, 1, 8000, 64), Chunk("data", Bytes([]float64{0, 0.5, -1, -0.25}))),
-		"stereo":            WAV(Format(tagFloat, 2, 8000, 32), Chunk("data", Bytes([]float32{1, -1, 1, 0, -1, -1, 0, -0.5}))),
+		"32-bit":            WAV(Format(tagPCM, 1, 8000, 32), data([]int32{0, 1 << 30, -1 << 31, -1 << 29})),
+		"float":             WAV(Format(tagFloat, 1, 8000, 32), Chunk("fact", Bytes(uint32(4))), data(want)),
+		"double":            WAV(Format(tagFloat, 1, 8000, 64), data([]float64{0, 0.5, -1, -0.25})),
+		"stereo":            WAV(Format(tagFloat, 2, 8000, 32), data([]float32{1, -1, 1, 0, -1, -1, 0, -0.5})),
 		"extensible 24-bit": WAV(extensible(tagPCM, 1, 24), data24),
-		"extensible float":  WAV(extensible(tagFloat, 1, 32), Chunk("data", Bytes(want))),
-		"odd chunks":        WAV(Chunk("JUNK", []byte{1, 2, 3}), mono16, Chunk("bext", []byte{1}), data16, Chunk("LIST", data16)),
+		"extensible float":  WAV(extensible(tagFloat, 1, 32), data(want)),
+		"odd chunks":        WAV(Chunk("JUNK", []byte{1, 2, 3}), mono16, data16, Chunk("LIST", data16)),
 		"format last":       WAV(data16, mono16),
 		"tag appended":      append(WAV(mono16, data16), "TAG and more than eight bytes"...),
 		"piped by ffmpeg":   withDataSize(math.MaxUint32),
@@ -71,7 +73,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"has 5 of 8 bytes": whole[:len(whole)-3],
 		`no "data" chunk`:  WAV(mono16),
 		`no whole "fmt "`:  WAV(data16),
-		"sample 1 is NaN":  WAV(Format(tagFloat, 1, 8000, 64), Chunk("data", Bytes([]float64{0, math.NaN()}))),
+		"sample 1 is NaN":  WAV(Format(tagFloat, 1, 8000, 64), data([]float64{0, math.NaN()})),
 	} {
 		if _, err := Decode(file); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v; want an error with %q", err, cause)

@@ -5,7 +5,7 @@ import "math"
 // A filterBank holds only the part of each filter that is not zero.
 type filterBank struct {
 	first, width []int32   // each band's bins
-	weights      []float32 // [k*Bands+band] is for bin first[band]+k, so that neighbouring bands read neighbouring values
+	weights      []float32 // [k*Bands+band] is for bin first[band]+k, so neighbouring bands read side by side
 }
 
 // melFilters returns triangles of unit area, evenly spaced on Slaney's mel scale from 0 Hz to half the rate.

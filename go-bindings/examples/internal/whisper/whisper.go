@@ -60,7 +60,8 @@ func Record(stream *spry.Stream) (*spry.Program, error) {
 		peak := try.Get(spry.Temporary[float32](r))
 
 		named := func(name string) *spry.KernelOptions { return &spry.KernelOptions{Name: name, Preamble: sizes} }
-		try.Do(r.LaunchText("raw float32 signal, float32 hann", "float32 y", frame, named("frame"), signal, hann, frames))
+		try.Do(r.LaunchText("raw float32 signal, float32 hann", "float32 y", frame, named("frame"),
+			signal, hann, frames))
 		try.Do(r.FFT(frames, spectrum, nil))
 		try.Do(r.LaunchText("raw complex64 spectrum, raw float32 weights, int32 first, int32 width", "float32 energy",
 			filter, named("filter"), spectrum, weights, first, width, energy))
