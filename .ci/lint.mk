@@ -4,6 +4,7 @@ lint: lint-rust lint-go lint-python lint-shell lint-c
 lint-rust:
 	$(CARGO) fmt --check
 	$(CARGO) fmt --check --all --manifest-path c-tests/abi/Cargo.toml
+	$(CARGO) fmt --check --manifest-path c-tests/fuzz/Cargo.toml
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	$(CARGO) clippy $(ABI_CRATE) --all-targets -- -D warnings
 

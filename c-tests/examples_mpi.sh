@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The slab FFT equals the one-rank result. Skipped without MPI, unless SPRY_TEST_MPI=required.
+# The slab FFT equals the one-rank result. Skipped without MPI, except in CI.
 source c-tests/support/check.sh
 
 # For Open MPI: stay on this machine, and allow root and more ranks than cores. Other MPIs ignore these.
@@ -19,7 +19,7 @@ agrees_with_one_rank() {
     grep -q "rank $(($1 - 1)) of $1 is on ${SPRY_DEVICE:-}" "$TMPDIR/output"
 }
 
-if [[ ${SPRY_TEST_MPI:-} == required ]] || { command -v mpirun >/dev/null && [[ -x $program ]]; }; then
+if [[ ${CI:-} == true ]] || { command -v mpirun >/dev/null && [[ -x $program ]]; }; then
   check 'two ranks' agrees_with_one_rank 2
   check 'three ranks' agrees_with_one_rank 3
 else

@@ -2,15 +2,15 @@
 
 PACK := build/pack
 PACK_DATA ?= $(or $(SPRY_TEST_DATA),../shared/data)
-# These need Rust, Go or the sources.
-CHECKOUT_ONLY := 'rust_*.sh' 'abi_*.sh' 'docs_*.sh' abi install '*.mk' __pycache__ '*.d'
+# These need Rust, Go or the sources, or never touch a device.
+CHECKOUT_ONLY := 'rust_*.sh' 'abi_*.sh' 'docs_*.sh' abi fuzz install wav.test '*.mk' __pycache__ '*.d'
 
 .PHONY: pack
 pack: portable-tests bench-programs
 	$(GO_HERE) test -C go-bindings -c -o '$(CURDIR)/build/go/spry.no-race'
 	rm -rf $(PACK) && mkdir -p $(PACK)
 	tar -c $(addprefix --exclude=,$(CHECKOUT_ONLY)) include c-tests benches docs examples go-bindings build/go \
-	  $(sort $(C_TESTS) $(EXAMPLES) $(TEST_FILES) $(BENCH_FILES) $(wildcard build/stand-in)) | tar -x -C $(PACK)
+	  build/stand-in $(C_TESTS) $(EXAMPLES) $(filter-out build/stand-in/%,$(TEST_FILES)) $(BENCH_FILES) | tar -x -C $(PACK)
 	mkdir -p $(PACK)/build/lib && cp -a $(LIBRARY) build/lib/$(SONAME) build/lib/pkgconfig $(PACK)/build/lib
 	@# FFTW is a benchmark peer. It is under the GPL, so it never goes into a release.
 	fftw=$$($(CC) -print-file-name=libfftw3f.so.3); if [ -f "$$fftw" ]; then cp -L "$$fftw" $(PACK)/build/lib; fi
