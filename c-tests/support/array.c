@@ -105,10 +105,18 @@ array packed_array(spry_dtype dtype, const int64_t *shape, size_t rank) {
   return strided_array(dtype, shape, rank, strides, rank, 0);
 }
 
+array patterned_view(spry_dtype dtype, const int64_t *shape, size_t rank, uint64_t pattern, bool may_broadcast) {
+  uint64_t resume = random_bits();
+  random_seed(pattern);
+  extents own = may_broadcast && random_one_in(2) ? random_broadcast_source(shape, rank) : extents_of(shape, rank);
+  int64_t strides[SPRY_MAX_RANK], lead = random_one_in(2) ? 32 : random_between(0, 19);
+  random_strides(DIMS(own), strides);
+  random_seed(resume);
+  return strided_array(dtype, DIMS(own), strides, own.rank, lead);
+}
+
 array random_view(spry_dtype dtype, const int64_t *shape, size_t rank) {
-  int64_t strides[SPRY_MAX_RANK];
-  random_strides(shape, rank, strides);
-  return strided_array(dtype, shape, rank, strides, rank, random_one_in(2) ? 32 : random_between(0, 19));
+  return patterned_view(dtype, shape, rank, random_bits(), false);
 }
 
 array snapshot(const array *source) {

@@ -44,6 +44,9 @@ array strided_array(spry_dtype dtype, const int64_t *shape, size_t rank, const i
                     int64_t lead);
 array packed_array(spry_dtype dtype, const int64_t *shape, size_t rank);
 array random_view(spry_dtype dtype, const int64_t *shape, size_t rank);
+/* A random view whose order, directions, gaps and broadcast axes come from `pattern`, and so are the same for every
+ * shape of a rank. That lets one compiled variant meet many shapes. */
+array patterned_view(spry_dtype dtype, const int64_t *shape, size_t rank, uint64_t pattern, bool may_broadcast);
 /* Another view of the same storage. The offset is from the first element of `base`. */
 array view_of(const array *base, const int64_t *shape, size_t rank, const int64_t *strides, size_t stride_count,
               int64_t offset);

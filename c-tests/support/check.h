@@ -19,7 +19,8 @@
 /* LIST(type, a, b, c) expands to two arguments: a pointer to the values, and their count. */
 #ifdef __cplusplus
 #include <initializer_list>
-template <class T> using test_array = T[];
+template <class T>
+using test_array = T[];
 #define LIST(type, ...) \
   std::initializer_list<type>{__VA_ARGS__}.begin(), sizeof(test_array<type>{__VA_ARGS__}) / sizeof(type)
 extern "C" {
@@ -118,6 +119,14 @@ uint64_t counter(const char *name);
 void set_setting(const char *name, const char *value);
 /* A path in a private folder that is removed when the program ends. Nothing is created at the path. */
 const char *scratch_path(const char *name);
+/* A file's bytes, with a 0 after them. `bytes` may be NULL. */
+char *file_contents(const char *path, size_t *bytes);
+void put_file(const char *path, const void *data, size_t bytes);
+/* Rounds for a property test that compiles in each: more on a GPU, whose compiler is quicker, and fewer in quick mode.
+ * SPRY_TEST_ROUNDS multiplies them. */
+int property_rounds(int on_cpu);
+/* Starts `count` threads together, and waits for them. */
+void in_threads(int count, void (*work)(int thread, void *shared), void *shared);
 
 /* Random numbers. Each case starts from its name and SPRY_TEST_SEED. Threads use random_next on their own state. */
 

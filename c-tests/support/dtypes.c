@@ -8,14 +8,22 @@
 enum { SIGNED_CODE = 0, UNSIGNED_CODE = 1, COMPLEX_CODE = 5 };
 
 const named_dtype DTYPES[DTYPE_COUNT] = {
-    {SPRY_BOOL, "bool"},           {SPRY_INT4, "int4"},
-    {SPRY_INT8, "int8"},           {SPRY_INT16, "int16"},
-    {SPRY_INT32, "int32"},         {SPRY_INT64, "int64"},
-    {SPRY_UINT4, "uint4"},         {SPRY_UINT8, "uint8"},
-    {SPRY_UINT16, "uint16"},       {SPRY_UINT32, "uint32"},
-    {SPRY_UINT64, "uint64"},       {SPRY_FLOAT16, "float16"},
-    {SPRY_BFLOAT16, "bfloat16"},   {SPRY_FLOAT32, "float32"},
-    {SPRY_FLOAT64, "float64"},     {SPRY_COMPLEX64, "complex64"},
+    {SPRY_BOOL, "bool"},
+    {SPRY_INT4, "int4"},
+    {SPRY_INT8, "int8"},
+    {SPRY_INT16, "int16"},
+    {SPRY_INT32, "int32"},
+    {SPRY_INT64, "int64"},
+    {SPRY_UINT4, "uint4"},
+    {SPRY_UINT8, "uint8"},
+    {SPRY_UINT16, "uint16"},
+    {SPRY_UINT32, "uint32"},
+    {SPRY_UINT64, "uint64"},
+    {SPRY_FLOAT16, "float16"},
+    {SPRY_BFLOAT16, "bfloat16"},
+    {SPRY_FLOAT32, "float32"},
+    {SPRY_FLOAT64, "float64"},
+    {SPRY_COMPLEX64, "complex64"},
     {SPRY_COMPLEX128, "complex128"},
 };
 

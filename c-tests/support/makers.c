@@ -130,6 +130,12 @@ bool quick(void) { return environment_flag("SPRY_TEST_QUICK"); }
 
 bool large_allowed(void) { return !quick() && (on_gpu() || environment_flag("SPRY_TEST_LARGE")); }
 
+int property_rounds(int on_cpu) {
+  const char *factor = getenv("SPRY_TEST_ROUNDS");
+  int rounds = quick() ? (on_cpu + 3) / 4 : on_gpu() ? 3 * on_cpu : on_cpu;
+  return factor && atoi(factor) > 0 ? rounds * atoi(factor) : rounds;
+}
+
 uint64_t counter(const char *name) {
   uint64_t value = 0;
   OK(spry_stat(name, &value));

@@ -1,13 +1,15 @@
-/* Child processes and scratch files. */
+/* Child processes, threads and scratch files. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
 #include "harness.h"
 
 #include <ftw.h>
+#include <pthread.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,6 +50,53 @@ bool run_child(const char *name, const char *const *environment) {
   if (!CHECKF(refusal == 0, "cannot start %s: %s", program, strerror(refusal))) return false;
   waitpid(child, &status, 0);
   return CHECKF(status == 0, "the child process %s ended with status 0x%x", name, (unsigned)status);
+}
+
+typedef struct {
+  pthread_t id;
+  int index;
+  pthread_barrier_t *start;
+  void (*work)(int thread, void *shared);
+  void *shared;
+} worker;
+
+static void *run_worker(void *argument) {
+  const worker *self = argument;
+  pthread_barrier_wait(self->start);
+  self->work(self->index, self->shared);
+  return NULL;
+}
+
+void in_threads(int count, void (*work)(int thread, void *shared), void *shared) {
+  pthread_barrier_t start;
+  pthread_barrier_init(&start, NULL, (unsigned)count);
+  worker *workers = scratch((size_t)count * sizeof *workers);
+  for (int k = 0; k < count; k++) {
+    workers[k] = (worker){.index = k, .start = &start, .work = work, .shared = shared};
+    if (!CHECK_EQ(pthread_create(&workers[k].id, NULL, run_worker, &workers[k]), 0)) exit(EXIT_FAILURE);
+  }
+  for (int k = 0; k < count; k++) pthread_join(workers[k].id, NULL);
+  pthread_barrier_destroy(&start);
+}
+
+char *file_contents(const char *path, size_t *bytes) {
+  struct stat status;
+  FILE *file = fopen(path, "rb");
+  size_t size = CHECKF(file, "cannot read %s", path) && fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0;
+  char *data = scratch(size + 1);
+  if (file) {
+    CHECK_EQ(fread(data, 1, size, file), size);
+    fclose(file);
+  }
+  if (bytes) *bytes = size;
+  return data;
+}
+
+void put_file(const char *path, const void *data, size_t bytes) {
+  FILE *file = fopen(path, "wb");
+  REQUIRE(CHECKF(file, "cannot write %s", path));
+  CHECK_EQ(fwrite(data, 1, bytes, file), bytes);
+  CHECK_EQ(fclose(file), 0);
 }
 
 const char *scratch_path(const char *name) {

@@ -1,0 +1,156 @@
+/* Elementwise work that joins an FFT gives what the plain steps and a direct DFT give. */
+#include <math.h>
+
+#include "support/array.h"
+#include "support/recording.h"
+
+static const char *const CALLBACK_MODES[] = {"off", "on"};
+
+typedef struct {
+  array signal, window, power;
+  int64_t frames, length, hop;
+} spectrogram;
+
+static spectrogram make_spectrogram(int64_t frames, int64_t length, int64_t hop) {
+  spectrogram data = {.frames = frames, .length = length, .hop = hop};
+  data.signal = packed_array(SPRY_INT16, SHAPE((frames - 1) * hop + length));
+  data.window = packed_array(SPRY_FLOAT32, SHAPE(length));
+  data.power = packed_array(SPRY_FLOAT32, SHAPE(frames, length / 2 + 1));
+  return data;
+}
+
+/* Marks: the signal, the gain and the result. */
+static spry_program record_spectrogram(const spectrogram *data) {
+  spry_kernel taper = new_kernel_with("int16 sample, float32 weight", "float32 y", "y = f(sample * weight)",
+                                      kernel_options("taper", "float f(float v) { return v / 512; }"));
+  spry_kernel power = new_kernel_with("complex64 x, float32 gain", "float32 y", "y = f(x) * gain",
+                                      kernel_options("power", "float f(complex<float> v) { return norm(v); }"));
+  spry_kernel level = new_kernel_with("T x", "T y", "y = sqrt(x) + i % 5", kernel_options("level", NULL));
+  spry_buffer framed = new_view(data->signal.buffer, SHAPE(data->frames, data->length), STRIDES(data->hop, 1), 0);
+
+  recording recorder = begin_recording();
+  marked(&recorder, BUF(data->signal.buffer));
+  spry_arg gain = marked(&recorder, spry_arg_f32(1));
+  marked(&recorder, BUF(data->power.buffer));
+  spry_buffer tapered = temporary(&recorder, SPRY_FLOAT32, SHAPE(data->frames, data->length));
+  spry_buffer spectra = temporary(&recorder, SPRY_COMPLEX64, DIMS(data->power));
+  spry_buffer powers = temporary(&recorder, SPRY_FLOAT32, DIMS(data->power));
+  RECORD(recorder, taper, BUF(framed), BUF(data->window.buffer), BUF(tapered));
+  OK(spry_fft(recorder.stream, tapered, spectra, AXES(1), SPRY_FFT_FORWARD, SPRY_NORM_ORTHO));
+  RECORD(recorder, power, BUF(spectra), gain, BUF(powers));
+  RECORD(recorder, level, BUF(powers), BUF(data->power.buffer));
+  return end_recording(&recorder);
+}
+
+static void spectrogram_on_host(const spectrogram *data, double gain) {
+  int64_t length = data->length, bins = data->power.shape[1];
+  number *turns = scratch((size_t)length * sizeof *turns);
+  for (int64_t k = 0; k < length; k++) {
+    turns[k] = (number){cos(2 * M_PI * (double)k / (double)length), sin(2 * M_PI * (double)k / (double)length)};
+  }
+  const int16_t *signal = data->signal.host;
+  const float *window = data->window.host;
+  for (int64_t at = 0; at < data->power.size; at++) {
+    double re = 0, im = 0;
+    for (int64_t k = 0; k < length; k++) {
+      double sample = signal[at / bins * data->hop + k] * window[k] / 512.0;
+      re += sample * turns[k * (at % bins) % length].re;
+      im += sample * turns[k * (at % bins) % length].im;
+    }
+    array_set(&data->power, at, real_number(sqrt((re * re + im * im) / (double)length * gain) + (double)(at % 5)));
+  }
+}
+
+static void check_spectrogram(int64_t frames, int64_t length, int64_t hop) {
+  for (size_t mode = 0; mode < COUNT(CALLBACK_MODES); mode++) {
+    set_setting("program.fft_callbacks", CALLBACK_MODES[mode]);
+    spectrogram data = make_spectrogram(frames, length, hop), other = make_spectrogram(frames, length, hop);
+    spry_program program = record_spectrogram(&data);
+    context("callbacks %s\n%s", CALLBACK_MODES[mode], description_of(program));
+    if (mode == 1 && length == 64) CHECKF(!strstr(description_of(program), "\n2. "), "it is more than one step");
+
+    other.window = data.window;
+    spectrogram_on_host(&other, 4);
+    OK(spry_program_run_with(test_stream(), program,
+                             ARGS(BUF(other.signal.buffer), spry_arg_f32(4), BUF(other.power.buffer))));
+    OK(spry_program_run(test_stream(), program));
+    spectrogram_on_host(&data, 1);
+    CHECK_ARRAY_NEAR(data.power, 1e-5);
+    CHECK_ARRAY_NEAR(other.power, 1e-5);
+  }
+}
+
+static void a_spectrogram_of_many_frames(void) { check_spectrogram(quick() ? 37 : 3001, 64, 16); }
+
+static void a_spectrogram_with_an_odd_length_and_hop(void) { check_spectrogram(5, 75, 33); }
+
+/* Steps that take a stream are run once plainly and once recorded, on equal data. */
+typedef struct {
+  spry_stream stream;
+  spry_buffer x, y, weights, first, second; /* complex64 squares, of which the last two are temporaries if recorded */
+} workspace;
+
+static void compare_with_plain_calls(void (*steps)(const workspace *)) {
+  const int64_t shape[] = {48, 48};
+  for (size_t mode = 0; mode < COUNT(CALLBACK_MODES); mode++) {
+    set_setting("program.fft_callbacks", CALLBACK_MODES[mode]);
+    array x = packed_array(SPRY_COMPLEX64, shape, 2), y = packed_array(SPRY_COMPLEX64, shape, 2);
+    spry_buffer weights = packed_array(SPRY_COMPLEX64, shape, 2).buffer;
+    workspace plain = {test_stream(), upload(x.dtype, shape, 2, x.host),    upload(y.dtype, shape, 2, y.host),
+                       weights,       new_buffer(SPRY_COMPLEX64, shape, 2), new_buffer(SPRY_COMPLEX64, shape, 2)};
+    steps(&plain);
+    OK(spry_buffer_to_host(test_stream(), plain.x, x.host, dtype_bytes(x.dtype, x.size)));
+    OK(spry_buffer_to_host(test_stream(), plain.y, y.host, dtype_bytes(y.dtype, y.size)));
+
+    recording recorder = begin_recording();
+    steps(&(workspace){recorder.stream, x.buffer, y.buffer, weights, temporary(&recorder, SPRY_COMPLEX64, shape, 2),
+                       temporary(&recorder, SPRY_COMPLEX64, shape, 2)});
+    spry_program program = end_recording(&recorder);
+    context("callbacks %s\n%s", CALLBACK_MODES[mode], description_of(program));
+    OK(spry_program_run(test_stream(), program));
+    CHECK_ARRAY_NEAR(x, 2e-4);
+    CHECK_ARRAY_NEAR(y, 2e-4);
+  }
+}
+
+static void weigh(const workspace *w, spry_buffer in, spry_buffer out) {
+  spry_kernel kernel = new_kernel("T x, T weight", "T y", "y = x * weight / 32.0f");
+  OK(spry_launch(w->stream, kernel, ARGS(BUF(in), BUF(w->weights), BUF(out))));
+}
+
+static void transform(const workspace *w, spry_buffer in, spry_buffer out, const int32_t *axes, size_t axis_count) {
+  OK(spry_fft(w->stream, in, out, axes, axis_count, SPRY_FFT_FORWARD, SPRY_NORM_ORTHO));
+}
+
+static void filter_in_place(const workspace *w) {
+  transform(w, w->x, w->first, ALL_AXES);
+  weigh(w, w->first, w->first);
+  OK(spry_fft(w->stream, w->first, w->second, ALL_AXES, SPRY_FFT_INVERSE, SPRY_NORM_BACKWARD));
+  OK(spry_launch(w->stream, new_kernel("T x", "T y", "y += x"), ARGS(BUF(w->second), BUF(w->x))));
+}
+
+static void overwrite_what_other_rows_read(const workspace *w) {
+  weigh(w, new_permuted(w->x, AXES(1, 0)), w->first);
+  transform(w, w->first, w->second, AXES(1));
+  weigh(w, w->second, w->x);
+}
+
+static void use_the_input_again(const workspace *w) {
+  weigh(w, w->x, w->first);
+  transform(w, w->first, w->y, AXES(0));
+  weigh(w, w->y, w->second);
+  OK(spry_launch(w->stream, new_kernel("T a, T b", "T z", "z = a - b"),
+                 ARGS(BUF(w->first), BUF(w->second), BUF(w->x))));
+}
+
+static void a_two_dimensional_filter_in_place(void) { compare_with_plain_calls(filter_in_place); }
+
+static void a_result_that_overwrites_what_other_rows_read(void) {
+  compare_with_plain_calls(overwrite_what_other_rows_read);
+}
+
+static void values_on_both_sides_that_are_used_again(void) { compare_with_plain_calls(use_the_input_again); }
+
+TEST_MAIN(CASE(a_spectrogram_of_many_frames), CASE(a_spectrogram_with_an_odd_length_and_hop),
+          CASE(a_two_dimensional_filter_in_place), CASE(a_result_that_overwrites_what_other_rows_read),
+          CASE(values_on_both_sides_that_are_used_again))
