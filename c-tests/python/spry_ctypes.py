@@ -387,11 +387,13 @@ class _ManagedTensorHead(c.Structure):
     _fields_ = (("version", c.c_uint32 * 2), ("context", c.c_void_p), ("deleter", Release))
 
 
-@Release
 def _delete_unconsumed(capsule: int) -> None:
     if _capsule_valid(capsule, _CAPSULE):
         tensor = _capsule_pointer(capsule, _CAPSULE)
         _ManagedTensorHead.from_address(tensor).deleter(tensor)
+
+
+_capsule_destructor = Release(_delete_unconsumed)
 
 
 class Exported:
@@ -488,7 +490,9 @@ class Stream(Handle):
         return buffer
 
     def to_capsule(self, buffer: Buffer) -> Any:
-        return _capsule_new(_result(c.c_void_p, library().buffer_to_dlpack, self, buffer), _CAPSULE, _delete_unconsumed)
+        return _capsule_new(
+            _result(c.c_void_p, library().buffer_to_dlpack, self, buffer), _CAPSULE, _capsule_destructor
+        )
 
     def from_dlpack(self, tensor: Any) -> Buffer:
         """Shares the memory of a NumPy, PyTorch or CuPy array."""

@@ -1,0 +1,112 @@
+"""The groups of benchmarks, and the running of the programs that hold them."""
+
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from results import Figure, Run
+
+SILENCE_SECONDS = 60  # a program that prints nothing for so long is taken to hang
+
+
+@dataclass(frozen=True)
+class Program:
+    """One process runs all its chosen groups, since starting CUDA or importing PyTorch takes seconds."""
+
+    command: Sequence[str]
+    groups: Sequence[str]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    needs: str | None = None
+    """A Python module."""
+    takes_groups: bool = True
+
+    def lacks(self) -> str | None:
+        if self.needs and not importlib.util.find_spec(self.needs):
+            return self.needs
+        return None if Path(self.command[0]).exists() else self.command[0]
+
+
+NATIVE, GO, PYTHON = ["build/benches/native"], "build/go/bench", [sys.executable, "-m", "measure"]
+PROGRAMS = [
+    Program(NATIVE, ["cuda-launch", "cuda-memory", "cuda-small-fft", "cuda-programs", "cuda-crossover"]),
+    Program([GO, "cuda"], ["cuda-go"], takes_groups=False),
+    Program(
+        PYTHON,
+        ["cuda-reserve", "cuda-layouts", "cuda-sums", "cuda-large-fft", "cuda-compile", "cuda-fusion", "cuda-peers"],
+        {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+        needs="torch",
+    ),
+    Program(NATIVE, ["cpu-launch", "cpu-fft"]),
+    Program([GO, "cpu"], ["cpu-go"], takes_groups=False),
+    Program(
+        PYTHON,
+        ["cpu-arrays", "cpu-variants", "cpu-logmel", "code-arguments"],
+        {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+    ),
+]
+NAMES = [group for program in PROGRAMS for group in program.groups]
+
+
+class Runner:
+    """Adds what programs print to a run. Their other output goes to the log."""
+
+    def __init__(self, run: Run, log: IO[str]) -> None:
+        self.run, self.log = run, log
+        self.started = self.heard = time.monotonic()
+
+    def run_groups(self, program: Program, groups: Sequence[str]) -> None:
+        """A crash or a hang costs the group that it happens in, and a new process takes the rest."""
+        pending = list(groups)
+        while pending:
+            status = self.run_process(program, pending)
+            if status:
+                self.run.failures.append(f"{(pending or groups[-1:])[0]}: ended with status {status}; see log.txt")
+            if pending:
+                self.finish(pending.pop(0))
+
+    def run_process(self, program: Program, pending: list[str]) -> int:
+        """Takes groups off `pending` as they finish."""
+        command = [*program.command, *(pending if program.takes_groups else [])]
+        search_path = os.pathsep.join(["benches", "c-tests/python"])
+        environment = {**os.environ, **program.environment, "PYTHONPATH": search_path}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self.log, env=environment, text=True) as process:
+            assert process.stdout
+            self.heard = time.monotonic()
+            threading.Thread(target=self.watch, args=[process], daemon=True).start()
+            for line in process.stdout:
+                self.heard = time.monotonic()
+                self.log.write(line)
+                if pending and line.startswith('{"'):
+                    self.take(json.loads(line, strict=False), pending)
+        return process.returncode
+
+    def watch(self, process: "subprocess.Popen[str]") -> None:
+        while process.poll() is None:
+            if time.monotonic() - self.heard > SILENCE_SECONDS:
+                process.kill()
+            time.sleep(1)
+
+    def take(self, message: dict[str, str], pending: list[str]) -> None:
+        group = pending[0]
+        if "finished" in message:
+            self.finish(pending.pop(0))
+        elif "error" in message:
+            self.run.failures.append(f"{group} {message['case']}: {message['error']}")
+        else:
+            device = group.partition("-")[0]
+            self.run.figures.append(
+                Figure(device, message["case"], message["by"], float(message["value"]), message["unit"])
+            )
+
+    def finish(self, group: str) -> None:
+        now = time.monotonic()
+        self.run.seconds[group], self.started = round(now - self.started, 1), now
+        print(f"{group} {self.run.seconds[group]} s", file=sys.stderr, flush=True)

@@ -1,0 +1,7 @@
+"""Variants compiled for the CPU."""
+
+from .variants import count_variants
+
+
+def run() -> None:
+    count_variants("cpu")
