@@ -48,9 +48,10 @@ PROGRAMS = [
     Program([GO, "cpu"], ["cpu-go"], takes_groups=False),
     Program(
         PYTHON,
-        ["cpu-arrays", "cpu-variants", "cpu-logmel", "code-arguments"],
+        ["cpu-arrays", "cpu-variants", "cpu-logmel"],
         {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
     ),
+    Program(PYTHON, ["code-arguments"], needs="pytest"),
 ]
 NAMES = [group for program in PROGRAMS for group in program.groups]
 

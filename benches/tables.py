@@ -1,6 +1,7 @@
 """The results as a compact table for the terminal, and as Markdown for the docs."""
 
 import re
+import statistics
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -37,8 +38,8 @@ def peer(comparison: Comparison) -> str:
     return f"{name} {number(comparison.peer.value)}"
 
 
-def line(result: Result) -> str:
-    parts = [f"{result.row.label}: {quantity(result.figure)}"]
+def line(result: Result, usual_unit: str) -> str:
+    parts = [f"{result.row.label}: {quantity(result.figure).removesuffix(' ' + usual_unit)}"]
     if result.row.limit is not None:
         parts[0] += f" <={result.row.limit} {VERDICTS[result.within_limit]}"
     for c in result.comparisons:
@@ -47,7 +48,7 @@ def line(result: Result) -> str:
     parts += [f"no {name}" for name in result.absent_peers]
     if others := [peer(c) for c in result.comparisons if c.met is None]:
         parts.append(", ".join(others))
-    return "|".join(parts)
+    return "|".join(parts).replace("PyTorch", "torch").replace("jax.jit", "jax")
 
 
 def summary(results: Sequence[Result]) -> str:
@@ -61,7 +62,8 @@ def terminal(runs: Sequence[Run]) -> str:
     sections = judge(runs)
     lines = ["row: spry|peer, its figure, ratio, target|other peers"]
     for section, results in sections:
-        lines += [f"== {section.title}", *map(line, results)]
+        unit = statistics.mode(result.figure.unit for result in results)
+        lines += [f"== {section.title} ({unit})", *(line(result, unit) for result in results)]
     lines += [f"FAILED {' '.join(failure.split())[:160]}" for run in runs for failure in run.failures]
     lines.append(summary([result for _, results in sections for result in results]))
     return "\n".join(lines)

@@ -1,59 +1,13 @@
 """The bytes of kernel arguments for three operands, read from code compiled for each vendor. Needs no GPU."""
 
-import ctypes as c
-import re
-import shutil
-import subprocess
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
+import contextlib
+
+import pytest
 
 import spry_ctypes as spry
+from generated_compilers import compile_cuda, compile_hip
 
 from .timing import case, emit
-
-
-def load_nvrtc() -> c.CDLL | None:
-    for name in ("libnvrtc.so.13", "libnvrtc.so.12"):
-        try:
-            return c.CDLL(name)
-        except OSError:
-            continue
-    return None
-
-
-def cuda_bytes(nvrtc: c.CDLL, source: str) -> int:
-    program, length = c.c_void_p(), c.c_size_t()
-    options = (c.c_char_p * 3)(b"-arch=compute_90", b"-std=c++17", b"-default-device")
-    nvrtc.nvrtcCreateProgram(c.byref(program), source.encode(), b"kernel.cu", 0, None, None)
-    if status := nvrtc.nvrtcCompileProgram(program, len(options), options):
-        raise RuntimeError(f"NVRTC returned {status}")
-    nvrtc.nvrtcGetPTXSize(program, c.byref(length))
-    ptx = c.create_string_buffer(length.value)
-    nvrtc.nvrtcGetPTX(program, ptx)
-    nvrtc.nvrtcDestroyProgram(c.byref(program))
-
-    [parameters] = re.findall(r"\.entry spry_\w+\((.*?)\)", ptx.value.decode(), re.DOTALL)
-    declarations = re.findall(r"\.param (?:\.align (\d+) )?\.[a-z](\d+) [^,\[]+(?:\[(\d+)\])?", parameters)
-    if len(declarations) != parameters.count(".param"):
-        raise ValueError(f"cannot read the parameters: {parameters}")
-    total = 0
-    for alignment, bits, count in declarations:
-        size = int(bits) // 8
-        total += -total % int(alignment or size) + size * int(count or 1)
-    return total
-
-
-def hip_bytes(source: str) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "kernel.hip")
-        path.write_text(source)
-        flags = "--offload-arch=gfx90a", "--cuda-device-only", "-std=c++17", "-O3", "-S"
-        subprocess.run(
-            ["hipcc", *flags, path.name, "-o", "kernel.s"], cwd=folder, check=True, stdout=subprocess.DEVNULL
-        )
-        [size] = re.findall(r"\.kernarg_segment_size: +(\d+)", path.with_suffix(".s").read_text())
-    return int(size)
 
 
 def source_at_rank(dialect: str, rank: int) -> str:
@@ -68,12 +22,8 @@ def source_at_rank(dialect: str, rank: int) -> str:
 
 
 def run() -> None:
-    readers: dict[str, Callable[[str], int]] = {}
-    if nvrtc := load_nvrtc():
-        readers["cuda"] = lambda source: cuda_bytes(nvrtc, source)
-    if shutil.which("hipcc"):
-        readers["hip"] = hip_bytes
-    for dialect, read in readers.items():
-        for rank in (2, 16):
-            with case(f"arguments.{dialect}.{rank}") as name:
-                emit(name, "C", read(source_at_rank(dialect, rank)), "bytes")
+    for dialect, compile_source in (("cuda", compile_cuda), ("hip", compile_hip)):
+        with contextlib.suppress(pytest.skip.Exception):  # the vendor's compiler is not installed
+            for rank in (2, 16):
+                with case(f"arguments.{dialect}.{rank}") as name:
+                    emit(name, "C", compile_source(source_at_rank(dialect, rank)).argument_bytes, "bytes")
