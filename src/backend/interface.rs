@@ -1,6 +1,6 @@
 //! The traits of a back end.
 
-use super::Op;
+use super::{Callback, FftProblem, Op, PlannedFft};
 use crate::base::Result;
 use serde::{Deserialize, Serialize};
 use std::any::Any;
@@ -54,6 +54,11 @@ pub trait Device: Send + Sync {
     fn sync(&self) -> Result<()>;
     /// Prepares operations for cheap repetition, on devices where that is cheaper than submitting each.
     fn build_graph(&'static self, ops: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>>;
+
+    /// Whether one call of the FFT library takes these axes and strides.
+    fn fits_fft(&self, problem: &FftProblem) -> bool;
+    /// For a problem that fits. `callbacks` are the load and the store.
+    fn plan_fft(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +104,7 @@ pub trait Function: Any + Send + Sync {
     fn parameter_bytes(&self) -> Option<&[u64]>;
 }
 
-/// A planned library call from one array to another, such as an FFT.
+/// A planned library call from one array to another, such as an FFT. It must not be dropped before its work has run.
 pub trait Transform: Send + Sync {
     /// # Safety
     /// `queue` is of the device that it was planned for, and the pointers fit what was planned until it has run.

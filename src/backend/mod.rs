@@ -2,9 +2,11 @@
 
 mod cpu;
 mod cuda;
+mod fft;
 mod interface;
 mod op;
 
+pub use fft::{Callback, Dimension, FftProblem, PlannedFft};
 pub use interface::*;
 pub use op::{Grid, Op};
 

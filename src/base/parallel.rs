@@ -52,7 +52,7 @@ fn pool() -> Option<Arc<ThreadPool>> {
     pool.clone()
 }
 
-fn leave_signals_to_the_host() {
+pub fn leave_signals_to_the_host() {
     // SAFETY: the set is a plain value that these calls initialise, and only this thread's mask changes.
     unsafe {
         let mut blocked = std::mem::zeroed();

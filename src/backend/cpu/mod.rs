@@ -1,6 +1,7 @@
 //! The CPU as a device: kernels are shared objects, and a queue runs each operation before it returns.
 
 mod compiler;
+mod fft;
 mod flags;
 mod function;
 mod queue;
@@ -10,7 +11,7 @@ mod target;
 pub use compiler::compiler;
 pub use target::is_target;
 
-use super::{Device, Dialect, Entry, Function, Graph, MemoryKind, Op, Queue};
+use super::{Callback, Device, Dialect, Entry, FftProblem, Function, Graph, MemoryKind, Op, PlannedFft, Queue};
 use crate::base::Result;
 use std::sync::Arc;
 
@@ -101,5 +102,16 @@ impl Device for Cpu {
 
     fn build_graph(&'static self, _: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>> {
         Ok(None)
+    }
+
+    fn fits_fft(&self, problem: &FftProblem) -> bool {
+        fft::fits(problem)
+    }
+
+    fn plan_fft(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
+        if callbacks.iter().any(Option::is_some) {
+            bail!(Unsupported, "transforms on device \"cpu\" take no callbacks");
+        }
+        fft::plan(problem)
     }
 }

@@ -2,8 +2,10 @@
 
 use super::context::Context;
 use super::driver::{self, Driver};
-use super::{DLPACK_KIND, function::Module, graph, nvrtc, queue::Stream};
-use crate::backend::{Device, Dialect, Entry, Function, Graph, MemoryKind, Op, Queue};
+use super::{DLPACK_KIND, fft, function::Module, graph, nvrtc, queue::Stream};
+use crate::backend::{
+    Callback, Device, Dialect, Entry, FftProblem, Function, Graph, MemoryKind, Op, PlannedFft, Queue,
+};
 use crate::base::Result;
 use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE};
 use cudarc::driver::sys::{CUdevice_attribute::*, CUmemorytype, CUpointer_attribute, CUpointer_attribute::*};
@@ -181,5 +183,13 @@ impl Device for Gpu {
 
     fn build_graph(&'static self, ops: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>> {
         Ok(Some(Box::new(graph::Captured::new(&self.context, &Stream::create(&self.context)?, ops)?)))
+    }
+
+    fn fits_fft(&self, problem: &FftProblem) -> bool {
+        fft::fits(problem)
+    }
+
+    fn plan_fft(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
+        fft::plan(&self.context, problem, callbacks)
     }
 }

@@ -7,6 +7,7 @@ mod context;
 mod device;
 mod driver;
 mod event;
+mod fft;
 mod function;
 mod graph;
 mod nvrtc;
@@ -26,5 +27,6 @@ pub fn dependencies() -> Vec<(&'static str, Result<String>)> {
     vec![
         ("CUDA driver", driver::version().map(|version| format!("{}.{}", version / 1000, version % 1000 / 10))),
         ("NVRTC", nvrtc::version().map(|(major, minor)| format!("{major}.{minor}"))),
+        ("cuFFT", fft::version().map(|version| format!("{}.{}", version / 1000, version % 1000 / 100))),
     ]
 }

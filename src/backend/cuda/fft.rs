@@ -1,0 +1,304 @@
+//! Transforms through cuFFT.
+
+use super::context::Context;
+use super::driver::Handle;
+use super::queue::Stream;
+use crate::backend::{Callback, Dimension, FftProblem, PlannedFft, Queue, Transform};
+use crate::base::{Code, Result};
+use crate::layout::Dtype;
+use cudarc::cufft::sys::cufftType;
+use parking_lot::Mutex;
+use std::ffi::{CString, c_char};
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+const MOST_AXES: usize = 3;
+/// The first cuFFT of CUDA 13. Before it, `cufftXtSetJITCallback` is a function that takes no symbol name.
+const NAMED_CALLBACKS: i32 = 12000;
+/// Indexed by `cufftResult`.
+const STATUS_NAMES: [&str; 20] = [
+    "SUCCESS",
+    "INVALID_PLAN",
+    "ALLOC_FAILED",
+    "INVALID_TYPE",
+    "INVALID_VALUE",
+    "INTERNAL_ERROR",
+    "EXEC_FAILED",
+    "SETUP_FAILED",
+    "INVALID_SIZE",
+    "UNALIGNED_DATA",
+    "INCOMPLETE_PARAMETER_LIST",
+    "INVALID_DEVICE",
+    "PARSE_ERROR",
+    "NO_WORKSPACE",
+    "NOT_IMPLEMENTED",
+    "LICENSE_ERROR",
+    "NOT_SUPPORTED",
+    "MISSING_DEPENDENCY",
+    "NVRTC_FAILURE",
+    "NVJITLINK_FAILURE",
+];
+
+function_table! {
+    Cufft from cufft, "the cuFFT library libcufft.so";
+    required {
+        fn cufftGetVersion(*mut i32);
+        fn cufftCreate(*mut i32);
+        fn cufftDestroy(i32);
+        fn cufftSetAutoAllocation(i32, i32);
+        fn cufftMakePlanMany64(i32, i32, *mut i64, *mut i64, i64, i64, *mut i64, i64, i64, u32, i64, *mut usize);
+        fn cufftSetStream(i32, Handle);
+        fn cufftSetWorkArea(i32, u64);
+        fn cufftExecC2C(i32, u64, u64, i32);
+        fn cufftExecZ2Z(i32, u64, u64, i32);
+        fn cufftExecR2C(i32, u64, u64);
+        fn cufftExecD2Z(i32, u64, u64);
+        fn cufftExecC2R(i32, u64, u64);
+        fn cufftExecZ2D(i32, u64, u64);
+    }
+    optional {
+        fn cufftXtSetJITCallback(i32, *const c_char, *const u8, usize, u32, *mut u64);
+        fn __cufftXtSetJITCallback_12_7(i32, *const c_char, *const u8, usize, u32, *mut u64);
+    }
+}
+
+/// Calls a cuFFT function on a plan, and turns its status into a `Result` that names it.
+macro_rules! cufft {
+    ($plan:expr, $name:ident($($argument:expr),*)) => {
+        check($plan.context, ($plan.library.$name)($plan.handle, $($argument),*), stringify!($name))
+    };
+}
+
+/// As cuFFT counts: 12000 is 12.0.
+pub fn version() -> Result<i32> {
+    let mut version = 0;
+    // SAFETY: the pointer is to a local.
+    unsafe { (Cufft::get()?.cufftGetVersion)(&mut version) };
+    Ok(version)
+}
+
+/// One side of a problem in cuFFT's "advanced data layout".
+struct Embedding {
+    /// The lengths of the array that a transform's data is a corner of.
+    lengths: [i64; MOST_AXES],
+    stride: i64,
+    distance: i64,
+    /// Whether one transform's elements are in C order with no gaps, and the next one's follow them.
+    plain: bool,
+    /// Whether the batch fills the memory that it spans.
+    dense: bool,
+}
+
+impl Embedding {
+    fn of(problem: &FftProblem, side: usize) -> Option<Self> {
+        let (rank, mut lengths) = (problem.axes.len(), [0; MOST_AXES]);
+        let stride_of = |axis: &Dimension| if axis.length == 1 { 1 } else { axis.strides[side] };
+        if rank > MOST_AXES || problem.batch.len() > 1 || problem.axes.iter().any(|axis| stride_of(axis) <= 0) {
+            return None;
+        }
+        let (mut count, mut span) = (1, 1);
+        for (index, axis) in problem.axes.iter().enumerate() {
+            let (stored, stride) = (problem.stored_length(index, side), stride_of(axis));
+            let outer = index.checked_sub(1).map_or(stored * stride, |outer| stride_of(&problem.axes[outer]));
+            if outer % stride != 0 || outer / stride < stored {
+                return None;
+            }
+            (lengths[index], count, span) = (outer / stride, count * stored, span + (stored - 1) * stride);
+        }
+        let stride = stride_of(&problem.axes[rank - 1]);
+        let (batch, distance) = match problem.batch.first() {
+            Some(batch) => (batch.length, batch.strides[side]),
+            None => (1, lengths[0] * stride_of(&problem.axes[0])),
+        };
+        let (plain, dense) = (span == count && distance == count, span + (batch - 1) * distance == batch * count);
+        (distance > 0).then_some(Self { lengths, stride, distance, plain, dense })
+    }
+
+    fn both(problem: &FftProblem) -> Option<[Self; 2]> {
+        let mut sides = [Self::of(problem, 0)?, Self::of(problem, 1)?];
+        if let Some(real) = problem.real_side().filter(|_| problem.in_place) {
+            // cuFFT checks for the padding even where there is no second row to need it.
+            sides[real].distance = 2 * sides[1 - real].distance;
+            sides[real].lengths[problem.axes.len() - 1] = 2 * sides[1 - real].lengths[problem.axes.len() - 1];
+            sides[real].plain = false;
+        }
+        Some(sides)
+    }
+}
+
+pub fn fits(problem: &FftProblem) -> bool {
+    let Some(sides) = Embedding::both(problem) else { return false };
+    // Complex data that cuFFT may use as a work area must have no gaps, which belong to someone else.
+    let spares_gaps = match problem.real_side() {
+        Some(real) if problem.in_place => sides[1 - real].plain,
+        Some(1) => sides[0].dense,
+        _ => true,
+    };
+    spares_gaps && (problem.axes.len() == 1 || problem.axes.iter().all(|axis| axis.length > 1))
+}
+
+struct Plan {
+    context: &'static Context,
+    library: &'static Cufft,
+    handle: i32,
+    kind: cufftType,
+    direction: i32,
+    /// Held from setting the stream to the enqueue.
+    binding: Mutex<Binding>,
+}
+
+/// What the plan was last told.
+#[derive(Default)]
+struct Binding {
+    stream: Handle,
+    work_area: u64,
+    /// A graph of the host's has the plan's kernels and tables, for nobody knows how long.
+    captured_by_host: bool,
+}
+
+/// `callbacks` are the load and the store.
+pub fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
+    let Some([mut input, mut output]) = Embedding::both(problem).filter(|_| problem.factor == 1.0) else {
+        bail!(Internal, "cuFFT cannot do {problem:?}");
+    };
+    let kind = match problem.dtypes {
+        [Dtype::Float32, _] => cufftType::CUFFT_R2C,
+        [Dtype::Float64, _] => cufftType::CUFFT_D2Z,
+        [_, Dtype::Float32] => cufftType::CUFFT_C2R,
+        [_, Dtype::Float64] => cufftType::CUFFT_Z2D,
+        [Dtype::Complex64, _] => cufftType::CUFFT_C2C,
+        _ => cufftType::CUFFT_Z2Z,
+    };
+    let (library, _entered, mut handle) = (Cufft::get()?, context.enter_beside_capture()?, 0);
+    // SAFETY: the pointer is to a local.
+    check(context, unsafe { (library.cufftCreate)(&mut handle) }, "cufftCreate")?;
+    let direction = if problem.inverse { 1 } else { -1 };
+    let plan = Plan { context, library, handle, kind, direction, binding: Mutex::default() };
+
+    let symbols = callbacks.map(|callback| CString::new(callback?.symbol).ok());
+    let mut data = callbacks.map(|callback| callback.map_or(0, |callback| callback.data));
+    for (side, data) in data.iter_mut().enumerate() {
+        if let (Some(callback), Some(symbol)) = (callbacks[side], &symbols[side]) {
+            plan.link(&callback.code, symbol, callback_kind(problem.dtypes[side], side), data)?;
+        }
+    }
+
+    let mut lengths: Vec<_> = problem.axes.iter().map(|axis| axis.length).collect();
+    let (batch, mut work_bytes) = (problem.batch.first().map_or(1, |batch| batch.length), 0);
+    // Without embeddings cuFFT takes the data as plain, and has more kernels to choose from.
+    let plain = input.plain && output.plain;
+    let [within_input, within_output] =
+        [&mut input, &mut output].map(|side| if plain { null_mut() } else { side.lengths.as_mut_ptr() });
+    // SAFETY: the context is current, the plan is new, and each array has as many elements as there are axes.
+    unsafe {
+        cufft!(plan, cufftSetAutoAllocation(0))?;
+        cufft!(
+            plan,
+            cufftMakePlanMany64(
+                lengths.len() as i32,
+                lengths.as_mut_ptr(),
+                within_input,
+                input.stride,
+                input.distance,
+                within_output,
+                output.stride,
+                output.distance,
+                kind as u32,
+                batch,
+                &mut work_bytes
+            )
+        )
+        .map_err(|error| error.within(format_args!("planning {batch} transforms of {lengths:?}")))?;
+    }
+    Ok(PlannedFft { transform: Arc::new(plan), work_bytes: work_bytes as u64 })
+}
+
+/// A `cufftXtCallbackType`.
+fn callback_kind(dtype: Dtype, side: usize) -> u32 {
+    let of_load = match dtype {
+        Dtype::Complex64 => 0,
+        Dtype::Complex128 => 1,
+        Dtype::Float32 => 2,
+        _ => 3,
+    };
+    of_load + 4 * side as u32
+}
+
+impl Plan {
+    /// The arguments must last until the plan is made.
+    fn link(&self, code: &[u8], symbol: &CString, kind: u32, data: &mut u64) -> Result<()> {
+        let library = self.library;
+        let set = if version()? < NAMED_CALLBACKS {
+            library.__cufftXtSetJITCallback_12_7
+        } else {
+            library.cufftXtSetJITCallback
+        };
+        let Some(set) = set else {
+            bail!(Unsupported, "this cuFFT has no link-time callbacks; they came with CUDA 12.6 update 2");
+        };
+        // SAFETY: the plan is not made yet, and the pointers are to data that outlasts its making.
+        let status = unsafe { set(self.handle, symbol.as_ptr(), code.as_ptr(), code.len(), kind, data) };
+        check(self.context, status, "cufftXtSetJITCallback")
+    }
+}
+
+impl Transform for Plan {
+    unsafe fn run(&self, queue: &dyn Queue, input: u64, output: u64, work_area: u64) -> Result<()> {
+        let (stream, captured) = (queue.native(), queue.is_captured());
+        let mut binding = self.binding.lock();
+        binding.captured_by_host |= captured;
+        // SAFETY: the queue has entered the context, the lock makes the plan ours, and the caller promises the rest.
+        unsafe {
+            if binding.stream != stream {
+                cufft!(self, cufftSetStream(stream))?;
+                binding.stream = stream;
+            }
+            if binding.work_area != work_area && work_area != 0 {
+                cufft!(self, cufftSetWorkArea(work_area))?;
+                binding.work_area = work_area;
+            }
+            match self.kind {
+                cufftType::CUFFT_C2C => cufft!(self, cufftExecC2C(input, output, self.direction)),
+                cufftType::CUFFT_Z2Z => cufft!(self, cufftExecZ2Z(input, output, self.direction)),
+                cufftType::CUFFT_R2C => cufft!(self, cufftExecR2C(input, output)),
+                cufftType::CUFFT_D2Z => cufft!(self, cufftExecD2Z(input, output)),
+                cufftType::CUFFT_C2R => cufft!(self, cufftExecC2R(input, output)),
+                cufftType::CUFFT_Z2D => cufft!(self, cufftExecZ2D(input, output)),
+            }
+        }
+    }
+}
+
+impl Drop for Plan {
+    fn drop(&mut self) {
+        if !self.binding.get_mut().captured_by_host
+            && let Ok(_entered) = self.context.enter_beside_capture()
+        {
+            // SAFETY: nothing else holds the plan, and whoever drops a transform has waited for its work.
+            unsafe { (self.library.cufftDestroy)(self.handle) };
+        }
+    }
+}
+
+#[inline]
+fn check(context: &'static Context, status: i32, call: &str) -> Result<()> {
+    if status == 0 { Ok(()) } else { failure(context, status, call) }
+}
+
+#[cold]
+fn failure(context: &'static Context, status: i32, call: &str) -> Result<()> {
+    // cuFFT reports an earlier kernel's fault as a failure of its own; the driver names it.
+    if let Err(lost) = Stream::create(context).and_then(|probe| probe.is_idle())
+        && lost.code() == Code::DeviceLost
+    {
+        return Err(lost);
+    }
+    let name = STATUS_NAMES.get(status as usize).unwrap_or(&"UNKNOWN");
+    let message = format!("{}: {call} failed with CUFFT_{name} ({status})", context.id);
+    match *name {
+        "ALLOC_FAILED" => bail!(OutOfMemory, "{message}"),
+        "INVALID_SIZE" | "NOT_IMPLEMENTED" | "NOT_SUPPORTED" => bail!(Unsupported, "{message}"),
+        "MISSING_DEPENDENCY" => bail!(Unavailable, "{message}: it needs NVRTC and nvJitLink (see LD_LIBRARY_PATH)"),
+        _ => bail!(Device, "{message}"),
+    }
+}

@@ -1,0 +1,82 @@
+//! How one call of a device's FFT library is described.
+
+use super::Transform;
+use crate::layout::{Class, Dtype};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Dimension {
+    /// On the real side, if there is one.
+    pub length: i64,
+    /// Of the input and of the output, each in its own elements.
+    pub strides: [i64; 2],
+}
+
+#[derive(Clone, Debug)]
+pub struct FftProblem {
+    /// Of the input and of the output.
+    pub dtypes: [Dtype; 2],
+    pub inverse: bool,
+    /// Outermost first. A real transform halves the last.
+    pub axes: SmallVec<[Dimension; 3]>,
+    /// Innermost first.
+    pub batch: SmallVec<[Dimension; 3]>,
+    /// Whether each transform's output starts where its input does. Otherwise the two do not overlap.
+    pub in_place: bool,
+    /// Multiplies the result. Only host devices take any but 1.
+    pub factor: f64,
+}
+
+pub struct PlannedFft {
+    /// On a host device it keeps its input. Elsewhere, complex to real overwrites it and needs it Hermitian.
+    pub transform: Arc<dyn Transform>,
+    pub work_bytes: u64,
+}
+
+/// A device function through which a transform loads or stores each element.
+pub struct Callback {
+    /// A `Product::Callback`.
+    pub code: Vec<u8>,
+    pub symbol: &'static str,
+    /// The device pointer that the function is given.
+    pub data: u64,
+}
+
+impl FftProblem {
+    /// 0 if the input is real, 1 if the output is.
+    pub fn real_side(&self) -> Option<usize> {
+        self.dtypes.iter().position(|dtype| dtype.class() == Class::Float)
+    }
+
+    pub fn complex_bytes(&self) -> u64 {
+        self.dtypes[0].bytes().max(self.dtypes[1].bytes())
+    }
+
+    /// How many elements the input (side 0) or the output (side 1) has along one of `axes`.
+    pub fn stored_length(&self, axis: usize, side: usize) -> i64 {
+        let halved = axis + 1 == self.axes.len() && self.real_side() == Some(1 - side);
+        if halved { self.axes[axis].length / 2 + 1 } else { self.axes[axis].length }
+    }
+
+    /// The size of one transform.
+    pub fn points(&self) -> i64 {
+        self.axes.iter().map(|axis| axis.length).product()
+    }
+
+    /// What a plan holds while idle. Neither library tells, so this is from the tables that the algorithms need: one
+    /// of twiddles, or for a length with a large prime factor, those of a convolution at least twice as long.
+    pub fn estimated_plan_bytes(&self) -> u64 {
+        const FIXED_BYTES: u64 = 4096;
+        let elements = |axis: &Dimension| {
+            let mut rest = axis.length as u64;
+            for factor in 2..128 {
+                while rest.is_multiple_of(factor) {
+                    rest /= factor;
+                }
+            }
+            if rest == 1 { axis.length as u64 } else { 6 * axis.length as u64 }
+        };
+        FIXED_BYTES + self.axes.iter().map(elements).sum::<u64>() * self.complex_bytes()
+    }
+}

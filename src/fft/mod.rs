@@ -1,0 +1,59 @@
+//! Fourier transforms of any layout: a `Spec` says what, a `Recipe` says how, and a cache keeps the recipes.
+
+mod cache;
+mod kernels;
+mod plan;
+mod planner;
+mod recipe;
+mod retirement;
+mod spec;
+
+pub use crate::backend::Callback;
+pub use cache::{apply_limits, clear_cache, stat};
+pub use plan::Plan;
+pub use spec::Spec;
+
+use crate::backend::{Dimension, FftProblem, Transform};
+use crate::base::Result;
+use crate::layout::{Dtype, View};
+use crate::runtime::{Device, Work};
+use spec::{Placement, Request};
+use std::sync::Arc;
+
+/// `spec` was made from these two views.
+#[inline]
+pub fn run(work: &mut Work, spec: &Spec, input: View, output: View) -> Result<()> {
+    if output.layout.count() == 0 {
+        return Ok(());
+    }
+    let request = Request::new(spec, input, output, Placement::of(work.device(), spec, input, output));
+    cache::find(work, &request)?.recipe()?.run(work, input, output)
+}
+
+/// An unscaled, uncached transform of a dense batch, which loads or stores through callbacks. Also gives the size of
+/// its work area.
+#[allow(clippy::too_many_arguments)]
+pub fn plan_linked(
+    device: &'static Device,
+    input: Dtype,
+    output: Dtype,
+    length: i64,
+    batch: i64,
+    inverse: bool,
+    load: Option<&Callback>,
+    store: Option<&Callback>,
+) -> Result<(Arc<dyn Transform>, u64)> {
+    let axes = [Dimension { length, strides: [1, 1] }].into_iter().collect();
+    let mut problem = FftProblem {
+        dtypes: [input, output],
+        inverse,
+        axes,
+        batch: [].into_iter().collect(),
+        in_place: false,
+        factor: 1.0,
+    };
+    problem.batch.push(Dimension { length: batch, strides: [0, 1].map(|side| problem.stored_length(0, side)) });
+    let planned = planner::plan_call(device, &problem, [load, store])?;
+    cache::count_plan(device);
+    Ok((planned.transform, planned.work_bytes))
+}

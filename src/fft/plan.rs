@@ -1,0 +1,75 @@
+//! A transform planned ahead, which keeps its recipes whatever the cache does.
+
+use super::cache::{self, Entry};
+use super::spec::{Placement, Request, Spec};
+use crate::base::Result;
+use crate::layout::{Dtype, Layout, View};
+use crate::runtime::{Device, Work};
+use std::sync::{Arc, OnceLock};
+
+pub struct Plan {
+    device: &'static Device,
+    spec: Spec,
+    /// The input and the output.
+    arrays: [(Dtype, Layout); 2],
+    /// Buffers that are aligned or overlap otherwise than the first pair need another recipe.
+    entries: [OnceLock<Arc<Entry>>; Placement::COUNT],
+}
+
+impl Plan {
+    /// Runs nothing.
+    pub fn new(work: &mut Work, spec: Spec, input: View, output: View) -> Result<Self> {
+        let arrays = [input, output].map(|view| (view.dtype, view.layout.clone()));
+        let plan = Self { device: work.device(), spec, arrays, entries: Default::default() };
+        // A rehearsal also compiles the kernels around the library's calls.
+        plan.run(&mut Work::rehearsal(work.stream), input, output)?;
+        Ok(plan)
+    }
+
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    #[inline]
+    pub fn check(&self, device: &Device, input: View, output: View) -> Result<()> {
+        require!(
+            device.is(self.device),
+            "the plan is for device {}, but the stream is on {}",
+            self.device.id(),
+            device.id()
+        );
+        for ((name, view), (dtype, layout)) in [("in", input), ("out", output)].into_iter().zip(&self.arrays) {
+            let (shape, strides) = (layout.shape(), layout.strides());
+            let same_stride = |axis: usize| shape[axis] <= 1 || view.layout.strides()[axis] == strides[axis];
+            require!(
+                view.dtype == *dtype
+                    && (view.layout == layout || (view.layout.shape() == shape && (0..shape.len()).all(same_stride))),
+                "{name} is {} of shape {:?} and strides {:?}; expected the plan's {dtype} of shape {shape:?} and \
+                 strides {strides:?}",
+                view.dtype,
+                view.layout.shape(),
+                view.layout.strides()
+            );
+        }
+        Ok(())
+    }
+
+    /// For views that have passed `check`.
+    #[inline]
+    pub fn run(&self, work: &mut Work, input: View, output: View) -> Result<()> {
+        let (input, output) = (input.with(&self.arrays[0].1, 0), output.with(&self.arrays[1].1, 0));
+        if output.layout.count() == 0 {
+            return Ok(());
+        }
+        let placement = Placement::of(self.device, &self.spec, input, output);
+        let kept = &self.entries[placement.index()];
+        let entry = match kept.get() {
+            Some(entry) => entry,
+            None => {
+                let entry = cache::find(work, &Request::new(&self.spec, input, output, placement))?;
+                kept.get_or_init(|| entry)
+            }
+        };
+        entry.recipe()?.run(work, input, output)
+    }
+}
