@@ -117,11 +117,14 @@ static void catches_misuse(void) {
 
 static void keeps_faults(void) {
   const int misaligned_address = 716;
-  for (int device = 0; device < 2; device++) {
-    use_primary_context(device);
-    uintptr_t stream = raw_stream(), memory;
-    int want = device ? misaligned_address : CUDA_ILLEGAL_ADDRESS;
-    CHECK_EQ(launch_reverse(load_reverse(), stream, 1, device ? (char *)counting_memory() + 1 : (char *)64), 0);
+  CU(cuInit, 0);
+  for (int misaligned = 0; misaligned < 2; misaligned++) {
+    uintptr_t own_context, memory;
+    CU(cuCtxCreate_v2, &own_context, 0, 0);
+    uintptr_t stream = raw_stream();
+    int want = misaligned ? misaligned_address : CUDA_ILLEGAL_ADDRESS;
+    void *x = misaligned ? (char *)counting_memory() + 1 : (char *)64;
+    CHECK_EQ(launch_reverse(load_reverse(), stream, 1, x), 0);
     CHECK_EQ(CU_STATUS(cuStreamSynchronize, stream), want);
     CHECK_EQ(CU_STATUS(cuMemAlloc_v2, &memory, 64), want);
   }

@@ -83,6 +83,7 @@ EXPORT int cuDeviceGetName(char *name, int room, int device) {
 
 EXPORT int cuDeviceGetAttribute(int *value, unsigned attribute, int device) {
   enum { multiprocessors = 16, capability_major = 75, capability_minor = 76 };
+  const unsigned capability = capability_of(device);
   const std::map<unsigned, int> known = {
       {multiprocessors, 132}, {capability_major, capability / 10}, {capability_minor, capability % 10}};
   DRIVER_CALL({

@@ -26,9 +26,10 @@ static inline int call_library(const char *library, const char *name, const uint
   return function(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
 }
 
-#define AS_WORDS(a, b, c, d, e, f, g, ...) \
-  (const uintptr_t[]){(uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d), (uintptr_t)(e), (uintptr_t)(f), \
-                      (uintptr_t)(g)}
+#define AS_WORDS(a, b, c, d, e, f, g, ...)                                                                         \
+  (const uintptr_t[]) {                                                                                            \
+    (uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d), (uintptr_t)(e), (uintptr_t)(f), (uintptr_t)(g) \
+  }
 #define CALL_LIBRARY(library, name, ...) call_library(library, #name, AS_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0))
 /* CU_STATUS(cuStreamQuery, stream) gives the status; CU checks that it is success. */
 #define CU_STATUS(name, ...) CALL_LIBRARY("libcuda.so.1", name, __VA_ARGS__)

@@ -49,7 +49,8 @@ enum Status : int {
   captured_event = 907,
 };
 
-constexpr unsigned capability = 90;
+// The devices differ, so that code built for one is refused by the other.
+constexpr unsigned capability_of(int device) { return device == 0 ? 90 : 80; }
 
 // A point in a stream's work.
 struct Marker {

@@ -20,7 +20,7 @@ void *open_image(const char *image) {
   ImageHeader header;
   require(strncmp(image, image_magic, sizeof image_magic) == 0, invalid_image);
   memcpy(&header, image, sizeof header);
-  require(header.capability == capability, no_binary_for_gpu);
+  require(header.capability == capability_of(healthy(current_context()).device), no_binary_for_gpu);
   // The loader knows a library by its path, so no path may come up twice.
   std::string path = std::filesystem::temp_directory_path() / ("stand-in-" + std::to_string(new_handle()) + "-XXXXXX");
   int file = mkstemp(path.data());

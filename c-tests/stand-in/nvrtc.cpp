@@ -71,8 +71,10 @@ string as_whole_kernels(string source) {
 
 string host_source(const Program &program) {
   string start = "#include \"builtins.hpp\"\n", name = "#line 1 \"" + program.name + "\"\n";
-  if (program.source.find("#line 1 \"spry/cuda_") != string::npos) return start + name + with_twins(program.source);
-  return start + "#include \"whole_kernel.hpp\"\n" + name + as_whole_kernels(program.source);
+  auto has_part = [&](const string &part) { return program.source.find("#line 1 \"spry/" + part) != string::npos; };
+  if (!has_part("cuda_core")) start += "#include \"whole_kernel.hpp\"\n";
+  string source = with_twins(program.source);
+  return start + name + (has_part("cuda_threads") ? source : as_whole_kernels(source));
 }
 
 string contents(const fs::path &path) {

@@ -7,7 +7,7 @@
  * Misuse, such as a freed handle, the wrong context or freeing memory that queued work refers to, is printed, and
  * makes the process end with a failure unless take_misuses() has collected it.
  *
- *   STAND_IN_DEVICES    how many GPUs there are (2)
+ *   STAND_IN_DEVICES    how many GPUs there are (2): the first is sm_90 and the others sm_80, with 2 GiB each
  *   STAND_IN_DELAY_US   a pause before each kernel and copy, which brings missing waits to light (0) */
 #ifndef SPRY_STAND_IN_H
 #define SPRY_STAND_IN_H

@@ -5,8 +5,8 @@
   STAND_IN_ENTRY(name)                                 \
   extern "C" void name(const spry::Params spry_p)
 #define SPRY_SHARED __shared__
-#define SPRY_REPORT_ACCUMULATOR(...) \
-  extern "C" {                       \
+#define SPRY_REPORT_ACCUMULATOR(...)                           \
+  extern "C" {                                                 \
   STAND_IN_EXPORT char spry__accumulator[sizeof(__VA_ARGS__)]; \
   }
 

@@ -1,0 +1,59 @@
+/* A machine that lacks the driver, a GPU, NVRTC or cuFFT. */
+#define _GNU_SOURCE
+#include "stand-in/fixtures.h"
+#include "stand-in/stand_in.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+
+static void check_only_the_cpu(const char *cause) {
+  size_t count = 0;
+  spry_stream stream;
+  CHECK(!on_gpu());
+  CHECK(OK(spry_device_count(&count)) && count == 1);
+  REFUSED(spry_stream_create("cuda", &stream), SPRY_ERROR_UNAVAILABLE, cause);
+  setenv("SPRY_DEVICE", "cuda", 1);
+  REFUSED(spry_stream_create(NULL, &stream), SPRY_ERROR_UNAVAILABLE, cause);
+  CHECK_HOLDS(test_stream(), filled_on(test_stream(), 1), 1);
+}
+
+static void lacks_the_driver(void) { check_only_the_cpu("libcuda missing"); }
+static void lacks_a_gpu(void) { check_only_the_cpu("CUDA_ERROR_NO_DEVICE"); }
+
+static void lacks_the_libraries(void) {
+  spry_buffer x = filled_on(test_stream(), 1), y = vector_on(test_stream(), LENGTH);
+  spry_buffer spectrum = upload(SPRY_COMPLEX64, SHAPE(4), scratch(32));
+  CHECK(on_gpu());
+  REFUSED(add(test_stream(), x, 1, x), SPRY_ERROR_UNAVAILABLE, "libnvrtc missing");
+  REFUSED(spry_fft(test_stream(), spectrum, spectrum, ALL_AXES, SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD),
+          SPRY_ERROR_UNAVAILABLE, "libcufft missing");
+  OK(spry_copy(test_stream(), x, y));
+  CHECK_HOLDS(test_stream(), y, 1);
+}
+
+/* A library in the loader's own folders cannot be hidden from it. */
+static bool is_installed(const char *name) {
+  size_t bytes = 0;
+  const char *listed = access("/etc/ld.so.cache", R_OK) == 0 ? file_contents("/etc/ld.so.cache", &bytes) : "";
+  return memmem(listed, bytes, name, strlen(name)) != NULL;
+}
+
+static void without_the_driver_the_cpu_is_the_default(void) {
+  if (is_installed("libcuda.so")) SKIP("a CUDA driver is installed");
+  RUN_CHILD(lacks_the_driver, "LD_LIBRARY_PATH");
+}
+
+static void so_it_is_without_a_gpu(void) { RUN_CHILD(lacks_a_gpu, "STAND_IN_DEVICES=0"); }
+
+static void nvrtc_and_cufft_are_missed_only_by_calls_that_need_them(void) {
+  if (is_installed("libnvrtc.so") || is_installed("libcufft.so")) SKIP("the CUDA toolkit is installed");
+  const char *folder = scratch_path("driver");
+  Dl_info driver;
+  char *path = dladdr(stand_in(), &driver) ? realpath(driver.dli_fname, scratch(PATH_MAX)) : NULL;
+  REQUIRE(CHECK(path && mkdir(folder, 0700) == 0 && symlink(path, formatted("%s/libcuda.so", folder)) == 0));
+  RUN_CHILD(lacks_the_libraries, formatted("LD_LIBRARY_PATH=%s", folder));
+}
+
+TEST_MAIN(CASE(without_the_driver_the_cpu_is_the_default), CASE(so_it_is_without_a_gpu),
+          CASE(nvrtc_and_cufft_are_missed_only_by_calls_that_need_them), CHILD_CASE(lacks_the_driver),
+          CHILD_CASE(lacks_a_gpu), CHILD_CASE(lacks_the_libraries))
