@@ -6,6 +6,8 @@ source c-tests/support/check.sh
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_plm=isolated OMPI_MCA_pml=ob1
 export OMPI_MCA_btl=self,vader OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_rmaps_base_oversubscribe=1
 export OMPI_MCA_mpi_yield_when_idle=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+# One process cannot always read another's page-locked memory.
+export OMPI_MCA_btl_vader_single_copy_mechanism=none
 
 program=build/examples/mpi_fft
 # A pack's binary was linked with another machine's MPI, so prefer this machine's.
