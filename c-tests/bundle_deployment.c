@@ -109,6 +109,9 @@ static void other_flags_do_not_get_the_bundles_code(void) {
   RUN_CHILD(loads_and_compiles, saved_bundle(), "SPRY_CPU_FLAGS=-DOTHER", "SPRY_CUDA_FLAGS=-DOTHER");
 }
 
+/* A file starts with 8 bytes of magic and a 32-bit format version. */
+enum { VERSION_AT = 8 };
+
 static void check_refused_as(const void *data, size_t bytes, const char *words) {
   put_file(scratch_path("bad.spry"), data, bytes);
   REFUSED(spry_bundle_load(scratch_path("bad.spry")), SPRY_ERROR_ARGUMENT, formatted("bad.spry %s", words));
@@ -122,7 +125,8 @@ static void damaged_files_are_refused(void) {
   const size_t cuts[] = {0, 3, 20, bytes / 2, bytes - 1, bytes + 1};
   for (size_t k = 0; k < COUNT(cuts); k++) check_refused_as(good, cuts[k], "");
   for (size_t k = 0; k < 200; k++) {
-    size_t at = k < 64 ? k : (size_t)random_between(0, (int64_t)bytes - 1);
+    size_t at = k < 64 ? k : (size_t)random_between(64, (int64_t)bytes - 1);
+    if (at >= VERSION_AT && at < VERSION_AT + 4) continue;
     context("byte %zu changed", at);
     good[at] ^= 0x10;
     check_refused_as(good, bytes, "");
@@ -131,6 +135,16 @@ static void damaged_files_are_refused(void) {
   check_refused_as("a shopping list, and longer than any header that a bundle might have\n", 69, "bundle");
   REFUSED(spry_bundle_load(scratch_path("absent.spry")), SPRY_ERROR_ARGUMENT, "absent.spry");
   REFUSED(spry_bundle_load(scratch_path("")), SPRY_ERROR_ARGUMENT, "directory");
+}
+
+static void a_newer_format_is_refused(void) {
+  size_t bytes = 0;
+  saved_bundle();
+  char *contents = file_contents(scratch_path("my app.spry"), &bytes);
+  REQUIRE(CHECK(bytes > VERSION_AT));
+  contents[VERSION_AT] = 99;
+  put_file(scratch_path("future.spry"), contents, bytes);
+  REFUSED(spry_bundle_load(scratch_path("future.spry")), SPRY_ERROR_UNSUPPORTED, "future.spry newer version 99");
 }
 
 static void a_failed_save_keeps_the_old_file(void) {
@@ -147,4 +161,4 @@ TEST_MAIN(CHILD_CASE(warms_and_saves), CHILD_CASE(loads_and_runs), CHILD_CASE(lo
           CASE(an_older_instruction_set_runs_and_a_missing_kernel_says_how_to_add_it),
           CASE(a_bundle_for_another_card_is_rebuilt_from_its_text), CASE(a_loaded_bundle_can_be_saved_again),
           CASE(other_flags_do_not_get_the_bundles_code), CASE(damaged_files_are_refused),
-          CASE(a_failed_save_keeps_the_old_file))
+          CASE(a_newer_format_is_refused), CASE(a_failed_save_keeps_the_old_file))
