@@ -1,27 +1,12 @@
 //! Transforms of contiguous lines. An even real line is a complex one of half the length, and one pass to untangle it.
 
+use super::lanes::{Point, Vector, has_vectors};
+use super::{Real, mirror_twiddle};
 use crate::backend::FftProblem;
 use rustfft::num_complex::Complex;
-use rustfft::num_traits::Float;
-use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
+use rustfft::{Fft, FftDirection, FftPlanner};
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::Arc;
-
-pub trait Real: FftNum + Float {
-    fn narrow(value: f64) -> Self;
-}
-
-impl Real for f32 {
-    fn narrow(value: f64) -> Self {
-        value as f32
-    }
-}
-
-impl Real for f64 {
-    fn narrow(value: f64) -> Self {
-        value
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -42,7 +27,7 @@ pub struct Line<T> {
     length: usize,
     fft_scratch: usize,
     factor: T,
-    /// The real and the imaginary parts of the twiddles of bins 1, 2, ... of an even real line, times the factor.
+    /// The real and the imaginary parts of the twiddles of bins 1, 2, ... of an even real line.
     twiddles: [Vec<T>; 2],
     has_avx2: bool,
 }
@@ -62,12 +47,8 @@ impl<T: Real> Line<T> {
         let fft_scratch =
             fft.get_inplace_scratch_len().max(fft.get_outofplace_scratch_len()).max(fft.get_immutable_scratch_len());
         let bins = if length == points { 0 } else { length / 2 };
-        let twiddle = |bin: usize| {
-            let (sine, cosine) = (std::f64::consts::TAU * bin as f64 / points as f64).sin_cos();
-            (T::narrow(-sine * factor), T::narrow(if problem.inverse { cosine } else { -cosine } * factor))
-        };
-        let (real, imaginary) = (1..=bins).map(twiddle).unzip();
-        let has_avx2 = is_x86_feature_detected!("avx2");
+        let (real, imaginary) = (1..=bins).map(|bin| mirror_twiddle::<T>(problem, bin)).unzip();
+        let has_avx2 = has_vectors();
         Self { kind, fft, length, fft_scratch, factor: T::narrow(factor), twiddles: [real, imaginary], has_avx2 }
     }
 
@@ -102,7 +83,7 @@ impl<T: Real> Line<T> {
         }
     }
 
-    #[target_feature(enable = "avx2")]
+    #[target_feature(enable = "avx2,fma")]
     unsafe fn run_with_avx2(
         &self,
         source: Lines<T>,
@@ -198,25 +179,38 @@ impl<T: Real> Line<T> {
     /// The butterfly between each bin and its mirror image.
     #[inline(always)]
     fn mix_mirrored(&self, from: &[Complex<T>], to: &mut [Complex<T>]) {
-        const LANES: usize = 8;
-        let (count, factor, [real, imaginary]) = (from.len(), self.factor, &self.twiddles);
-        let mix = |low: Complex<T>, high: Complex<T>, real: T, imaginary: T| {
-            let (sum, turned) = ((low + high.conj()) * factor, (low - high.conj()) * Complex::new(real, imaginary));
-            (sum + turned, Complex::new(sum.re - turned.re, turned.im - sum.im))
-        };
-        let (half, pairs) = (count / 2, count.div_ceil(2));
-        let whole = half - half % LANES;
-        let (to_low, to_high) = to.split_at_mut(count - whole);
-        let sources = from[..whole].iter().zip(from[count - whole..].iter().rev());
-        let targets = to_low[..whole].iter_mut().zip(to_high.iter_mut().rev());
-        for (((&low, &high), (to_low, to_high)), (&real, &imaginary)) in
-            sources.zip(targets).zip(real.iter().zip(imaginary))
-        {
-            (*to_low, *to_high) = mix(low, high, real, imaginary);
+        let (count, [real, imaginary]) = (from.len(), &self.twiddles);
+        assert!(to.len() == count && real.len() == count.div_ceil(2) && imaginary.len() == real.len());
+        // SAFETY: the CPU has the features, and the lengths are as required.
+        let done = if self.has_avx2 { unsafe { self.mix_in_vectors(from, to) } } else { 0 };
+        for bin in done..real.len() {
+            let (low, high) = (from[bin] * self.factor, from[count - 1 - bin].conj() * self.factor);
+            let (sum, turned) = (low + high, (low - high) * Complex::new(real[bin], imaginary[bin]));
+            (to[bin], to[count - 1 - bin]) = (sum + turned, (sum - turned).conj());
         }
-        for bin in whole..pairs {
-            (to[bin], to[count - 1 - bin]) = mix(from[bin], from[count - 1 - bin], real[bin], imaginary[bin]);
+    }
+
+    /// Gives the number of pairs that it has done.
+    ///
+    /// # Safety
+    /// The CPU has AVX2 and FMA. Both slices have one length, and there are twiddles for half of it.
+    #[target_feature(enable = "avx2,fma")]
+    unsafe fn mix_in_vectors(&self, from: &[Complex<T>], to: &mut [Complex<T>]) -> usize {
+        let (count, lanes, factor) = (from.len(), T::Vector::LANES, self.factor);
+        let done = count / 2 / lanes * lanes;
+        for (low, high) in (0..done).step_by(lanes).map(|low| (low, count - lanes - low)) {
+            // SAFETY: a vector's worth of elements from `low` and from `high` is within the slices.
+            unsafe {
+                let read = |bin| Point::from_pairs(from.as_ptr().add(bin).cast::<[T::Vector; 2]>().read_unaligned());
+                let part = |parts: &[T]| parts.as_ptr().add(low).cast::<T::Vector>().read_unaligned();
+                let twiddle = Point { re: part(&self.twiddles[0]), im: part(&self.twiddles[1]) };
+                let (bins, mirrors) = read(low).mixed(read(high).reversed(), twiddle);
+                for (bin, values) in [(low, bins), (high, mirrors.reversed())] {
+                    to.as_mut_ptr().add(bin).cast::<[T::Vector; 2]>().write_unaligned(values.scaled(factor).pairs());
+                }
+            }
         }
+        done
     }
 
     #[inline(always)]
