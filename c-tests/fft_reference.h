@@ -179,6 +179,10 @@ static inline void check_every_length(kind kind, bool is_double) {
     transform t = transform_of(kind, is_double, SHAPE(3, length), AXES(-1));
     t.norm = (uint32_t)(length % 3);
     check_packed(t);
+    if (on_gpu()) continue;
+    /* The CPU has another method for batches that fill its vectors, along memory or across it. */
+    t.logical.shape[0] = 15, check_packed(t);
+    t.logical = extents_of(SHAPE(length, 15)), t.axes[0] = 0, check_packed(t);
   }
 }
 
