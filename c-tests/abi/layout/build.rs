@@ -13,8 +13,12 @@ fn items(file: &Path) -> Vec<Item> {
 fn function_declaration(item: &Item) -> Option<String> {
     let Item::Fn(function) = item else { return None };
     let syn::Signature { ident, inputs, output, abi, .. } = &function.sig;
-    (abi.is_some() && matches!(function.vis, Visibility::Public(_)))
-        .then(|| quote!(pub fn #ident(#inputs) #output;).to_string())
+    let types = inputs.iter().filter_map(|input| match input {
+        syn::FnArg::Typed(parameter) => Some(&parameter.ty),
+        syn::FnArg::Receiver(_) => None,
+    });
+    let is_exported = abi.is_some() && matches!(function.vis, Visibility::Public(_));
+    is_exported.then(|| quote!(pub fn #ident(#(_: #types),*) #output;).to_string())
 }
 
 fn data_declaration(item: &Item) -> Option<String> {
@@ -52,6 +56,10 @@ fn main() {
     ctest2::TestGenerator::new()
         .header("spry.h")
         .include(include)
-        .type_name(|name, _, _| if name.starts_with("DL") { format!("struct {name}") } else { name.to_owned() })
+        .type_name(|name, _, _| match name {
+            "f64" => "double".to_owned(),
+            "DLManagedTensorVersioned" => format!("struct {name}"),
+            _ => name.to_owned(),
+        })
         .generate(out.join("declarations.rs"), "checks.rs");
 }
