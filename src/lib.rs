@@ -6,5 +6,7 @@
 mod base;
 
 mod backend;
+mod codegen;
+mod kernel;
 mod layout;
 mod runtime;

@@ -16,7 +16,7 @@ pub use divisor::division_magic;
 pub use dtype::{Class, Dtype};
 pub use scalar::Scalar;
 pub use space::{Axis, Space};
-pub use strided::{Dims, Layout, MAX_RANK, broadcast_into};
+pub use strided::{Dims, Layout, MAX_RANK, broadcast_into, checked_count};
 pub use view::View;
 
 #[cfg(test)]

@@ -28,6 +28,10 @@ impl Scalar {
         Self { dtype, bits }
     }
 
+    pub fn of_float(value: f64) -> Self {
+        Self::new(Dtype::Float64, [value.to_bits(), 0])
+    }
+
     /// Refuses to lose anything but floating-point precision.
     #[inline]
     pub fn convert(self, to: Dtype) -> Result<Self> {

@@ -126,7 +126,7 @@ impl std::hash::Hash for Layout {
 }
 
 #[inline]
-fn checked_count(shape: &[i64]) -> Result<i64> {
+pub fn checked_count(shape: &[i64]) -> Result<i64> {
     require!(shape.len() <= MAX_RANK, "rank {} is too high; expected at most {MAX_RANK}", shape.len());
     let (mut room, mut empty) = (1i64, false);
     for &length in shape {

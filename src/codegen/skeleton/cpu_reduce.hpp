@@ -1,0 +1,104 @@
+// A reduction. Columns are reduced (along) or kept (across). An item covers one split of the reduced elements, for one
+// output along or for a run of them across. Splits are fixed by the shape, so the threads do not change the result;
+// when there are several, a second, finishing launch combines their partial results.
+//
+// outputs, length: kept and reduced elements. edges: reduced elements in a split.
+// piece[0]: runs in a row. piece[1]: items in one split.
+namespace spry {
+
+constexpr bool along = SPRY_ALONG;
+
+// The accumulator may be a struct with no default constructor.
+template <class Sum, int count> union Sums {
+  Sum at[count];
+  SPRY_FN Sums(Sum each, Index used = count) {
+    for (Index k = 0; k < used; k++) at[k] = each;
+  }
+};
+
+template <class Map, class Sum, class Combine>
+SPRY_FN Sum reduce_along(const Params &p, const Offsets &origin, Range part, Map map, Sum identity, Combine combine) {
+  const auto add = [&](Sum &sum, const Spot &spot) SPRY_LAMBDA {
+    Elements<1>().visit(p, spot, [&](int k, auto &...x) SPRY_LAMBDA { sum = combine(sum, map(k, x...)); });
+  };
+  Sum total = identity;
+  if (part.end - part.begin < 2 * vector) {
+    for_each_run(p, origin, part, [&](const Offsets row, Index column, Index end) SPRY_LAMBDA {
+      for (; column < end; column++) add(total, {row, column});
+    });
+    return total;
+  }
+  // Independent lanes vectorise without reordering any one sum, and keep each sum short.
+  Sums<Sum, vector> lanes(identity);
+  Index next = 0;
+  for_each_run(p, origin, part, [&](const Offsets row, Index column, Index end) SPRY_LAMBDA {
+    if (column + vector <= end) {
+      Sums<Sum, vector> run(identity);
+      for (; column + vector <= end; column += vector) {
+        SPRY_INDEPENDENT for (Index k = 0; k < vector; k++) add(run.at[k], {row, column + k});
+      }
+      for (Index k = 0; k < vector; k++) lanes.at[k] = combine(lanes.at[k], run.at[k]);
+    }
+    for (; column < end; column++) add(lanes.at[next++ % vector], {row, column});
+  });
+  for (Index half = vector / 2; half > 0; half /= 2) {
+    for (Index k = 0; k < half; k++) lanes.at[k] = combine(lanes.at[k], lanes.at[half + k]);
+  }
+  return lanes.at[0];
+}
+
+// Combines one output's partial results in blocks.
+template <class Sum, class Combine> SPRY_FN Sum gather_splits(const Params &p, Index output, Sum identity, Combine combine) {
+  constexpr Index per_block = 64;
+  Sum total = identity;
+  for (Index first = 0; first < p.length; first += per_block) {
+    Sum block = identity;
+    for (Index split = first; split < least(first + per_block, p.length); split++) {
+      block = combine(block, ((Sum *)p.extra[0])[output * p.length + split]);
+    }
+    total = combine(total, block);
+  }
+  return total;
+}
+
+template <class Map, class Sum, class Combine, class Finish>
+SPRY_FN void traverse(const Params &p, Range range, Map map, const Sum identity, Combine combine, Finish finish) {
+  const auto keep = [&](Index output, Index split, Sum sum) SPRY_LAMBDA { ((Sum *)p.extra[0])[output * p.splits + split] = sum; };
+  const auto deliver = [&](const Spot &spot, Sum sum) SPRY_LAMBDA {
+    Results<1>().visit(p, spot, [&](int, auto &...y) SPRY_LAMBDA { finish(sum, y...); });
+  };
+  for (Index item = range.begin; item < range.end; item++) {
+    Index split = item, kept = p.piece[1].take(split);
+    const Range part = {split * p.edges, least((split + 1) * p.edges, p.length)};
+    Offsets origin = {};
+    if constexpr (along) {
+      origin.walk<column_rank, rank>(p, kept);
+      const Sum sum = p.finishing ? gather_splits(p, kept, identity, combine) : reduce_along(p, origin, part, map, identity, combine);
+      if (p.splits > 1) keep(kept, split, sum);
+      else deliver({origin, 0}, sum);
+    } else {
+      const Index left = p.piece[0].take(kept) * vector, columns = least(vector, p.axis[0].length - left);
+      const Index output = kept * p.axis[0].length + left;
+      origin.step(p, 0, left);
+      origin.walk<1, column_rank>(p, kept);
+      Sums<Sum, vector> sums(identity, columns);
+      if (p.finishing) {
+        for (Index k = 0; k < columns; k++) sums.at[k] = gather_splits(p, output + k, identity, combine);
+      } else {
+        Odometer<column_rank, rank> row(p, origin, part.begin);
+        for (Index reduced = part.begin; reduced < part.end; reduced++, row.advance(p)) {
+          SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) {
+            Elements<1>().visit(p, {row.place, k}, [&](int, auto &...x) SPRY_LAMBDA { sums.at[k] = combine(sums.at[k], map(0, x...)); });
+          }
+        }
+      }
+      if (p.splits > 1) {
+        for (Index k = 0; k < columns; k++) keep(output + k, split, sums.at[k]);
+      } else {
+        SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) deliver({origin, k}, sums.at[k]);
+      }
+    }
+  }
+}
+
+}  // namespace spry

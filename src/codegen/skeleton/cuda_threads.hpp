@@ -1,0 +1,33 @@
+// What the traversals need from CUDA.
+#define SPRY_KERNEL(name) extern "C" __global__ void __launch_bounds__(256) name(const spry::Params spry_p)
+#define SPRY_SHARED __shared__
+#define SPRY_REPORT_ACCUMULATOR(type) __device__ char spry__accumulator[sizeof(type)];
+
+namespace spry {
+
+SPRY_FN unsigned thread_index() { return threadIdx.x; }
+SPRY_FN unsigned block_index() { return blockIdx.x; }
+SPRY_FN void barrier() { __syncthreads(); }
+
+// Lets the next kernel be set up while this one runs, and waits until the one before has ended.
+SPRY_FN void await_predecessor() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Sets a flag in host memory, behind all that this block has written.
+SPRY_FN void publish(unsigned *flag) { asm volatile("st.release.sys.u32 [%0], 1;" ::"l"(flag) : "memory"); }
+
+SPRY_FN unsigned high_product(unsigned a, unsigned b) { return __umulhi(a, b); }
+SPRY_FN unsigned long long high_product(unsigned long long a, unsigned long long b) { return __umul64hi(a, b); }
+SPRY_FN int leading_zeros(unsigned x) { return __clz(x); }
+SPRY_FN int leading_zeros(unsigned long long x) { return __clzll(x); }
+SPRY_FN unsigned funnel_right(unsigned low, unsigned high, unsigned bits) { return __funnelshift_r(low, high, bits); }
+
+SPRY_FN void flip_bits(unsigned char *byte, unsigned mask) {
+  unsigned within = (size_t)byte & 3;
+  atomicXor((unsigned *)(byte - within), mask << 8 * within);
+}
+
+}  // namespace spry

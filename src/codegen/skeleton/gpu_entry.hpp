@@ -1,0 +1,5 @@
+SPRY_KERNEL($symbol) {
+  spry::await_predecessor();
+  $body
+  spry::announce_end(spry_p);
+}

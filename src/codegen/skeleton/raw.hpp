@@ -1,0 +1,92 @@
+// A raw argument: a strided view that the kernel indexes itself.
+namespace spry {
+
+// Where a checked kernel reports its first bad index, as src/kernel/checked.rs reads it.
+struct Fault {
+  long long slot, index, limit, axis;
+  // Stands in for the element that was out of bounds.
+  Word spare[2];
+};
+
+template <class T> struct Reference {
+  static SPRY_FN T &to(char *base, long long at) { return ((T *)base)[at]; }
+};
+
+template <class T> struct Reference<const Packed<T>> {
+  static SPRY_FN T to(char *base, long long at) { return Cell<Packed<T>>::load(base, at); }
+};
+
+template <class T> struct Reference<Packed<T>> {
+  char *base;
+  long long at;
+  static SPRY_FN Reference to(char *base, long long at) { return {base, at}; }
+  SPRY_FN operator T() const { return Cell<Packed<T>>::load(base, at); }
+  SPRY_FN T operator=(T value) const { return Cell<Packed<T>>::store(base, at, value), value; }
+  SPRY_FN T operator=(const Reference &other) const { return *this = (T)other; }
+  SPRY_FN T operator+=(int value) const { return *this = (T)(*this + value); }
+  SPRY_FN T operator-=(int value) const { return *this = (T)(*this - value); }
+};
+
+// T is const for an input.
+template <class T, int bits, int dimensions, bool contiguous> struct Raw {
+  static constexpr int ndim = dimensions;
+  char *base;
+  ptrdiff_t count, lengths[ndim + !ndim], steps[ndim + !ndim], byte_steps[ndim + !ndim];
+  Fault *fault;
+  int slot;
+
+  SPRY_FN Raw(const Word *words, Word fault, int slot)
+      : base(global((char *)words[0])), count(words[1]), lengths{}, steps{}, byte_steps{}, fault((Fault *)fault), slot(slot) {
+    SPRY_UNROLL for (int axis = 0; axis < ndim; axis++) {
+      lengths[axis] = words[2 + axis];
+      steps[axis] = words[2 + ndim + axis];
+      byte_steps[axis] = bits == 4 ? steps[axis] / 2 : steps[axis] * (bits / 8);
+    }
+  }
+  SPRY_FN ptrdiff_t size() const { return count; }
+  SPRY_FN const ptrdiff_t *shape() const { return lengths; }
+  SPRY_FN const ptrdiff_t *strides() const { return byte_steps; }
+  SPRY_FN T *data() const { return (T *)base; }
+
+  SPRY_FN decltype(auto) operator[](long long index) const {
+    if (SPRY_CHECKED && (Word)index >= (Word)count) return outside(index, count, -1);
+    long long at = 0;
+    if constexpr (!contiguous) {
+      SPRY_UNROLL for (int axis = ndim - 1; axis > 0; axis--) {
+        at += index % lengths[axis] * steps[axis];
+        index /= lengths[axis];
+      }
+    }
+    return Reference<T>::to(base, contiguous ? index : at + index * steps[0]);
+  }
+
+  template <class Coordinate> SPRY_FN decltype(auto) operator[](const Coordinate *coordinates) const {
+    long long at = 0;
+    SPRY_UNROLL for (int axis = 0; axis < ndim; axis++) {
+      const long long index = coordinates[axis];
+      if (SPRY_CHECKED && (Word)index >= (Word)lengths[axis]) return outside(index, lengths[axis], axis);
+      at += index * steps[axis];
+    }
+    return Reference<T>::to(base, at);
+  }
+
+ private:
+  // Tells the compiler that a pointer made from an integer is to device memory, which makes its loads cheaper.
+  static SPRY_FN char *global(char *pointer) {
+#ifdef __CUDACC_RTC__
+    if (bits > 4) __builtin_assume(__isGlobal(pointer));
+#endif
+    return pointer;
+  }
+
+  SPRY_FN decltype(auto) outside(long long index, long long limit, int axis) const {
+#if SPRY_CHECKED
+    if (atomicCAS((Word *)&fault->slot, (Word)0, (Word)(slot + 1)) == 0) {
+      fault->index = index, fault->limit = limit, fault->axis = axis;
+    }
+#endif
+    return Reference<T>::to((char *)((size_t)fault->spare * (bits == 4 ? 2 : 1)), 0);
+  }
+};
+
+}  // namespace spry

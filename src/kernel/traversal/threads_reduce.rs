@@ -1,0 +1,68 @@
+//! Reductions for a device whose blocks are threads in lockstep.
+//!
+//! Nothing here depends on the card, and alignment changes only how elements are loaded, so the same call gives the
+//! same bits.
+
+use super::threads::THREADS;
+use super::{Choice, Pass, Traversal, parts};
+use crate::codegen::{Access, Path};
+
+/// Enough blocks for several waves on the largest cards, so that the last wave is a small part of the time.
+const BLOCKS_WANTED: i64 = 4096;
+const MOST_SPLITS: i64 = 2048;
+/// Items that a thread should take before more lanes, or more splits, are worth their combining.
+const ITEMS_PER_LANE: i64 = 8;
+const ITEMS_PER_SPLIT_LANE: i64 = 16;
+/// Each kept column of a thread is an accumulator in registers.
+const MOST_VECTOR_ACROSS: i64 = 4;
+const WARP: i64 = 32;
+
+pub fn reduction(mut choice: Choice) -> Traversal {
+    let along = choice.variant.path == Path::Along;
+    let (column_rank, columns) = (usize::from(choice.variant.column_rank), choice.columns());
+    let vector = choice.natural_vector().min(if along { i64::MAX } else { MOST_VECTOR_ACROSS });
+    let takes_a_tail = along && column_rank == 1 && columns >= 4 * vector;
+    let vector = if columns % vector == 0 || takes_a_tail { vector } else { 1 };
+    choice.variant.vector = vector as u16;
+
+    choice.set_access(Choice::column_access);
+    for number in choice.numbers() {
+        let access = choice.variant.access[number];
+        if choice.kind(number).written && (access == Access::Reversed || !choice.is_aligned(number)) {
+            choice.variant.access[number] = Access::Strided;
+        }
+    }
+    choice.variant.ragged = columns % vector != 0 || !choice.numbers().all(|number| choice.is_aligned(number));
+    let bits = vector * choice.widest();
+    choice.variant.batch = match choice.traits.is_light() {
+        true if bits <= 32 => 8,
+        true => 4,
+        false => 2,
+    };
+
+    let (in_columns, others) = (columns / vector * choice.count_of(1..column_rank), choice.count_of(column_rank..));
+    let (outputs, length) = if along { (others, in_columns) } else { (in_columns, others) };
+    let pass = Pass { edges: columns % vector, ..arrange(along, outputs, length, columns / vector, MOST_SPLITS) };
+    let finish = Pass { finishing: true, ..arrange(along, outputs, pass.splits, columns / vector, 1) };
+    let partials = pass.splits * outputs * if along { 1 } else { vector };
+    choice.finish(pass, (pass.splits > 1).then_some((finish, partials)))
+}
+
+/// Deals a block's threads to outputs and lanes, and an output's items to splits.
+fn arrange(along: bool, outputs: i64, length: i64, vectors_in_row: i64, most_splits: i64) -> Pass {
+    let ceiling = |count: i64| (count.max(1) as u64).next_power_of_two() as i64;
+    // Threads that the outputs leave idle may as well be lanes.
+    let spare = THREADS / ceiling(outputs).min(THREADS);
+    let lanes = if along {
+        ceiling(length / ITEMS_PER_LANE).max(spare.min(ceiling(length))).min(THREADS)
+    } else if outputs >= BLOCKS_WANTED * THREADS {
+        1
+    } else {
+        // Neighbouring threads must keep to neighbouring columns.
+        ceiling(length / ITEMS_PER_LANE).min(THREADS / WARP).max(spare.min(ceiling(length)))
+    };
+    let blocks = parts(outputs, THREADS / lanes);
+    let splits = (length / (lanes * ITEMS_PER_SPLIT_LANE)).min(BLOCKS_WANTED / blocks).clamp(1, most_splits);
+    let share = lanes.ilog2().into();
+    Pass { blocks: blocks * splits, pieces: [vectors_in_row, blocks], length, outputs, share, splits, ..Pass::default() }
+}
