@@ -7,6 +7,9 @@ mod base;
 
 mod backend;
 mod codegen;
+mod ffi;
+mod fft;
 mod kernel;
 mod layout;
+mod program;
 mod runtime;

@@ -15,6 +15,15 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    pub fn named(name: &str) -> Result<Self> {
+        match &*name.trim().to_lowercase() {
+            "cpu" => Ok(Self::Cpu),
+            "cuda" => Ok(Self::Cuda),
+            "hip" => Ok(Self::Hip),
+            _ => bail!(Argument, "dialect \"{name}\" is unknown; expected \"cpu\", \"cuda\" or \"hip\""),
+        }
+    }
+
     /// Whether a block is many threads in lockstep, rather than one thread's loop.
     pub fn has_threads(self) -> bool {
         self != Self::Cpu
@@ -50,8 +59,8 @@ pub trait Device: Send + Sync {
 
     fn create_queue(&'static self) -> Result<Arc<dyn Queue>>;
     fn import_queue(&'static self, native: usize) -> Result<Arc<dyn Queue>>;
-    /// Waits for all queues.
-    fn sync(&self) -> Result<()>;
+    /// Waits for all queues. False if one could not be waited for, because the host is capturing it.
+    fn sync(&'static self) -> Result<bool>;
     /// Prepares operations for cheap repetition, on devices where that is cheaper than submitting each.
     fn build_graph(&'static self, ops: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>>;
 

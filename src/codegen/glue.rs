@@ -107,9 +107,18 @@ impl<'a> Glue<'a> {
     pub fn steps(&self) -> String {
         let enclose = |(number, step): (usize, &Step)| {
             let macros = step.text.macros();
-            let each = |verb: &str| -> String { macros.iter().map(|name| format!("#pragma {verb}_macro(\"{name}\")\n")).collect() };
-            let (open, close) = if self.is_fused() { (format!("namespace spry_k{number} {{\n"), "}\n") } else { Default::default() };
-            format!("#line 1 \"spry/step\"\n{}{open}{}{}{close}{}", each("push"), self.overloads(step), self.step(step), each("pop"))
+            let each = |verb: &str| -> String {
+                macros.iter().map(|name| format!("#pragma {verb}_macro(\"{name}\")\n")).collect()
+            };
+            let (open, close) =
+                if self.is_fused() { (format!("namespace spry_k{number} {{\n"), "}\n") } else { Default::default() };
+            format!(
+                "#line 1 \"spry/step\"\n{}{open}{}{}{close}{}",
+                each("push"),
+                self.overloads(step),
+                self.step(step),
+                each("pop")
+            )
         };
         self.routine.steps.iter().enumerate().map(enclose).collect()
     }
@@ -124,7 +133,8 @@ impl<'a> Glue<'a> {
 
     fn step(&self, step: &Step) -> String {
         let text = &*step.text;
-        let (mut placeholders, [mut uniforms, mut inputs, mut outputs]) = (BTreeMap::new(), [const { String::new() }; 3]);
+        let (mut placeholders, [mut uniforms, mut inputs, mut outputs]) =
+            (BTreeMap::new(), [const { String::new() }; 3]);
         for (parameter, &slot) in text.parameters.iter().zip(&step.wires) {
             let (name, value) = (&parameter.name, value_type(self.routine.slots[slot].dtype));
             if let TypeName::Placeholder(letter) = parameter.type_name {
@@ -140,7 +150,9 @@ impl<'a> Glue<'a> {
         let indexer = format!("spry::Indexer<{}>", self.variant.index_rank);
         let mut fields = vec![("uniforms", uniforms), ("inputs", inputs), ("outputs", outputs), ("indexer", indexer)];
         let (template, mut texts) = match &text.body {
-            Body::Elementwise { operation } => (include_str!("skeleton/elementwise_step.hpp"), vec![("operation", operation)]),
+            Body::Elementwise { operation } => {
+                (include_str!("skeleton/elementwise_step.hpp"), vec![("operation", operation)])
+            }
             Body::Reduction { map, reduce, post_map, identity, .. } => {
                 let accumulator = self.accumulator().unwrap_or_default();
                 fields.push(("accumulator", quoted("reduce_type", &format!("typedef {accumulator}"))));
@@ -151,9 +163,14 @@ impl<'a> Glue<'a> {
         texts.extend([("loop_prep", &text.loop_prep), ("after_loop", &text.after_loop)]);
         fields.extend(texts.into_iter().map(|(name, text)| (name, quoted(name, text))));
         let fields: Vec<_> = fields.iter().map(|(name, text)| (*name, text.as_str())).collect();
-        let typedefs: String = placeholders.iter().map(|(letter, value)| format!("typedef {value} {letter};\n")).collect();
+        let typedefs: String =
+            placeholders.iter().map(|(letter, value)| format!("typedef {value} {letter};\n")).collect();
         // A preamble's last declaration may lack its semicolon too.
-        format!("{typedefs}{};\n#line 1 \"parameters\"\n{}", quoted("preamble", &text.preamble), fill(template, &fields))
+        format!(
+            "{typedefs}{};\n#line 1 \"parameters\"\n{}",
+            quoted("preamble", &text.preamble),
+            fill(template, &fields)
+        )
     }
 
     /// The entry point's statement. `range` is what its traversal takes after the argument block.
@@ -172,7 +189,8 @@ impl<'a> Glue<'a> {
             };
             opening += &format!("{scope}spry_step({uniforms}");
             if step.text.is_reduction() {
-                let [kept, reduced, result] = [Operand::Kept, Operand::Reduced, Operand::Result].map(|index| self.value(index));
+                let [kept, reduced, result] =
+                    [Operand::Kept, Operand::Reduced, Operand::Result].map(|index| self.value(index));
                 opening += &format!("{}, spry::Indexer<0>({}), ", indexer(0), words(routine.size_word() - 1));
                 opening += "[&](auto spry_map, auto spry_identity, auto spry_combine, auto spry_post) SPRY_LAMBDA {\n";
                 element += &format!("return spry_map({kept}, {reduced}{});\n", values(&|role| role != Role::Result));
@@ -188,7 +206,10 @@ impl<'a> Glue<'a> {
             }
             closing += "});";
         }
-        format!("{opening}spry::traverse(spry_p, {range}[&](int{}) SPRY_LAMBDA {{\n{element}}}{rest});\n{closing}", self.declarations(false))
+        format!(
+            "{opening}spry::traverse(spry_p, {range}[&](int{}) SPRY_LAMBDA {{\n{element}}}{rest});\n{closing}",
+            self.declarations(false)
+        )
     }
 
     fn uniform(&self, slot: usize) -> Option<String> {
@@ -199,7 +220,8 @@ impl<'a> Glue<'a> {
             return Some(format!("{raw}(spry_p.extra + {first}, {fault}, {slot}), "));
         }
         let words: Vec<_> = (first..first + routine.slots[slot].words()).map(word).collect();
-        self.is_uniform(slot).then(|| format!("spry::scalar<{}>({}), ", value_type(routine.slots[slot].dtype), words.join(", ")))
+        self.is_uniform(slot)
+            .then(|| format!("spry::scalar<{}>({}), ", value_type(routine.slots[slot].dtype), words.join(", ")))
     }
 
     /// An index that no step asks for is not traversed, and is passed as 0.

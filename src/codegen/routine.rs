@@ -8,11 +8,17 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Role {
     /// An array with one element for each index.
-    Elements { written: bool },
+    Elements {
+        written: bool,
+    },
     /// A reduction's output.
     Result,
     Scalar,
-    Raw { rank: u8, contiguous: bool, written: bool },
+    Raw {
+        rank: u8,
+        contiguous: bool,
+        written: bool,
+    },
     /// A value that passes between steps and never reaches memory.
     Local,
     /// The value that a transform's callback takes or gives.
@@ -103,7 +109,8 @@ impl Routine {
 
     /// The operands, in the order of the argument block. Never empty.
     pub fn operands(&self, facts: &Facts) -> Vec<Operand> {
-        let arrays = (0..self.slots.len()).filter(|&slot| matches!(self.slots[slot].role, Role::Elements { .. } | Role::Result));
+        let arrays =
+            (0..self.slots.len()).filter(|&slot| matches!(self.slots[slot].role, Role::Elements { .. } | Role::Result));
         let mut operands: Vec<_> = arrays.map(Operand::Slot).collect();
         // A callback is handed a C-order index, so that order must lead.
         let flat = facts.flat_index || operands.is_empty() || self.slots.iter().any(|slot| slot.role == Role::Port);

@@ -3,7 +3,7 @@
 use super::glue::{Glue, cell_type, fill, value_type};
 use super::prelude::prelude;
 use super::tokens::{is_identifier, tokens};
-use super::{Path, Operand, Role, Routine, Variant};
+use super::{Operand, Path, Role, Routine, Variant};
 use crate::backend::{Dialect, Product, Unit};
 use crate::layout::{Class, Dtype};
 use std::collections::BTreeSet;
@@ -17,7 +17,15 @@ macro_rules! part {
 
 /// Headers whose contents the prelude has. CuPy's own are `cupy/...`.
 const COVERED_HEADERS: [&str; 10] = [
-    "cuda_fp16.h", "cuda_bf16.h", "math_constants.h", "stdint.h", "cstdint", "float.h", "cfloat", "math.h", "cmath",
+    "cuda_fp16.h",
+    "cuda_bf16.h",
+    "math_constants.h",
+    "stdint.h",
+    "cstdint",
+    "float.h",
+    "cfloat",
+    "math.h",
+    "cmath",
     "thrust/complex.h",
 ];
 
@@ -58,7 +66,8 @@ pub fn callback_source(dialect: Dialect, routine: &Routine, variant: &Variant, l
     let port = routine.slots.iter().find(|slot| slot.role == Role::Port).map_or(Dtype::Float32, |slot| slot.dtype);
     let real = if matches!(port, Dtype::Float32 | Dtype::Complex64) { "float" } else { "double" };
     let wire = if port.class() == Class::Complex { format!("{real}2") } else { real.to_owned() };
-    let words: Vec<_> = link.geometry.as_chunks().0.iter().map(|&word| format!("{}u", u32::from_le_bytes(word))).collect();
+    let words: Vec<_> =
+        link.geometry.as_chunks().0.iter().map(|&word| format!("{}u", u32::from_le_bytes(word))).collect();
     let constants = format!(
         "#define SPRY_LOADS {}\n#define SPRY_SCALE {real}({:e})\n#define SPRY_GEOMETRY {}\n",
         u8::from(link.loads),
@@ -68,7 +77,11 @@ pub fn callback_source(dialect: Dialect, routine: &Routine, variant: &Variant, l
     let glue = Glue::new(routine, variant);
     let fields = [("wire_type", &*wire), ("port_type", value_type(port)), ("body", &glue.body("spry_index, "))];
     let entry = fill(part!("callback_entry"), &fields);
-    unit(routine, Product::Callback, [&head(dialect, &glue), &*constants, part!("callback"), &glue.steps(), &entry].concat())
+    unit(
+        routine,
+        Product::Callback,
+        [&head(dialect, &glue), &*constants, part!("callback"), &glue.steps(), &entry].concat(),
+    )
 }
 
 /// A whole kernel defines its own names freely, so it gets the prelude only in place of a header.
@@ -99,7 +112,11 @@ fn head(dialect: Dialect, glue: &Glue) -> String {
     };
     let common = part!("arguments", "cells", "lanes", "indexer");
     let raw = if routine.has_raw() { part!("raw") } else { "" };
-    format!("// {variant}\n{}#line 1 \"spry/variant\"\n{}{threads}{common}{raw}", prelude(dialect, &names), constants(glue))
+    format!(
+        "// {variant}\n{}#line 1 \"spry/variant\"\n{}{threads}{common}{raw}",
+        prelude(dialect, &names),
+        constants(glue)
+    )
 }
 
 fn constants(glue: &Glue) -> String {

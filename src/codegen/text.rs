@@ -95,7 +95,8 @@ impl Text {
     pub fn facts(&self) -> Facts {
         // Of the preamble, only macros can reach the kernel's local names.
         let macros = [directives(&self.preamble), self.flags.clone()].concat();
-        let visible: Vec<_> = self.statements().into_iter().chain(macros.iter().map(String::as_str)).flat_map(tokens).collect();
+        let visible: Vec<_> =
+            self.statements().into_iter().chain(macros.iter().map(String::as_str)).flat_map(tokens).collect();
         let opaque = self.includes_headers() || visible.windows(2).any(|pair| pair == ["#", "#"]);
         let uses = |name: &str| opaque || visible.contains(&name);
         let only_its_size = |at: usize| visible[at + 1..].starts_with(&[".", "size"]);

@@ -63,6 +63,10 @@ impl std::fmt::Display for Variant {
         let Self { rank, vector, .. } = self;
         let (path, index) = (format!("{:?}", self.path).to_lowercase(), if self.wide { 64 } else { 32 });
         let access = self.access.iter().map(|access| access.name()).collect::<Vec<_>>().join(",");
-        write!(out, "path={path} index={index} ragged={} rank={rank} vector={vector} access={access}", u8::from(self.ragged))
+        write!(
+            out,
+            "path={path} index={index} ragged={} rank={rank} vector={vector} access={access}",
+            u8::from(self.ragged)
+        )
     }
 }

@@ -1,23 +1,27 @@
 //! The generated kernels around a GPU's transforms. A host's transforms need none.
 
 use crate::base::Result;
-use crate::kernel::{Argument, Builtin};
+use crate::kernel::{Builtin, Value};
 use crate::layout::{Dtype, Scalar, View};
 use crate::runtime::Work;
 
-static COPY_SCALED: Builtin = Builtin::new("fft_copy_scaled", "T x, T factor", "T y", "y = x * factor");
+static COPY_SCALED: Builtin = Builtin::new("fft_copy_scaled", "T x, T factor", "T y", &["y = x * factor"]);
 
-static MAKE_HERMITIAN: Builtin =
-    Builtin::new("fft_make_hermitian", "int64 rows, int64 columns", "raw T planes", include_str!("make_hermitian.hpp"));
+static MAKE_HERMITIAN: Builtin = Builtin::new(
+    "fft_make_hermitian",
+    "int64 rows, int64 columns",
+    "raw T planes",
+    &[include_str!("make_hermitian.hpp")],
+);
 
 pub fn copy_scaled(work: &mut Work, from: View, to: View, factor: f64) -> Result<()> {
     let factor = Scalar::new(Dtype::Float64, [factor.to_bits(), 0]);
-    COPY_SCALED.launch(work, &[Argument::Array(from), Argument::Scalar(factor), Argument::Array(to)])
+    COPY_SCALED.run(work, &[Value::Array(from), Value::Scalar(factor), Value::Array(to)])
 }
 
 /// Replaces each plane, the last two axes with these `sides`, by its Hermitian part. NumPy ignores the rest, and a
 /// GPU's library gives an undefined result for it.
 pub fn make_hermitian(work: &mut Work, planes: View, sides: [i64; 2]) -> Result<()> {
-    let [rows, columns] = sides.map(|side| Argument::Scalar(Scalar::new(Dtype::Int64, [side as u64, 0])));
-    MAKE_HERMITIAN.launch(work, &[rows, columns, Argument::Array(planes), Argument::Size(planes.layout.count())])
+    let [rows, columns] = sides.map(|side| Value::Scalar(Scalar::new(Dtype::Int64, [side as u64, 0])));
+    MAKE_HERMITIAN.run(work, &[rows, columns, Value::Array(planes), Value::Size(planes.layout.count())])
 }

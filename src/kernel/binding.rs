@@ -133,7 +133,9 @@ fn common_shape(parameters: &[Parameter], slots: &[Slot], args: &[Value], size: 
         }
     }
     match size {
-        Some(size) if shaped => bail!(Argument, "args: a size of {size} was given, but the buffers give shape {shape:?}"),
+        Some(size) if shaped => {
+            bail!(Argument, "args: a size of {size} was given, but the buffers give shape {shape:?}")
+        }
         Some(size) => shape.push(size),
         None => require!(shaped, "args: no buffer gives the shape, so a size must follow the last argument"),
     }
@@ -146,7 +148,10 @@ fn check_output(view: &View, shape: &[i64], reduced: u64) -> Result<()> {
     let lengths = || shape.iter().enumerate().map(|(axis, &length)| (reduced >> axis & 1 == 0).then_some(length));
     let (dropped, kept) = (|| lengths().flatten(), || lengths().map(|length| length.unwrap_or(1)));
     if !own.iter().copied().eq(dropped()) && !own.iter().copied().eq(kept()) {
-        require!(reduced != 0, "the output has shape {own:?}, and never stretches; expected the broadcast shape {shape:?}");
+        require!(
+            reduced != 0,
+            "the output has shape {own:?}, and never stretches; expected the broadcast shape {shape:?}"
+        );
         let (dropped, kept): (Dims, Dims) = (dropped().collect(), kept().collect());
         bail!(Argument, "the output has shape {own:?}; expected {dropped:?} or {kept:?}, from reducing {shape:?}");
     }

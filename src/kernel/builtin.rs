@@ -16,7 +16,12 @@ pub struct Builtin {
 
 impl Builtin {
     /// `code` is the operation; or map, reduce, post-map and identity.
-    pub const fn new(name: &'static str, inputs: &'static str, outputs: &'static str, code: &'static [&'static str]) -> Self {
+    pub const fn new(
+        name: &'static str,
+        inputs: &'static str,
+        outputs: &'static str,
+        code: &'static [&'static str],
+    ) -> Self {
         Self { name, inputs, outputs, code, definition: OnceLock::new() }
     }
 
@@ -35,13 +40,19 @@ pub(super) static COPY: Builtin = Builtin::new("copy", "T source", "T destinatio
 static CAST: Builtin = Builtin::new("cast", "S source", "T destination", &["destination = T(source)"]);
 static SCALE: Builtin = Builtin::new("scale", "R factor", "T array", &["array *= factor"]);
 static SUM: Builtin = Builtin::new("sum", "S in", "T out", &["in", "a + b", "out = a", "0"]);
-static MIN: Builtin = Builtin::new("min", "T in, T start", "T out", &["in", "a < b || a != a ? a : b", "out = a", "start"]);
-static MAX: Builtin = Builtin::new("max", "T in, T start", "T out", &["in", "a > b || a != a ? a : b", "out = a", "start"]);
+static MIN: Builtin =
+    Builtin::new("min", "T in, T start", "T out", &["in", "a < b || a != a ? a : b", "out = a", "start"]);
+static MAX: Builtin =
+    Builtin::new("max", "T in, T start", "T out", &["in", "a > b || a != a ? a : b", "out = a", "start"]);
 
 fn require_convertible(from: Dtype, to: Dtype) -> Result<()> {
     let drops_a_part = from.class() == Class::Complex && to.class() != Class::Complex;
     require!(!drops_a_part, "{from} is complex and cannot become {to}; take its real part or magnitude in a kernel");
     Ok(())
+}
+
+pub fn copy_kernel() -> Result<&'static Arc<Definition>> {
+    COPY.definition()
 }
 
 pub fn cast_kernel(from: Dtype, to: Dtype) -> Result<&'static Arc<Definition>> {
@@ -69,7 +80,10 @@ impl Extreme {
         let (dtype, shape, least) = (input.dtype, input.layout.shape(), self == Self::Least);
         let reduced = axes.mask(shape.len())?;
         let empty = (0..shape.len()).find(|&axis| reduced >> axis & 1 == 1 && shape[axis] == 0);
-        require!(empty.is_none(), "in: shape {shape:?} is empty along a reduced axis, so it has no least or greatest element");
+        require!(
+            empty.is_none(),
+            "in: shape {shape:?} is empty along a reduced axis, so it has no least or greatest element"
+        );
         let start = match dtype.class() {
             Class::Complex => bail!(Argument, "in: {dtype} is complex, and complex numbers have no order"),
             Class::Float => Scalar::of_float(if least { f64::INFINITY } else { f64::NEG_INFINITY }),

@@ -35,8 +35,16 @@ static RECIPES: LazyLock<Mutex<LruCache<Digest, Arc<Recipe>>>> = LazyLock::new(|
 #[derive(Serialize, Deserialize)]
 enum Recipe {
     /// With arguments like those that it was used on.
-    Generated { routine: Routine, shape: Dims, reduced: u64, arrays: Vec<Option<Example>> },
-    Whole { unit: Unit, name: String },
+    Generated {
+        routine: Routine,
+        shape: Dims,
+        reduced: u64,
+        arrays: Vec<Option<Example>>,
+    },
+    Whole {
+        unit: Unit,
+        name: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,9 +69,18 @@ fn keep(recipe: Arc<Recipe>) {
 
 #[cold]
 pub(super) fn remember(routine: &Routine, problem: &Problem) {
-    let example = |view: &View| Example { phase: (view.at % 32) as u8, shape: view.layout.shape().into(), strides: view.layout.strides().into() };
+    let example = |view: &View| Example {
+        phase: (view.at % 32) as u8,
+        shape: view.layout.shape().into(),
+        strides: view.layout.strides().into(),
+    };
     let arrays = problem.values.iter().map(|value| value.array().map(example)).collect();
-    keep(Arc::new(Recipe::Generated { routine: routine.clone(), shape: problem.shape.into(), reduced: problem.reduced, arrays }));
+    keep(Arc::new(Recipe::Generated {
+        routine: routine.clone(),
+        shape: problem.shape.into(),
+        reduced: problem.reduced,
+        arrays,
+    }));
 }
 
 pub(super) fn remember_whole(unit: &Unit, name: &str) {
@@ -75,11 +92,14 @@ impl Recipe {
     fn unit(&self, dialect: Dialect) -> Result<Option<(Unit, String)>> {
         match self {
             Self::Whole { unit, name } => {
-                Ok((dialect == Dialect::Cuda && unit.product != Product::Assembly).then(|| (unit.clone(), name.clone())))
+                Ok((dialect == Dialect::Cuda && unit.product != Product::Assembly)
+                    .then(|| (unit.clone(), name.clone())))
             }
             Self::Generated { routine, shape, reduced, arrays } => {
-                let place = |example: &Example| Ok((example.phase.into(), Layout::new(&example.shape, &example.strides)?));
-                let placed = arrays.iter().map(|array| array.as_ref().map(place).transpose()).collect::<Result<Vec<_>>>()?;
+                let place =
+                    |example: &Example| Ok((example.phase.into(), Layout::new(&example.shape, &example.strides)?));
+                let placed =
+                    arrays.iter().map(|array| array.as_ref().map(place).transpose()).collect::<Result<Vec<_>>>()?;
                 let values = placed.iter().zip(&routine.slots).map(|(placed, slot)| match placed {
                     Some((at, layout)) => Value::Array(View { at: *at, dtype: slot.dtype, layout }),
                     None => Value::Size(0),
@@ -95,7 +115,9 @@ impl Recipe {
 /// No targets means those of the devices in use.
 pub fn save(path: &Path, targets: Option<&str>) -> Result<()> {
     let mut targets: Vec<_> = match targets {
-        Some(list) => list.split(',').map(|target| target.trim().to_lowercase()).filter(|target| !target.is_empty()).collect(),
+        Some(list) => {
+            list.split(',').map(|target| target.trim().to_lowercase()).filter(|target| !target.is_empty()).collect()
+        }
         None => Device::in_use().iter().map(|device| device.backend.target().to_owned()).collect(),
     };
     if targets.is_empty() {
@@ -112,13 +134,15 @@ pub fn save(path: &Path, targets: Option<&str>) -> Result<()> {
     let (jobs, built): (Vec<_>, _) = (jobs.into_iter().collect(), Mutex::new(Vec::new()));
     parallel::for_each(jobs.len(), jobs.len(), |range| {
         for (key, (unit, name)) in &jobs[range] {
-            let binary = code::build(&key.1, unit, name).map_err(|error| error.within(format_args!("{name} for {}", key.1)));
+            let binary =
+                code::build(&key.1, unit, name).map_err(|error| error.within(format_args!("{name} for {}", key.1)));
             built.lock().push(binary.map(|binary| (key.clone(), binary)));
         }
     });
     let contents = Contents { recipes, code: built.into_inner().into_iter().collect::<Result<_>>()? };
     let bytes = postcard::to_stdvec(&contents).map_err(|cause| error!(Internal, "{cause}"))?;
-    write_whole(path, &sealed::seal(MAGIC, VERSION, &bytes)).map_err(|cause| error!(Argument, "path {} cannot be written: {cause}", path.display()))
+    write_whole(path, &sealed::seal(MAGIC, VERSION, &bytes))
+        .map_err(|cause| error!(Argument, "path {} cannot be written: {cause}", path.display()))
 }
 
 /// An earlier file at `path` is lost only once the new one is complete.
@@ -136,12 +160,19 @@ pub fn load(path: &Path) -> Result<()> {
     let contents: Contents = postcard::from_bytes(sealed::open(MAGIC, VERSION, &bytes).map_err(at_fault)?)
         .map_err(|cause| at_fault(error!(Argument, "the file is damaged: {cause}")))?;
     let host = backend::host();
-    let mut host_targets = contents.code.keys().map(|(_, target)| target).filter(|target| backend::dialect_of(target).ok() == Some(host.dialect()));
+    let mut host_targets = contents
+        .code
+        .keys()
+        .map(|(_, target)| target)
+        .filter(|target| backend::dialect_of(target).ok() == Some(host.dialect()));
     if let Some(built) = host_targets.clone().next().filter(|_| !host_targets.any(|target| host.runs(target)))
         && backend::compiler(host.target()).is_err()
     {
         let own = host.target();
-        return Err(at_fault(error!(Unsupported, "its CPU code needs {built}, this CPU is {own}, and there is no compiler to rebuild it")));
+        return Err(at_fault(error!(
+            Unsupported,
+            "its CPU code needs {built}, this CPU is {own}, and there is no compiler to rebuild it"
+        )));
     }
     contents.recipes.into_iter().for_each(keep);
     contents.code.into_iter().for_each(|((key, target), binary)| code::add_bundled(key, target, binary));

@@ -50,7 +50,8 @@ impl Compiled {
         let function = code::load(device, &unit, &Entry { symbol: self.routine.symbol(), generated: true })?;
         let accumulator_bytes = if self.traits.reduces { function.accumulator_bytes()? } else { 0 };
         bundle::remember(&self.routine, problem);
-        let loaded = Arc::new(Loaded { device: device.index, epoch, variant: variant.clone(), function, accumulator_bytes });
+        let loaded =
+            Arc::new(Loaded { device: device.index, epoch, variant: variant.clone(), function, accumulator_bytes });
         let mut variants = self.variants.write();
         let evicted = (variants.len() == MOST_VARIANTS).then(|| variants.remove(0));
         variants.push(loaded.clone());

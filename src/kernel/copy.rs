@@ -5,17 +5,23 @@ use super::builtin::COPY;
 use crate::backend::{MemoryKind, Op};
 use crate::base::Result;
 use crate::layout::{Axis, Dims, Layout, Scalar, Space, View, broadcast_into};
-use crate::runtime::{Buffer, Storage, Stream, Work};
+use crate::runtime::{Buffer, Stream, Work};
 
 fn require_distinct_elements(destination: View) -> Result<()> {
     let (shape, strides) = (destination.layout.shape(), destination.layout.strides());
-    require!(!destination.layout.overlaps_itself(), "the destination overlaps itself: shape {shape:?}, strides {strides:?}");
+    require!(
+        !destination.layout.overlaps_itself(),
+        "the destination overlaps itself: shape {shape:?}, strides {strides:?}"
+    );
     Ok(())
 }
 
 pub fn check_copy(source: View, destination: View) -> Result<()> {
     let (from, to) = (source.dtype, destination.dtype);
-    require!(from == to, "the source has dtype {from} and the destination {to}; a copy needs one dtype, spry_cast converts");
+    require!(
+        from == to,
+        "the source has dtype {from} and the destination {to}; a copy needs one dtype, spry_cast converts"
+    );
     let (from, to) = (source.layout.shape(), destination.layout.shape());
     let mut common = Dims::from(to);
     let fits = broadcast_into(&mut common, from) && *common == *to;
@@ -63,13 +69,16 @@ fn assign(work: &mut Work, source: Value, destination: View) -> Result<()> {
     let constant = if let Value::Scalar(scalar) = source { Some(scalar.bits) } else { None };
     let (to, from) = (destination.at, source.array().map_or(0, |view| view.at));
     // SAFETY: the space is that of two views of what `work` may touch, which do not overlap.
-    unsafe { work.submit(Op::Move { space: Box::new(Space::new(axes, 2, 0)), dtype: destination.dtype, to, from, constant }) }
+    unsafe {
+        work.submit(Op::Move { space: Box::new(Space::new(axes, 2, 0)), dtype: destination.dtype, to, from, constant })
+    }
 }
 
 /// A copy in scratch memory, with its layout. Axes that only repeat are not stored.
 pub(super) fn snapshot(work: &mut Work, source: View) -> Result<(u64, Layout)> {
     let (shape, strides) = (source.layout.shape(), source.layout.strides());
-    let distinct: Dims = shape.iter().zip(strides).map(|(&length, &stride)| if stride == 0 { length.min(1) } else { length }).collect();
+    let distinct: Dims =
+        shape.iter().zip(strides).map(|(&length, &stride)| if stride == 0 { length.min(1) } else { length }).collect();
     let dense = Layout::contiguous(&distinct)?;
     let pointer = work.scratch(source.dtype.bytes_for(dense.count()))?;
     copy(work, source.with(&Layout::new(&distinct, strides)?, 0), View::new(pointer, source.dtype, &dense))?;
@@ -99,7 +108,11 @@ pub unsafe fn read_view(work: &mut Work, view: View, data: u64) -> Result<()> {
     if work.device().is_host || bytes == 0 {
         copy(work, view, View::new(data, view.dtype, &dense))?;
     } else {
-        let packed = if view.layout.is_contiguous() && view.at.is_multiple_of(2) { view.pointer() } else { work.scratch(bytes)? };
+        let packed = if view.layout.is_contiguous() && view.at.is_multiple_of(2) {
+            view.pointer()
+        } else {
+            work.scratch(bytes)?
+        };
         copy(work, view, View::new(packed, view.dtype, &dense))?;
         // SAFETY: the caller's promise, and `packed` holds that many bytes.
         unsafe { work.download(packed, data, bytes)? };
@@ -133,15 +146,25 @@ pub fn copy_between_devices(stream: &Stream, source: &Buffer, destination: &Buff
     let (sending, receiving) = (sending.as_ref().unwrap_or(stream), receiving.as_ref().unwrap_or(stream));
     let packed = |stream: &Stream, buffer: &Buffer| match buffer.view() {
         view if view.is_plain_bytes() && view.bytes() == bytes => Ok(buffer.clone()),
-        _ => Storage::allocate(stream, MemoryKind::Own, bytes).map(|storage| Buffer::filling(storage, source.dtype, dense.clone())),
+        _ => Buffer::allocate(stream, MemoryKind::Own, source.dtype, dense.clone()),
     };
     let local = |stream: &Stream, source: &Buffer, destination: &Buffer| {
-        copy(&mut stream.work(&[source.storage.reading(), destination.storage.writing()]), source.view(), destination.view())
+        copy(
+            &mut stream.work(&[source.storage.reading(), destination.storage.writing()]),
+            source.view(),
+            destination.view(),
+        )
     };
     let (sent, received) = (packed(sending, source)?, packed(receiving, destination)?);
     local(sending, source, &sent)?;
     let accesses = [sent.storage.reading(), received.storage.writing()];
-    let mover = if !stream.device().is_host { stream } else if from.is_host { receiving } else { sending };
+    let mover = if !stream.device().is_host {
+        stream
+    } else if from.is_host {
+        receiving
+    } else {
+        sending
+    };
     let (mut work, start, end) = (mover.work(&accesses), sent.view().pointer(), received.view().pointer());
     // SAFETY: both are `bytes` plain bytes of the storages named, and taking the queue first orders the host's own
     // reads and writes behind earlier work on them.

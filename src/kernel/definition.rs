@@ -47,7 +47,16 @@ pub struct Definition {
 
 pub fn define(description: &Description) -> Result<Arc<Definition>> {
     let Description { inputs, outputs, code, options: given } = *description;
-    let texts = [inputs, outputs, given.name, given.preamble, given.loop_prep, given.after_loop, given.reduce_type, given.compiler_flags];
+    let texts = [
+        inputs,
+        outputs,
+        given.name,
+        given.preamble,
+        given.loop_prep,
+        given.after_loop,
+        given.reduce_type,
+        given.compiler_flags,
+    ];
     let all = || texts.iter().chain(code);
     let bytes: usize = all().map(|text| text.len() + 1).sum();
     require!(bytes <= MOST_TEXT_BYTES, "the kernel's text is {bytes} bytes; expected at most {MOST_TEXT_BYTES}");
@@ -57,7 +66,9 @@ pub fn define(description: &Description) -> Result<Arc<Definition>> {
         key.extend_from_slice(text.as_bytes());
         key.push(0);
     }
-    DEFINITIONS.get_or_build(&key, settings::KERNEL_CACHE_ENTRIES.number() as usize, || Definition::new(description).map(Arc::new))
+    DEFINITIONS.get_or_build(&key, settings::KERNEL_CACHE_ENTRIES.number() as usize, || {
+        Definition::new(description).map(Arc::new)
+    })
 }
 
 /// Live handles and programs keep what they use.
@@ -80,6 +91,17 @@ pub(super) fn clean(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").trim_end().to_owned()
 }
 
+impl Options<'_> {
+    /// The flags, and whether math is fast. Flags that CuPy kernels often carry are read as what they mean: an older
+    /// standard is not needed, and CUDA's name for fast math holds on every device.
+    pub(super) fn compiler_options(&self) -> Result<(Vec<String>, bool)> {
+        let mut flags = settings::split_flags(self.compiler_flags).map_err(|error| error.within("compiler_flags"))?;
+        let fast_math = flags.extract_if(.., |flag| flag.trim_start_matches('-') == "use_fast_math").count() > 0;
+        flags.retain(|flag| !matches!(flag.trim_start_matches('-'), "std=c++03" | "std=c++11" | "std=c++14"));
+        Ok((flags, fast_math || self.fast_math))
+    }
+}
+
 impl Definition {
     pub(super) fn new(description: &Description) -> Result<Self> {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
@@ -90,7 +112,10 @@ impl Definition {
             [map, reduce, post_map, identity] => {
                 let results = || parameters.iter().filter(|parameter| parameter.output && !parameter.raw);
                 require!(results().next().is_some(), "outputs: a reduction needs an output that is not raw");
-                require!(results().all(|result| result.name != "a"), "outputs: the name a is the reduced value's in post_map");
+                require!(
+                    results().all(|result| result.name != "a"),
+                    "outputs: the name a is the reduced value's in post_map"
+                );
                 Body::Reduction {
                     map: expression(map),
                     reduce: expression(reduce),
@@ -101,6 +126,7 @@ impl Definition {
             }
             _ => Body::Elementwise { operation: clean(description.code[0]) },
         };
+        let (flags, fast_math) = options.compiler_options()?;
         let text = Text {
             name: Some(options.name.trim()).filter(|name| !name.is_empty()).unwrap_or("kernel").to_owned(),
             parameters,
@@ -108,19 +134,27 @@ impl Definition {
             preamble: without_covered_includes(&clean(options.preamble)),
             loop_prep: clean(options.loop_prep),
             after_loop: clean(options.after_loop),
-            flags: settings::split_flags(options.compiler_flags).map_err(|error| error.within("compiler_flags"))?,
-            fast_math: options.fast_math,
+            flags,
+            fast_math,
             checked: options.checked,
         };
-        let overwritten = text.parameters.iter().rfold(0, |bits, one| bits << 1 | u64::from(one.output && text.overwrites(one)));
-        Ok(Self { text: Arc::new(text), serial: SERIAL.fetch_add(1, Relaxed), overwritten, bindings: RwLock::default() })
+        let overwritten =
+            text.parameters.iter().rfold(0, |bits, one| bits << 1 | u64::from(one.output && text.overwrites(one)));
+        Ok(Self {
+            text: Arc::new(text),
+            serial: SERIAL.fetch_add(1, Relaxed),
+            overwritten,
+            bindings: RwLock::default(),
+        })
     }
 
     /// This definition with one slot for each parameter.
     pub fn bound(&self, slots: &[Slot]) -> Arc<Compiled> {
         let has_raw = slots.iter().any(|slot| matches!(slot.role, crate::codegen::Role::Raw { .. }));
         let checked = has_raw && (self.text.checked || settings::KERNEL_CHECKED.is_on());
-        let find = |all: &[Arc<Compiled>]| all.iter().find(|one| one.routine.slots == slots && one.routine.checked == checked).cloned();
+        let find = |all: &[Arc<Compiled>]| {
+            all.iter().find(|one| one.routine.slots == slots && one.routine.checked == checked).cloned()
+        };
         if let Some(known) = find(&self.bindings.read()) {
             return known;
         }

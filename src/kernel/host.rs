@@ -70,8 +70,14 @@ impl HostArray {
                 written.try_for_each(|(array, &pointer)| work.download(pointer, array.data, array.bytes))?;
                 return work.wait();
             };
-            if announced { work.wait_for_flag(&*(flag as *const AtomicU32))? } else { work.wait()? }
-            written.for_each(|(array, &pointer)| (array.data as *mut u8).copy_from_nonoverlapping(pointer as _, array.bytes as usize));
+            if announced {
+                work.wait_for_flag(&*(flag as *const AtomicU32))?
+            } else {
+                work.wait()?
+            }
+            written.for_each(|(array, &pointer)| {
+                (array.data as *mut u8).copy_from_nonoverlapping(pointer as _, array.bytes as usize)
+            });
         }
         Ok(())
     }
@@ -81,7 +87,12 @@ impl HostArray {
 ///
 /// # Safety
 /// Those views are contiguous, valid, and writable if they are outputs. `work` is live.
-pub unsafe fn launch_on_host_data(work: &mut Work, definition: &Definition, args: &[Value], on_host: u64) -> Result<()> {
+pub unsafe fn launch_on_host_data(
+    work: &mut Work,
+    definition: &Definition,
+    args: &[Value],
+    on_host: u64,
+) -> Result<()> {
     if work.device().is_host {
         return run(work, definition, args, Axes::NONE);
     }

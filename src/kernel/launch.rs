@@ -1,7 +1,7 @@
 //! The launch path. Each thread remembers the last plan of the kernels that it uses, so a launch with the layouts of
 //! the one before only patches addresses and scalars. That memory is invisible to callers, and shared with no one.
 
-use super::{Compiled, Definition, Plan, Problem, Value, bind, check_overlap, copy};
+use super::{Compiled, Definition, Plan, Problem, Value, bind, binding::Binding, bundle, check_overlap, copy};
 use crate::backend::Dialect;
 use crate::base::{Result, settings};
 use crate::codegen;
@@ -66,7 +66,13 @@ pub fn run(work: &mut Work, definition: &Definition, args: &[Value], axes: Axes)
 }
 
 /// See `Plan::submit` for `flag` and the result.
-pub(super) fn run_announcing(work: &mut Work, definition: &Definition, args: &[Value], axes: Axes, flag: u64) -> Result<bool> {
+pub(super) fn run_announcing(
+    work: &mut Work,
+    definition: &Definition,
+    args: &[Value],
+    axes: Axes,
+    flag: u64,
+) -> Result<bool> {
     // Taken out, so that a nested launch finds its place empty. A thread that is exiting remembers nothing.
     let place = definition.serial as usize % REMEMBERED_KERNELS;
     let mut recent = RECENT.try_with(|recent| recent[place].take()).ok().flatten().unwrap_or_default();
@@ -101,7 +107,14 @@ impl Recent {
     }
 
     #[inline(never)]
-    fn plan_anew(&mut self, work: &mut Work, definition: &Definition, args: &[Value], axes: Axes, key: (u64, usize, u64)) -> Result<()> {
+    fn plan_anew(
+        &mut self,
+        work: &mut Work,
+        definition: &Definition,
+        args: &[Value],
+        axes: Axes,
+        key: (u64, usize, u64),
+    ) -> Result<()> {
         let same_kernel = std::mem::take(&mut self.key) == key;
         let binding = bind(&definition.text, args, axes)?;
         let known = self.compiled.take().filter(|compiled| same_kernel && *compiled.routine.slots == *binding.slots);
@@ -132,9 +145,24 @@ pub fn run_problem(work: &mut Work, compiled: &Compiled, plan: &mut Plan, proble
     plan.submit(work, compiled, &values, 0).map(drop)
 }
 
+/// For calls that take a kernel of either sort, and axes that only a reduction has a use for.
+fn bind_either(definition: &Definition, args: &[Value], axes: Axes) -> Result<Binding> {
+    bind(&definition.text, args, if definition.text.is_reduction() { axes } else { Axes::NONE })
+}
+
+/// Loads what these arguments need. `work` is a rehearsal.
+pub fn warm(work: &mut Work, definition: &Definition, args: &[Value], axes: Axes) -> Result<()> {
+    let binding = bind_either(definition, args, axes)?;
+    let (compiled, problem) = (definition.bound(&binding.slots), binding.problem(args));
+    run_problem(work, &compiled, &mut Plan::default(), &problem)?;
+    // Arguments that share a variant here may need their own on the device that a bundle is built for.
+    bundle::remember(&compiled.routine, &problem);
+    Ok(())
+}
+
 /// The source of the variant that these arguments would get.
 pub fn source(dialect: Dialect, definition: &Definition, args: &[Value], axes: Axes) -> Result<String> {
-    let binding = bind(&definition.text, args, axes)?;
+    let binding = bind_either(definition, args, axes)?;
     let compiled = definition.bound(&binding.slots);
     match compiled.traits.choose(dialect, &binding.problem(args)) {
         Some(traversal) => Ok(codegen::source(dialect, &compiled.routine, &traversal.variant).source),

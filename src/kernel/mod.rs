@@ -15,11 +15,11 @@ mod traversal;
 mod whole;
 
 pub use binding::{Problem, Value, bind, check_overlap};
-pub use builtin::{Builtin, Extreme, cast_kernel, scale, sum_kernel};
+pub use builtin::{Builtin, Extreme, cast_kernel, copy_kernel, scale, sum_kernel};
 pub use compiled::Compiled;
 pub use copy::{check_copy, copy, copy_between_devices, fill, read_view, write_view};
 pub use definition::{Definition, Description, Options, apply_limits, clear_cache, define};
 pub use host::{HostArray, launch_on_host_data};
-pub use launch::{run, run_problem, source};
+pub use launch::{run, run_problem, source, warm};
 pub use plan::{CallbackPlan, Plan};
 pub use whole::WholeKernel;

@@ -2,7 +2,7 @@
 
 use super::compiled::Loaded;
 use super::traversal::{Pass, Traversal};
-use super::{Compiled, Problem, Value, bundle, checked};
+use super::{Compiled, Problem, Value, checked};
 use crate::backend::{Dialect, Grid, Op, Unit};
 use crate::base::Result;
 use crate::codegen::{self, Link, Operand, Path, Role};
@@ -54,10 +54,6 @@ impl Plan {
         self.block.lay_out(dialect, compiled, problem, &traversal)?;
         if !self.loaded.as_ref().is_some_and(|loaded| loaded.serves(work, &traversal.variant)) {
             self.loaded = Some(compiled.variant(work, &traversal.variant, problem)?);
-        }
-        if !work.is_live() {
-            // Arguments that share a variant here may need their own on the device that a bundle is built for.
-            bundle::remember(&compiled.routine, problem);
         }
         self.finish = None;
         if let (Some((pass, partials)), Some(loaded)) = (&traversal.finish, &self.loaded) {
@@ -112,7 +108,9 @@ impl Plan {
         let Some(loaded) = &self.loaded else { return Ok(()) };
         // SAFETY: the traversal stays within the views that it was planned for, which callers take from the storages
         // of `work`; raw indices are the kernel's author's business.
-        unsafe { work.submit(Op::Launch { function: Cow::Borrowed(&loaded.function), grid, arguments: arguments.into() }) }
+        unsafe {
+            work.submit(Op::Launch { function: Cow::Borrowed(&loaded.function), grid, arguments: arguments.into() })
+        }
     }
 }
 
@@ -147,7 +145,13 @@ fn grid_of(dialect: Dialect, traversal: &Traversal, pass: &Pass) -> Result<Grid>
 }
 
 impl Block {
-    fn lay_out(&mut self, dialect: Dialect, compiled: &Compiled, problem: &Problem, traversal: &Traversal) -> Result<()> {
+    fn lay_out(
+        &mut self,
+        dialect: Dialect,
+        compiled: &Compiled,
+        problem: &Problem,
+        traversal: &Traversal,
+    ) -> Result<()> {
         let routine = &compiled.routine;
         let (whole_shape, first_index) = problem.band_of.unwrap_or((problem.shape, 0));
         self.bytes.clear();
@@ -184,7 +188,11 @@ impl Block {
         self.geometry = self.bytes.len();
         write_geometry(&mut self.bytes, dialect, traversal, &traversal.pass);
         if dialect.has_threads() && self.bytes.len() > MOST_ARGUMENT_BYTES {
-            bail!(Unsupported, "these ranks need {} bytes of kernel arguments; a GPU takes {MOST_ARGUMENT_BYTES}", self.bytes.len());
+            bail!(
+                Unsupported,
+                "these ranks need {} bytes of kernel arguments; a GPU takes {MOST_ARGUMENT_BYTES}",
+                self.bytes.len()
+            );
         }
         Ok(())
     }

@@ -27,8 +27,12 @@ pub fn parse(inputs: &str, outputs: &str) -> Result<Vec<Parameter>> {
         // A trailing comma and a byte-order mark are slips of the editor, and mean nothing.
         let list = list.trim_start_matches('\u{feff}').trim();
         for entry in list.split_terminator(',') {
-            require!(parameters.len() < MAX_PARAMETERS, "{label}: too many parameters; expected at most {MAX_PARAMETERS}");
-            let parameter = parse_one(entry, output).map_err(|error| error.within(format_args!("{label}: \"{}\"", entry.trim())))?;
+            require!(
+                parameters.len() < MAX_PARAMETERS,
+                "{label}: too many parameters; expected at most {MAX_PARAMETERS}"
+            );
+            let parameter = parse_one(entry, output)
+                .map_err(|error| error.within(format_args!("{label}: \"{}\"", entry.trim())))?;
             let name = &parameter.name;
             require!(parameters.iter().all(|other| other.name != *name), "{label}: the name {name} is used twice");
             parameters.push(parameter);

@@ -24,13 +24,17 @@ impl WholeKernel {
     pub fn new(code: &str, is_assembly: bool, entry: &str, options: &Options) -> Result<Self> {
         let entry = entry.trim();
         require!(is_identifier(entry), "entry \"{entry}\" is not the name of an extern \"C\" function");
-        let preamble = if options.preamble.is_empty() { String::new() } else { format!("{}\n#line 1 \"code\"\n", clean(options.preamble)) };
+        let preamble = if options.preamble.is_empty() {
+            String::new()
+        } else {
+            format!("{}\n#line 1 \"code\"\n", clean(options.preamble))
+        };
         let (source, product) = match is_assembly {
             true => (clean(code) + "\n", Product::Assembly),
             false => (whole_kernel_source(Dialect::Cuda, &(preamble + &clean(code))), Product::WholeKernel),
         };
-        let flags = settings::split_flags(options.compiler_flags).map_err(|error| error.within("compiler_flags"))?;
-        let unit = Unit { source, flags, fast_math: options.fast_math, product };
+        let (flags, fast_math) = options.compiler_options()?;
+        let unit = Unit { source, flags, fast_math, product };
         Ok(Self { unit, entry: Entry { symbol: entry.to_owned(), generated: false }, loaded: RwLock::default() })
     }
 
@@ -41,14 +45,20 @@ impl WholeKernel {
     pub fn load(&self, work: &mut Work) -> Result<Arc<dyn Function>> {
         let device = work.device();
         if device.backend.dialect() != Dialect::Cuda {
-            bail!(Unsupported, "kernel {} is a whole CUDA kernel, and cannot run on device {}", self.name(), device.id());
+            bail!(
+                Unsupported,
+                "kernel {} is a whole CUDA kernel, and cannot run on device {}",
+                self.name(),
+                device.id()
+            );
         }
         let place = (device.index, settings::code_epoch());
         if let Some((_, function)) = self.loaded.read().iter().find(|(known, _)| *known == place) {
             return Ok(function.clone());
         }
         work.pause();
-        let function = code::load(device, &self.unit, &self.entry).map_err(|error| error.within(format_args!("kernel {}", self.name())))?;
+        let function = code::load(device, &self.unit, &self.entry)
+            .map_err(|error| error.within(format_args!("kernel {}", self.name())))?;
         bundle::remember_whole(&self.unit, self.name());
         let mut loaded = self.loaded.write();
         let outdated: Vec<_> = loaded.extract_if(.., |(known, _)| known.0 == device.index).collect();
@@ -61,7 +71,12 @@ impl WholeKernel {
         let function = self.load(work)?;
         let expected = function.parameter_bytes();
         if let Some(count) = expected.map(<[_]>::len) {
-            require!(args.len() == count, "args: {} arguments were given, but {} has {count} parameters", args.len(), self.name());
+            require!(
+                args.len() == count,
+                "args: {} arguments were given, but {} has {count} parameters",
+                args.len(),
+                self.name()
+            );
         }
         let mut packed: SmallVec<[u8; 256]> = SmallVec::new();
         for (index, arg) in args.iter().enumerate() {

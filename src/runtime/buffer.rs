@@ -1,6 +1,7 @@
 //! An immutable typed, strided view of shared storage. Its bounds are checked once, when it is made.
 
-use super::Storage;
+use super::{Foreign, Storage, Stream};
+use crate::backend::MemoryKind;
 use crate::base::Result;
 use crate::layout::{Class, Dtype, Layout, View};
 use std::sync::Arc;
@@ -19,6 +20,23 @@ impl Buffer {
     #[inline]
     pub fn filling(storage: Storage, dtype: Dtype, layout: Layout) -> Self {
         Self { storage: Arc::new(storage), offset: 0, dtype, layout }
+    }
+
+    /// `layout` is contiguous.
+    #[inline]
+    pub fn allocate(stream: &Stream, kind: MemoryKind, dtype: Dtype, layout: Layout) -> Result<Self> {
+        Ok(Self::filling(Storage::allocate(stream, kind, dtype.bytes_for(layout.count()))?, dtype, layout))
+    }
+
+    /// The first element is `start` bytes in. If this is refused, the memory's release is never called.
+    pub fn import(stream: &Stream, memory: Foreign, start: u64, dtype: Dtype, layout: Layout) -> Result<Self> {
+        let mut buffer =
+            Self::within(Arc::new(Storage::import(stream, &memory)?), 2 * i128::from(start), dtype, layout)?;
+        Arc::get_mut(&mut buffer.storage)
+            .into_iter()
+            .zip([memory.release])
+            .for_each(|(storage, release)| storage.adopt(release));
+        Ok(buffer)
     }
 
     /// `offset` is in half-bytes.

@@ -23,7 +23,7 @@ pub fn load(device: &Device, unit: &Unit, entry: &Entry) -> Result<Arc<dyn Funct
     let key = (device.index, settings::code_epoch(), digest(&(unit, entry)));
     LOADED.get_or_build(&key, settings::KERNEL_CACHE_ENTRIES.number() as usize, || {
         obtain(device, unit, &entry.symbol, |binary| {
-            let function = device.backend.load(binary, entry)?;
+            let function = device.making_room(|| device.backend.load(binary, entry))?;
             log!("load {} on {}", entry.symbol, device.id());
             counters::LOADS.increment();
             Ok(function)

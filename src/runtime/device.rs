@@ -6,10 +6,17 @@ use super::{Figures, release};
 use crate::backend::{self, Fence, MemoryKind, Queue};
 use crate::base::{Code, Result};
 use parking_lot::Mutex;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 static IN_USE: Mutex<Vec<&'static Device>> = Mutex::new(Vec::new());
+
+static RELIEF: OnceLock<fn()> = OnceLock::new();
+
+/// Names what a layer above can give up when memory runs out.
+pub fn on_memory_pressure(relieve: fn()) {
+    RELIEF.get_or_init(|| relieve);
+}
 
 pub struct Device {
     pub backend: &'static dyn backend::Device,
@@ -110,9 +117,26 @@ impl Device {
         if !self.is_host {
             log!("wait for all work on {}", self.id());
         }
-        self.backend.sync()?;
-        issued.into_iter().for_each(|(lane, turn)| lane.complete(turn));
+        if self.backend.sync()? {
+            issued.into_iter().for_each(|(lane, turn)| lane.complete(turn));
+        }
         Ok(())
+    }
+
+    /// Gives up idle plans and unused memory.
+    pub(super) fn relieve(&self) -> Result<()> {
+        log!("out of memory on {}: releasing caches", self.id());
+        RELIEF.get().inspect(|relieve| relieve());
+        self.sync()?;
+        [&self.own, &self.shared].iter().for_each(|pool| pool.release_unused(self));
+        Ok(())
+    }
+
+    /// For a driver call that allocates behind the pools' back: if memory runs out, it is tried again after relief.
+    pub fn making_room<T>(&self, call: impl Fn() -> Result<T>) -> Result<T> {
+        call().or_else(|error| {
+            if error.code() == Code::OutOfMemory { self.relieve().and_then(|()| call()) } else { Err(error) }
+        })
     }
 
     /// Gives all unused memory back, and starts the peaks afresh.

@@ -73,7 +73,8 @@ impl Lane {
     pub fn open(&self, imported: Option<Arc<dyn Queue>>) -> Result<()> {
         let mut submitter = self.submitter.lock();
         let queue = match imported.or_else(|| submitter.queue.clone()) {
-            Some(queue) => queue,
+            // A queue that is handed on must still work.
+            Some(queue) => queue.is_idle().map(|_| queue)?,
             None => self.device.backend.create_queue()?,
         };
         self.watch.lock().queue = Some(queue.clone());

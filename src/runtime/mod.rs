@@ -17,11 +17,10 @@ mod usage;
 mod work;
 
 pub use buffer::Buffer;
-pub use device::Device;
+pub use device::{Device, on_memory_pressure};
 pub use event::Event;
 pub use heap::Figures;
-pub use pool::on_memory_pressure;
 pub use release::Release;
-pub use storage::{Access, Storage};
+pub use storage::{Access, Foreign, Storage};
 pub use stream::Stream;
 pub use work::{Tape, Work};

@@ -8,19 +8,11 @@ use crate::backend::{self, MemoryKind};
 use crate::base::lock::ShortLock;
 use crate::base::{Code, Result, settings};
 use parking_lot::Mutex;
-use std::sync::OnceLock;
 
 /// What drivers and huge pages deal in.
 const SEGMENT_GRAIN: u64 = 2 << 20;
 const PAGE: u64 = 4096;
 const MOST_SPARE_BYTES: u64 = 1 << 30;
-
-static RELIEF: OnceLock<fn()> = OnceLock::new();
-
-/// Names what a layer above can give up when memory runs out.
-pub fn on_memory_pressure(relieve: fn()) {
-    RELIEF.get_or_init(|| relieve);
-}
 
 pub struct Pool {
     backend: &'static dyn backend::Device,
@@ -75,14 +67,9 @@ impl Pool {
         };
         let tight = bytes.next_multiple_of(SEGMENT_GRAIN);
         match attempt(&[tight.max(self.roomy_segment(bytes)), tight]) {
-            Err(error) if error.code() == Code::OutOfMemory => {
-                log!("out of memory on {}: releasing caches", device.id())
-            }
+            Err(error) if error.code() == Code::OutOfMemory => device.relieve()?,
             outcome => return outcome,
         }
-        RELIEF.get().inspect(|relieve| relieve());
-        device.sync()?;
-        self.release_unused(device);
         attempt(&[tight, bytes.next_multiple_of(PAGE)]).map_err(|error| {
             let (Figures { in_use, reserved, .. }, limit) = (self.figures(), settings::MEMORY_LIMIT_BYTES.number());
             let memory = if self.kind == MemoryKind::Own { "memory" } else { "page-locked memory" };

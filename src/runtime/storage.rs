@@ -29,6 +29,14 @@ enum Origin {
     Promised(OnceLock<Box<Storage>>),
 }
 
+/// Memory that its owner lends.
+pub struct Foreign {
+    pub pointer: u64,
+    pub bytes: u64,
+    pub read_only: bool,
+    pub release: Option<Release>,
+}
+
 /// One storage that a call reads, or reads and writes.
 #[derive(Clone, Copy)]
 pub struct Access<'a> {
@@ -52,10 +60,29 @@ impl Storage {
         })
     }
 
-    pub fn import(stream: &Stream, pointer: u64, bytes: u64, read_only: bool, release: Option<Release>) -> Self {
-        let mut storage = Self::without_block(stream.lane, pointer, bytes, Origin::Foreign(release));
+    /// The release is left out, so that a refusal after this does not call it; `adopt` adds it.
+    pub(super) fn import(stream: &Stream, memory: &Foreign) -> Result<Self> {
+        let Foreign { pointer, bytes, read_only, .. } = *memory;
+        require!(pointer != 0 || bytes == 0, "data is NULL; expected {bytes} bytes");
+        require!(
+            pointer.saturating_add(bytes) < UNPLACED,
+            "data at {pointer:#x} with {bytes} bytes overflows the address space"
+        );
+        if bytes > 0 {
+            stream.device().backend.check_import(pointer, bytes)?;
+        }
+        let mut storage = Self::without_block(stream.lane, pointer, bytes, Origin::Foreign(None));
         storage.read_only = read_only;
-        storage
+        Ok(storage)
+    }
+
+    pub(super) fn adopt(&mut self, release: Option<Release>) {
+        self.origin = Origin::Foreign(release);
+    }
+
+    /// No memory, only something for work to be ordered by.
+    pub fn token(stream: &Stream) -> Self {
+        Self::without_block(stream.lane, 0, 0, Origin::Foreign(None))
     }
 
     pub fn promise(stream: &Stream, bytes: u64) -> Self {

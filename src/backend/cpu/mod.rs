@@ -96,8 +96,8 @@ impl Device for Cpu {
         bail!(Unsupported, "device \"cpu\" has no CUDA streams to import")
     }
 
-    fn sync(&self) -> Result<()> {
-        Ok(())
+    fn sync(&'static self) -> Result<bool> {
+        Ok(true)
     }
 
     fn build_graph(&'static self, _: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>> {

@@ -1,9 +1,10 @@
 //! A GPU's primary context: entered only when it is not current, and always left as it was found.
 
 use super::driver::{Driver, Handle, NOT_READY, OUT_OF_MEMORY};
+use crate::backend::Fence;
 use crate::base::{Error, Result, counters};
 use parking_lot::Mutex;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// After any of these the driver refuses all further work in the context.
 const FATAL: [i32; 12] = [214, 220, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719];
@@ -17,9 +18,18 @@ pub struct Context {
     pub overlaps_launches: bool,
     /// Untimed events that wait to be used again.
     pub spare_events: Mutex<Vec<Handle>>,
+    pub streams: Mutex<Streams>,
     handle: OnceLock<Handle>,
     starting: Mutex<()>,
     lost: OnceLock<Error>,
+}
+
+/// Where spry's work may be pending.
+#[derive(Default)]
+pub struct Streams {
+    pub live: Vec<Handle>,
+    /// Behind the last work of streams that are gone.
+    pub ends: Vec<Arc<dyn Fence>>,
 }
 
 /// While it lives, the context is current on this thread.
@@ -38,6 +48,7 @@ impl Context {
             device,
             overlaps_launches,
             spare_events: Mutex::default(),
+            streams: Mutex::default(),
             handle,
             starting: Mutex::new(()),
             lost,
@@ -85,12 +96,6 @@ impl Context {
         unsafe { cu!(self, cuThreadExchangeStreamCaptureMode(&mut mode))? };
         entered.capture_mode = Some(mode);
         Ok(entered)
-    }
-
-    pub fn sync(&self) -> Result<()> {
-        let _entered = self.enter_beside_capture()?;
-        // SAFETY: the context is current.
-        unsafe { cu!(self, cuCtxSynchronize()) }
     }
 
     #[inline]

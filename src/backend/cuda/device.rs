@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::driver::{self, Driver};
-use super::{DLPACK_KIND, fft, function::Module, graph, nvrtc, queue::Stream};
+use super::{DLPACK_KIND, fft, function::Module, graph, nvrtc, queue, queue::Stream};
 use crate::backend::{
     Callback, Device, Dialect, Entry, FftProblem, Function, Graph, MemoryKind, Op, PlannedFft, Queue,
 };
@@ -177,12 +177,12 @@ impl Device for Gpu {
         Ok(Arc::new(Stream::import(&self.context, native)?))
     }
 
-    fn sync(&self) -> Result<()> {
-        self.context.sync()
+    fn sync(&'static self) -> Result<bool> {
+        queue::sync_all(&self.context)
     }
 
     fn build_graph(&'static self, ops: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>> {
-        Ok(Some(Box::new(graph::Captured::new(&self.context, &Stream::create(&self.context)?, ops)?)))
+        Ok(Some(Box::new(graph::Captured::new(&self.context, &Stream::unlisted(&self.context)?, ops)?)))
     }
 
     fn fits_fft(&self, problem: &FftProblem) -> bool {

@@ -24,7 +24,6 @@ function_table! {
         fn cuDevicePrimaryCtxRetain(*mut Handle, i32);
         fn cuCtxGetCurrent(*mut Handle);
         fn cuCtxSetCurrent(Handle);
-        fn cuCtxSynchronize();
         fn cuThreadExchangeStreamCaptureMode(*mut u32);
 
         fn cuMemAlloc_v2(*mut u64, usize);

@@ -154,7 +154,8 @@ impl Function for Module {
 impl Drop for Module {
     fn drop(&mut self) {
         log!("wait for {} to unload a kernel", self.context.id);
-        if let (Ok(()), Ok(_entered)) = (self.context.sync(), self.context.enter_beside_capture()) {
+        // A graph that the host is capturing may refer to the code, which then stays loaded.
+        if let (Ok(true), Ok(_entered)) = (super::queue::sync_all(self.context), self.context.enter_beside_capture()) {
             // SAFETY: nothing holds the module, and its queued work has ended.
             let _ = unsafe { cu!(self.context, cuModuleUnload(self.module)) };
         }

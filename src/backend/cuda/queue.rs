@@ -21,8 +21,41 @@ pub struct Stream {
     replays: Mutex<Replays>,
 }
 
+/// Waits stream by stream, since waiting for the whole context would spoil every capture in it. False if a stream is
+/// being captured, and so was left out.
+pub fn sync_all(context: &'static Context) -> Result<bool> {
+    let _entered = context.enter_beside_capture()?;
+    let streams = context.streams.lock();
+    let (mut fences, mut all) = (streams.ends.clone(), true);
+    for &handle in &streams.live {
+        match is_captured(context, handle) {
+            true => all = false,
+            false => fences.push(Arc::new(Event::record(context, handle, false)?)),
+        }
+    }
+    drop(streams);
+    fences.iter().try_for_each(|fence| fence.sync()).map(|()| all)
+}
+
+fn is_captured(context: &Context, stream: Handle) -> bool {
+    let (_entered, mut status) = (context.enter(), 0);
+    // SAFETY: the stream is live, and the pointer is to a local.
+    unsafe { (context.driver.cuStreamIsCapturing)(stream, &mut status) };
+    status != 0
+}
+
 impl Stream {
     pub fn create(context: &'static Context) -> Result<Self> {
+        Self::unlisted(context).map(Self::listed)
+    }
+
+    fn listed(self) -> Self {
+        self.context.streams.lock().live.push(self.handle);
+        self
+    }
+
+    /// For a capture: nothing runs on it, so nothing waits for it.
+    pub fn unlisted(context: &'static Context) -> Result<Self> {
         let (_entered, mut handle) = (context.enter_beside_capture()?, 0);
         // SAFETY: the pointer is to a local.
         unsafe { cu!(context, cuStreamCreate(&mut handle, CU_STREAM_NON_BLOCKING as u32))? };
@@ -35,7 +68,7 @@ impl Stream {
         // SAFETY: the host vouches that the handle is a stream, and the pointer is to a local.
         unsafe { cu!(context, cuStreamGetCtx(handle, &mut owner))? };
         require!(owner == context.handle()?, "cuda_stream is not a stream of {}'s primary context", context.id);
-        Ok(Self { context, handle, owned: false, exposed: true.into(), replays: Mutex::default() })
+        Ok(Self { context, handle, owned: false, exposed: true.into(), replays: Mutex::default() }.listed())
     }
 
     /// Asking a captured stream about its work would spoil the capture.
@@ -105,12 +138,7 @@ impl Queue for Stream {
 
     #[inline]
     fn is_captured(&self) -> bool {
-        self.is_exposed() && {
-            let (_entered, mut status) = (self.context.enter(), 0);
-            // SAFETY: the stream is live, and the pointer is to a local.
-            unsafe { (self.context.driver.cuStreamIsCapturing)(self.handle, &mut status) };
-            status != 0
-        }
+        self.is_exposed() && is_captured(self.context, self.handle)
     }
 
     fn native(&self) -> usize {
@@ -130,6 +158,13 @@ impl Queue for Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        let mut streams = self.context.streams.lock();
+        if let Some(index) = streams.live.iter().position(|&handle| handle == self.handle) {
+            streams.live.swap_remove(index);
+            streams.ends.retain(|end| !end.is_reached().unwrap_or(true));
+            streams.ends.extend(self.record(false));
+        }
+        drop(streams);
         if self.owned
             && let Ok(_entered) = self.context.enter()
         {

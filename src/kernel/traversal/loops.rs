@@ -57,7 +57,21 @@ pub fn reduction(mut choice: Choice) -> Traversal {
     let runs = parts(choice.columns(), choice.variant.vector.into());
     let per_split = if along { outputs } else { runs * choice.count_of(1..column_rank) };
     let (splits, pieces) = (parts(length, span).max(1), [runs, per_split]);
-    let pass = Pass { pieces, length, edges: span, outputs, splits, ..choice.pass(per_split * splits, outputs * length.max(1)) };
-    let finish = Pass { pieces, length: splits, outputs, splits: 1, finishing: true, ..choice.pass(per_split, outputs * splits) };
+    let pass = Pass {
+        pieces,
+        length,
+        edges: span,
+        outputs,
+        splits,
+        ..choice.pass(per_split * splits, outputs * length.max(1))
+    };
+    let finish = Pass {
+        pieces,
+        length: splits,
+        outputs,
+        splits: 1,
+        finishing: true,
+        ..choice.pass(per_split, outputs * splits)
+    };
     choice.finish(pass, (splits > 1).then_some((finish, outputs * splits)))
 }

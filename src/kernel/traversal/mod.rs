@@ -79,7 +79,7 @@ impl Traits {
         };
         let kinds = operands.iter().map(kind).collect();
         let plain_accumulator = routine.steps.iter().all(|step| step.text.preamble.is_empty());
-Self { facts, plain_accumulator, operands, reduces: routine.is_reduction(), has_raw: routine.has_raw(), kinds }
+        Self { facts, plain_accumulator, operands, reduces: routine.is_reduction(), has_raw: routine.has_raw(), kinds }
     }
 
     /// Whether several copies of the operation are still quick to compile.
@@ -92,7 +92,11 @@ Self { facts, plain_accumulator, operands, reduces: routine.is_reduction(), has_
         let (shape, rank) = (problem.shape, problem.shape.len());
         let is_reduced = |axis: usize| problem.reduced >> axis & 1 == 1;
         let dense = move |axis: usize, counts: &dyn Fn(usize) -> bool| {
-            if counts(axis) { (axis + 1..rank).filter(|&inner| counts(inner)).map(|inner| shape[inner]).product() } else { 0 }
+            if counts(axis) {
+                (axis + 1..rank).filter(|&inner| counts(inner)).map(|inner| shape[inner]).product()
+            } else {
+                0
+            }
         };
         let stride = move |axis: usize, operand: Operand, kind: &Kind| match operand {
             Operand::Slot(slot) => match &problem.values[slot] {
@@ -109,7 +113,10 @@ Self { facts, plain_accumulator, operands, reduces: routine.is_reduction(), has_
         };
         (0..rank).filter(move |&axis| is_reduced(axis) == reduced).map(move |axis| {
             let mut strides = SmallVec::new();
-            self.operands.iter().zip(&self.kinds).for_each(|(&operand, kind)| strides.push(stride(axis, operand, kind)));
+            self.operands
+                .iter()
+                .zip(&self.kinds)
+                .for_each(|(&operand, kind)| strides.push(stride(axis, operand, kind)));
             Axis { length: shape[axis], strides }
         })
     }
@@ -118,9 +125,9 @@ Self { facts, plain_accumulator, operands, reduces: routine.is_reduction(), has_
     fn leader(&self, problem: &Problem) -> usize {
         let first_output = self.kinds.iter().position(|kind| kind.written).filter(|_| !self.reduces);
         let extent = |number: usize| match self.operands[number] {
-            Operand::Slot(slot) if !self.kinds[number].result => {
-                problem.values[slot].array().map(|view| view.layout.count().min(view.layout.span().end - view.layout.span().start))
-            }
+            Operand::Slot(slot) if !self.kinds[number].result => problem.values[slot]
+                .array()
+                .map(|view| view.layout.count().min(view.layout.span().end - view.layout.span().start)),
             _ => None,
         };
         first_output.or_else(|| (0..self.operands.len()).rev().max_by_key(|&number| extent(number))).unwrap_or(0)
@@ -153,14 +160,21 @@ Self { facts, plain_accumulator, operands, reduces: routine.is_reduction(), has_
         space.axes.extend(rest.axes);
         space.origins.iter_mut().zip(rest.origins).for_each(|(origin, more)| *origin += more);
         let mut choice = Choice::new(self, problem, space, leader, threaded);
-        (choice.variant.path, choice.variant.column_rank) = (if along { Path::Along } else { Path::Across }, column_rank);
+        (choice.variant.path, choice.variant.column_rank) =
+            (if along { Path::Along } else { Path::Across }, column_rank);
         Some(if threaded { threads_reduce::reduction(choice) } else { loops::reduction(choice) })
     }
 
     /// One element at a time, by its C-order index.
     pub fn for_callback(&self, problem: &Problem) -> Traversal {
         let leader = self.operands.iter().position(|&operand| operand == Operand::Flat).unwrap_or(0);
-        let mut choice = Choice::new(self, problem, Space::new(self.axes(problem, false), self.operands.len(), leader), leader, true);
+        let mut choice = Choice::new(
+            self,
+            problem,
+            Space::new(self.axes(problem, false), self.operands.len(), leader),
+            leader,
+            true,
+        );
         choice.variant.path = Path::Callback;
         choice.variant.access = (0..self.operands.len()).map(|number| choice.flat_access(number)).collect();
         choice.finish(Pass::default(), None)
@@ -171,10 +185,12 @@ impl<'a> Choice<'a> {
     #[inline]
     fn new(traits: &'a Traits, problem: &Problem, space: Space, leader: usize, threaded: bool) -> Self {
         let mut phases = SmallVec::new();
-        let mut wide = !threaded || space.axes.iter().map(|axis| axis.length.max(1)).product::<i64>() > MOST_NARROW_COUNT;
+        let mut wide =
+            !threaded || space.axes.iter().map(|axis| axis.length.max(1)).product::<i64>() > MOST_NARROW_COUNT;
         for (number, operand) in traits.operands.iter().enumerate().filter(|_| threaded) {
             let view = if let Operand::Slot(slot) = *operand { problem.values[slot].array() } else { None };
-            phases.push(view.map_or(0, |view| (view.at >> view.dtype.nibbles().ilog2()) as i64 + space.origins[number]));
+            phases
+                .push(view.map_or(0, |view| (view.at >> view.dtype.nibbles().ilog2()) as i64 + space.origins[number]));
             wide |= space.reach(number) > MOST_NARROW_REACH;
         }
         let rank = space.axes.len() as u8;

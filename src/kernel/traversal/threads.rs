@@ -47,7 +47,9 @@ fn flat(mut choice: Choice) -> Traversal {
     let (length, vector) = (choice.space.count(), choice.vector());
     let head = -choice.phases[choice.leader] & (vector - 1);
     for number in choice.numbers() {
-        if choice.kind(number).written && !(choice.variant.access[number] == Access::Unit && choice.is_aligned_at(number, head)) {
+        if choice.kind(number).written
+            && !(choice.variant.access[number] == Access::Unit && choice.is_aligned_at(number, head))
+        {
             choice.variant.access[number] = Access::Gather;
         }
     }
@@ -147,7 +149,8 @@ impl Choice<'_> {
         self.variant.anchor = self.variant.ragged.then_some(leader as u8);
         for number in self.numbers().filter(|&number| self.traits.kinds[number].written) {
             let apart = self.space.axes.iter().map(|axis| axis.strides[number] - axis.strides[leader]);
-            let in_step = apart.chain([self.phases[number] - self.phases[leader]]).all(|distance| distance & within == 0);
+            let in_step =
+                apart.chain([self.phases[number] - self.phases[leader]]).all(|distance| distance & within == 0);
             if self.variant.access[number] != Access::Unit || !in_step {
                 self.variant.access[number] = Access::Strided;
             }
@@ -162,7 +165,13 @@ impl Choice<'_> {
             let loads = |number: &usize| !self.kind(*number).written && self.variant.access[*number] != Access::Splat;
             let loaded: i64 = self.numbers().filter(loads).map(|number| self.kind(number).bits).sum();
             let moved = self.vector() * if loaded > 0 { loaded } else { self.widest() };
-            self.variant.batch = if moved >= VECTOR_BITS { 1 } else if moved >= VECTOR_BITS / 2 { 2 } else { 4 };
+            self.variant.batch = if moved >= VECTOR_BITS {
+                1
+            } else if moved >= VECTOR_BITS / 2 {
+                2
+            } else {
+                4
+            };
         }
         let for_vectors = parts(pass.items, THREADS) + i64::from(self.variant.batch) - 1;
         let blocks = (for_vectors >> self.variant.batch.ilog2()).max(parts(pass.edges, THREADS));

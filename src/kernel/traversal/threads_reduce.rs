@@ -64,5 +64,13 @@ fn arrange(along: bool, outputs: i64, length: i64, vectors_in_row: i64, most_spl
     let blocks = parts(outputs, THREADS / lanes);
     let splits = (length / (lanes * ITEMS_PER_SPLIT_LANE)).min(BLOCKS_WANTED / blocks).clamp(1, most_splits);
     let share = lanes.ilog2().into();
-    Pass { blocks: blocks * splits, pieces: [vectors_in_row, blocks], length, outputs, share, splits, ..Pass::default() }
+    Pass {
+        blocks: blocks * splits,
+        pieces: [vectors_in_row, blocks],
+        length,
+        outputs,
+        share,
+        splits,
+        ..Pass::default()
+    }
 }

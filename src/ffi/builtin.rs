@@ -1,0 +1,140 @@
+//! Operations that need no text.
+
+use super::arguments::with_arguments;
+use super::boundary::{self, guard};
+use super::constants::{SPRY_ARG_MARK, SPRY_ARG_SCALAR};
+use super::error::spry_error;
+use super::objects::{self, Target};
+use super::types::{spry_arg, spry_buffer, spry_stream};
+use crate::base::Result;
+use crate::kernel::{self, Extreme};
+use crate::layout::{Axes, View};
+use crate::program::{Action, Argument};
+use crate::runtime::Buffer;
+
+/// With `checks_only`, refuses what it would refuse, and copies nothing.
+pub fn copy(target: &Target, source: &Buffer, destination: &Buffer, checks_only: bool) -> Result<()> {
+    let (arguments, device) = ([Argument::read(source), Argument::written(destination)], target.stream().device());
+    if source.storage.reaches(device) == destination.storage.reaches(device) {
+        return if checks_only {
+            target.rehearse(Action::Copy, &arguments)
+        } else {
+            target.perform(Action::Copy, &arguments)
+        };
+    }
+    let stream = target.live("a copy between devices")?;
+    source.storage.require_placed().and(destination.storage.require_placed()).and(destination.require_writable())?;
+    kernel::check_copy(source.view(), destination.view())?;
+    if checks_only { Ok(()) } else { kernel::copy_between_devices(stream, source, destination) }
+}
+
+/// Copies between any layouts of one dtype. The source broadcasts, and is read as it was before the copy. The buffers
+/// may be on two devices, and the stream on either. Waits only if one is on a GPU and the other in plain CPU memory.
+#[unsafe(no_mangle)]
+pub extern "C" fn spry_copy(stream: spry_stream, source: spry_buffer, destination: spry_buffer) -> *mut spry_error {
+    guard(|| {
+        copy(
+            &*Target::of(stream)?,
+            &*objects::buffer(source, "source")?,
+            &*objects::buffer(destination, "destination")?,
+            false,
+        )
+    })
+}
+
+/// As `spry_copy` on one device, converting as C++ does. Complex to real is refused. Does not wait.
+#[unsafe(no_mangle)]
+pub extern "C" fn spry_cast(stream: spry_stream, source: spry_buffer, destination: spry_buffer) -> *mut spry_error {
+    guard(|| {
+        let (target, source, destination) =
+            (Target::of(stream)?, objects::buffer(source, "source")?, objects::buffer(destination, "destination")?);
+        kernel::check_copy(View { dtype: destination.dtype, ..source.view() }, destination.view())?;
+        let action = match source.dtype == destination.dtype {
+            true => Action::Copy,
+            false => Action::Kernel(kernel::cast_kernel(source.dtype, destination.dtype)?, Axes::NONE),
+        };
+        target.perform(action, &[Argument::read(&source), Argument::written(&destination)])
+    })
+}
+
+/// The scalar is converted as a kernel's is. Does not wait.
+#[unsafe(no_mangle)]
+pub extern "C" fn spry_fill(stream: spry_stream, buffer: spry_buffer, scalar: spry_arg) -> *mut spry_error {
+    guard(|| {
+        let (target, buffer) = (Target::of(stream)?, objects::buffer(buffer, "buffer")?);
+        require!(
+            matches!(scalar.kind, SPRY_ARG_SCALAR | SPRY_ARG_MARK),
+            "scalar: kind {} was given; expected a scalar",
+            scalar.kind
+        );
+        with_arguments(
+            &[scalar],
+            |_| false,
+            |scalar| target.perform(Action::Fill, &[scalar[0], Argument::written(&buffer)]),
+        )
+    })
+}
+
+/// A sum, or with `extreme` the least or greatest element.
+///
+/// # Safety
+/// `axes` is as the header requires.
+unsafe fn reduce(
+    stream: spry_stream,
+    [input, out]: [spry_buffer; 2],
+    axes: *const i32,
+    count: usize,
+    extreme: Option<Extreme>,
+) -> *mut spry_error {
+    guard(|| {
+        let (target, input, out) = (Target::of(stream)?, objects::buffer(input, "in")?, objects::buffer(out, "out")?);
+        // SAFETY: the caller's promise.
+        let axes = unsafe { boundary::axes(axes, count)? };
+        let (read, written) = (Argument::read(&input), Argument::written(&out));
+        let Some(extreme) = extreme else {
+            return target.perform(Action::Kernel(kernel::sum_kernel(input.dtype, out.dtype)?, axes), &[read, written]);
+        };
+        require!(out.dtype == input.dtype, "out has dtype {}; expected {}, that of in", out.dtype, input.dtype);
+        let (definition, start) = extreme.kernel(input.view(), axes)?;
+        target.perform(Action::Kernel(definition, axes), &[read, Argument::Scalar(start), written])
+    })
+}
+
+/// Sums over axes as `spry_reduce` takes them, in `out`'s dtype, or in float32 if that is a 16-bit float. Does not wait.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spry_sum(
+    stream: spry_stream,
+    r#in: spry_buffer,
+    out: spry_buffer,
+    axes: *const i32,
+    axis_count: usize,
+) -> *mut spry_error {
+    // SAFETY: the pointer is as the header requires.
+    unsafe { reduce(stream, [r#in, out], axes, axis_count, None) }
+}
+
+/// The least element, or NaN if there is one. Complex dtypes and empty axes are refused. Does not wait.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spry_min(
+    stream: spry_stream,
+    r#in: spry_buffer,
+    out: spry_buffer,
+    axes: *const i32,
+    axis_count: usize,
+) -> *mut spry_error {
+    // SAFETY: the pointer is as the header requires.
+    unsafe { reduce(stream, [r#in, out], axes, axis_count, Some(Extreme::Least)) }
+}
+
+/// The greatest element, or NaN if there is one. Complex dtypes and empty axes are refused. Does not wait.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spry_max(
+    stream: spry_stream,
+    r#in: spry_buffer,
+    out: spry_buffer,
+    axes: *const i32,
+    axis_count: usize,
+) -> *mut spry_error {
+    // SAFETY: the pointer is as the header requires.
+    unsafe { reduce(stream, [r#in, out], axes, axis_count, Some(Extreme::Greatest)) }
+}

@@ -1,0 +1,27 @@
+//! The C boundary, a file for each noun: check pointers, look up handles, call down, catch panics.
+//!
+//! The comments on the exported items are the header's, and the header's first section is their safety contract.
+#![allow(non_camel_case_types, clippy::missing_safety_doc)]
+
+mod arguments;
+mod batch;
+mod boundary;
+mod buffer;
+mod builtin;
+mod bundle;
+mod constants;
+mod device;
+mod dlpack;
+mod error;
+mod event;
+mod fft;
+mod handles;
+mod kernel;
+mod launch;
+mod library;
+mod objects;
+mod program;
+mod sharing;
+mod stream;
+mod types;
+mod view;

@@ -1,0 +1,133 @@
+//! What the handles stand for.
+
+use super::handles::{Pinned, Table};
+use super::types::{spry_buffer, spry_kernel, spry_stream};
+use crate::base::Result;
+use crate::fft;
+use crate::kernel::{Definition, WholeKernel};
+use crate::program::{Action, Argument, Program, Recorder};
+use crate::runtime::{Buffer, Event, Stream};
+use std::cell::Cell;
+use std::sync::Arc;
+
+pub static STREAMS: Table<Target> = Table::new(1);
+pub static BUFFERS: Table<Buffer> = Table::new(2);
+pub static KERNELS: Table<Kernel> = Table::new(3);
+pub static EVENTS: Table<Event> = Table::new(4);
+pub static FFT_PLANS: Table<Arc<fft::Plan>> = Table::new(5);
+pub static PROGRAMS: Table<Box<Program>> = Table::new(6);
+
+/// Where a call goes.
+pub enum Target {
+    Stream(Arc<Stream>),
+    Recorder(Box<Recorder>),
+}
+
+#[derive(Clone)]
+pub enum Kernel {
+    Text(Arc<Definition>),
+    Whole(Arc<WholeKernel>),
+}
+
+impl Target {
+    #[inline]
+    pub fn of(stream: spry_stream) -> Result<Pinned<Self>> {
+        STREAMS.get(stream.id, "stream")
+    }
+
+    /// The stream itself, or the one that the recorder was begun on.
+    #[inline]
+    pub fn stream(&self) -> &Arc<Stream> {
+        match self {
+            Self::Stream(stream) => stream,
+            Self::Recorder(recorder) => &recorder.stream,
+        }
+    }
+
+    /// For a call that cannot be recorded.
+    #[inline]
+    pub fn live(&self, call: &str) -> Result<&Arc<Stream>> {
+        match self {
+            Self::Stream(stream) => Ok(stream),
+            Self::Recorder(_) => bail!(Unsupported, "stream is a recorder, which runs nothing, so {call} is refused"),
+        }
+    }
+
+    #[inline]
+    pub fn perform(&self, action: Action, arguments: &[Argument]) -> Result<()> {
+        match self {
+            Self::Stream(stream) => action.run(stream, arguments),
+            Self::Recorder(recorder) => recorder.record(action, arguments),
+        }
+    }
+
+    /// Refuses what `perform` would refuse.
+    pub fn rehearse(&self, action: Action, arguments: &[Argument]) -> Result<()> {
+        match self {
+            Self::Stream(stream) => action.rehearse(stream, arguments),
+            Self::Recorder(recorder) => recorder.rehearse(action, arguments),
+        }
+    }
+}
+
+#[inline]
+pub fn buffer(handle: spry_buffer, name: &str) -> Result<Pinned<Buffer>> {
+    BUFFERS.get(handle.id, name)
+}
+
+#[inline]
+pub fn new_buffer(buffer: Buffer) -> Result<spry_buffer> {
+    BUFFERS.insert(buffer).map(|id| spry_buffer { id })
+}
+
+const RECENT_KERNELS: usize = 64;
+
+/// A handle's id, and a thread's own reference to its kernel.
+type Recent = Cell<Option<Box<(u64, Kernel)>>>;
+
+thread_local! {
+    static RECENT: [Recent; RECENT_KERNELS] = const { [const { Cell::new(None) }; RECENT_KERNELS] };
+}
+
+impl Kernel {
+    /// Threads that share a kernel would contend for its pin, so each keeps a reference and only reads the handle.
+    #[inline]
+    pub fn with<R>(handle: spry_kernel, body: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
+        let (id, place) = (handle.id, handle.id as usize % RECENT_KERNELS);
+        let known = RECENT.try_with(|recent| recent[place].take()).ok().flatten();
+        let entry = match known.filter(|entry| entry.0 == id && KERNELS.is_live(id)) {
+            Some(entry) => entry,
+            None => Box::new((id, KERNELS.get(id, "kernel")?.clone())),
+        };
+        let outcome = body(&entry.1);
+        let _ = RECENT.try_with(|recent| recent[place].set(Some(entry)));
+        outcome
+    }
+
+    pub fn forget_recent() {
+        let _ = RECENT.try_with(|recent| recent.iter().for_each(|place| place.set(None)));
+    }
+
+    /// `reduces` is `None` if either sort will do.
+    #[inline]
+    pub fn definition(&self, reduces: Option<bool>) -> Result<&Arc<Definition>> {
+        match self {
+            Self::Text(definition) if reduces.is_none_or(|reduces| reduces == definition.text.is_reduction()) => {
+                Ok(definition)
+            }
+            _ => Err(self.misused()),
+        }
+    }
+
+    #[cold]
+    pub fn misused(&self) -> crate::base::Error {
+        let (name, sort, call) = match self {
+            Self::Text(definition) if definition.text.is_reduction() => {
+                (&*definition.text.name, "a reduction", "spry_reduce")
+            }
+            Self::Text(definition) => (&*definition.text.name, "elementwise", "spry_launch"),
+            Self::Whole(kernel) => (kernel.name(), "a whole CUDA kernel", "spry_launch_grid"),
+        };
+        error!(Argument, "kernel: {name} is {sort}; run it with {call}")
+    }
+}
