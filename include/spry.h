@@ -164,8 +164,6 @@ struct DLManagedTensorVersioned;
 
 #define SPRY_ACCESS_WRITE 1
 
-#define Placement_COUNT 12
-
 // What went wrong. Every call returns NULL on success, or one of these for `spry_error_free`.
 typedef struct spry_error spry_error;
 
