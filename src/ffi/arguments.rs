@@ -12,7 +12,7 @@ use crate::runtime::Buffer;
 use smallvec::SmallVec;
 
 /// A kernel's parameters and a size, or a whole kernel's parameters.
-pub(crate) const MOST_ARGUMENTS: usize = 1024;
+pub(super) const MOST_ARGUMENTS: usize = 1024;
 
 pub type Arguments<'a> = SmallVec<[Argument<'a>; 8]>;
 

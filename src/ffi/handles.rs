@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::*};
 
 /// A handle's kind is its place here plus one.
-pub const KINDS: [&str; 6] = ["stream", "buffer", "kernel", "event", "FFT plan", "program"];
+const KINDS: [&str; 6] = ["stream", "buffer", "kernel", "event", "FFT plan", "program"];
 
 const INDEX_BITS: u32 = 28;
 const KIND_SHIFT: u32 = 60;

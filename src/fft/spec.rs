@@ -173,7 +173,7 @@ pub struct Placement {
 }
 
 impl Placement {
-    pub(crate) const COUNT: usize = 12;
+    pub const COUNT: usize = 12;
 
     #[inline]
     pub fn of(device: &Device, spec: &Spec, input: View, output: View) -> Self {

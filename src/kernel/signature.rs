@@ -4,7 +4,7 @@ use crate::base::Result;
 use crate::codegen::{Parameter, TypeName, is_identifier};
 use crate::layout::Dtype;
 
-pub(crate) const MAX_PARAMETERS: usize = 64;
+pub const MAX_PARAMETERS: usize = 64;
 
 /// NumPy reads the first two as 64-bit types and C++ as 32-bit ones, so none of C's names is guessed at.
 const C_NAMES: [(&str, &str); 10] = [

@@ -4,7 +4,7 @@ use super::overlap;
 use crate::base::Result;
 use smallvec::SmallVec;
 
-pub(crate) const MAX_RANK: usize = 32;
+pub const MAX_RANK: usize = 32;
 
 /// No count or span is larger, so sizes in half-bytes and sums of a few of them fit 64 bits.
 const MAX_ELEMENTS: i64 = 1 << 56;

@@ -5,10 +5,10 @@
 
 use std::collections::BTreeSet;
 
-pub(crate) const SETTLED: usize = 0;
+pub const SETTLED: usize = 0;
 const GRAIN: u64 = 256;
 /// Small blocks have segments of their own, so that none of them keeps a large segment from being released.
-pub(crate) const MOST_SMALL_BYTES: u64 = 1 << 20;
+pub const MOST_SMALL_BYTES: u64 = 1 << 20;
 /// Blocks up to this size are rounded to a class, and wait unmerged for the next request of that class.
 const MOST_CLASS_BYTES: u64 = 64 << 10;
 const CLASSES: usize = 48;

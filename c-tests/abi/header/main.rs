@@ -8,7 +8,7 @@ fn in_repository(path: &str) -> PathBuf {
 
 fn generate() -> String {
     let config = cbindgen::Config::from_file(in_repository("cbindgen.toml")).expect("cbindgen.toml is valid");
-    let builder = cbindgen::Builder::new().with_config(config).with_src(in_repository("src/lib.rs"));
+    let builder = cbindgen::Builder::new().with_config(config).with_src(in_repository("src/ffi/mod.rs"));
     let mut header = Vec::new();
     builder.generate().expect("cbindgen can read the library").write(&mut header);
     String::from_utf8(header).expect("the header is text")

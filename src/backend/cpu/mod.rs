@@ -15,7 +15,7 @@ use super::{Callback, Device, Dialect, Entry, FftProblem, Function, Graph, Memor
 use crate::base::Result;
 use std::sync::Arc;
 
-pub(crate) const DLPACK_KIND: i32 = 1;
+pub const DLPACK_KIND: i32 = 1;
 
 pub struct Cpu;
 

@@ -7,8 +7,8 @@ use std::ffi::{CStr, c_char, c_void};
 /// A context, stream, event, module, function, graph or node. As an integer it can cross threads, as the driver allows.
 pub type Handle = usize;
 
-pub(crate) const OUT_OF_MEMORY: i32 = 2;
-pub(crate) const NOT_READY: i32 = 600;
+pub const OUT_OF_MEMORY: i32 = 2;
+pub const NOT_READY: i32 = 600;
 
 function_table! {
     Driver from driver, "the CUDA driver library libcuda.so.1";

@@ -19,9 +19,9 @@ pub use nvrtc::{compiler, is_target};
 
 use crate::base::Result;
 
-pub(crate) const DLPACK_KIND: i32 = 2;
-pub(crate) const DLPACK_PAGE_LOCKED_KIND: i32 = 3;
-pub(crate) const DLPACK_MANAGED_KIND: i32 = 13;
+pub const DLPACK_KIND: i32 = 2;
+pub const DLPACK_PAGE_LOCKED_KIND: i32 = 3;
+pub const DLPACK_MANAGED_KIND: i32 = 13;
 
 pub fn dependencies() -> Vec<(&'static str, Result<String>)> {
     vec![

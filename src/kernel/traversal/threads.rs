@@ -3,8 +3,8 @@
 use super::{Choice, Pass, Traversal, parts};
 use crate::codegen::{Access, Path};
 
-pub(crate) const THREADS: i64 = 256;
-pub(crate) const VECTOR_BITS: i64 = 128;
+pub const THREADS: i64 = 256;
+pub const VECTOR_BITS: i64 = 128;
 /// Static shared memory ends at 48 KiB, and tiles are padded.
 const MOST_TILE_BYTES: i64 = 36 << 10;
 const LEAST_TILE_COLUMNS: i64 = 32;

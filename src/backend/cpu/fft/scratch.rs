@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-pub(crate) const MOST_KEPT_BYTES: usize = 2 << 20;
+pub const MOST_KEPT_BYTES: usize = 2 << 20;
 
 #[derive(Clone)]
 #[repr(C, align(64))]
