@@ -29,7 +29,8 @@ int main() try {
 
   spry::Kernel decay("float64 diffusivity, float64 dt, int64 side", "complex128 mode", R"(
       double row = _ind.get()[0], kx = _ind.get()[1], ky = min(row, side - row);
-      mode *= exp(-diffusivity * (kx * kx + ky * ky) * dt))");
+      mode *= exp(-diffusivity * (kx * kx + ky * ky) * dt))",
+                     spry::Options().name("decay"));
   auto step = spry::Program::record(stream, [&](spry::Recorder &recorder) {
     auto modes = spry::Buffer::empty<std::complex<double>>(recorder, {side, side / 2 + 1});
     spry::fft(recorder, u, modes, {0, 1});
