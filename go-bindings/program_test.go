@@ -72,7 +72,7 @@ func TestTemporariesAndTheirViewsAreFusedAway(t *testing.T) {
 	ok(s.Run(program))
 	equal(t, []uint64{stat("kernel.launches") - before}, 1)
 	holds(t, s, y, 10, 20)
-	if text := must(program.Describe()); !strings.HasPrefix(text, "1. ") || strings.Contains(text, "\n2. ") {
+	if text := must(program.Describe()); !strings.Contains(text, "\n1. ") || strings.Contains(text, "\n2. ") {
 		t.Errorf("want one step; got:\n%s", text)
 	}
 }
