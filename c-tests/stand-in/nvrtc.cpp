@@ -125,7 +125,8 @@ Status compile(Program &program, const std::vector<string> &options) {
   if (!mkdtemp(name.data())) return internal_error;
   fs::path folder = name, source = folder / "kernel.cpp", library = folder / "kernel.so";
   std::ofstream(source) << host_source(program);
-  command.insert(command.end(), {source, "-o", library, "-Wl,-z,defs,--as-needed", "-lm", "-lc", "-lgcc"});
+  // Without -Bsymbolic, a call of the kernel spry_copy would reach the library's function of that name.
+  command.insert(command.end(), {source, "-o", library, "-Wl,-Bsymbolic,-z,defs,--as-needed", "-lm", "-lc", "-lgcc"});
   run(command, folder / "log");
   program.log = contents(folder / "log");
   string code = contents(library);
@@ -140,7 +141,7 @@ Status compile(Program &program, const std::vector<string> &options) {
 }  // namespace
 
 // No real NVRTC has this version, so cached code of the two is never confused.
-EXPORT int nvrtcVersion(int *major, int *minor) { return *major = 13, *minor = 99, success; }
+EXPORT int nvrtcVersion(int *major, int *minor) { return *major = 13, *minor = 98, success; }
 
 EXPORT const char *nvrtcGetErrorString(int status) {
   if (status == invalid_option) return "NVRTC_ERROR_INVALID_OPTION";
