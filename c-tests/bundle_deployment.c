@@ -150,7 +150,7 @@ static void a_newer_format_is_refused(void) {
 static void a_failed_save_keeps_the_old_file(void) {
   const char *path = scratch_path("precious.spry");
   put_file(path, "old", 3);
-  REFUSED(spry_bundle_save(path, "x86-64,pentium"), SPRY_ERROR_ARGUMENT, "pentium x86-64-v3");
+  REFUSED(spry_bundle_save(path, "x86-64,pentium"), SPRY_ERROR_ARGUMENT, "pentium x86-64 sm_");
   REFUSED(spry_bundle_save(scratch_path("absent/app.spry"), "x86-64"), SPRY_ERROR_ARGUMENT, "absent/app.spry");
   CHECK(strcmp(file_contents(path, NULL), "old") == 0);
 }

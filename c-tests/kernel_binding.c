@@ -191,7 +191,7 @@ static void sixty_five_parameters(void) {
   const char *inputs = "T x0";
   for (int k = 1; k < SPRY_MAX_PARAMETERS; k++) inputs = formatted("%s, T x%d", inputs, k);
   spry_kernel out;
-  BAD(spry_kernel_create(inputs, "T y", "y = x0", NULL, &out), "64 65");
+  BAD(spry_kernel_create(inputs, "T y", "y = x0", NULL, &out), "parameters 64");
 }
 
 TEST_MAIN(CASE(dtypes_must_match_exactly), CASE(the_arguments_must_fit_the_parameters),

@@ -1,5 +1,6 @@
 /* Inputs are read as they were before the launch, and outputs may not overlap. */
 #include "support/array.h"
+#include "support/recording.h"
 
 static spry_kernel subtract(void) { return new_kernel("T a, T b", "T z", "z = a - b"); }
 
@@ -82,7 +83,7 @@ static void interleaved_and_side_by_side_outputs_do_not_overlap(void) {
   write_both(view_of(&nibbles, SHAPE(200000), STRIDES(2), 0), view_of(&nibbles, SHAPE(200000), STRIDES(2), 1));
 }
 
-/* Asking for the source makes the same checks as a launch, and compiles nothing. */
+/* A recorder makes the same checks as a launch, and compiles nothing. */
 static void the_overlap_of_random_outputs_is_judged_exactly(void) {
   spry_buffer base = new_buffer(SPRY_FLOAT32, SHAPE(256));
   spry_kernel kernel = two_outputs();
@@ -103,9 +104,7 @@ static void the_overlap_of_random_outputs_is_judged_exactly(void) {
       }
     }
     context("%s", described);
-    char *source = NULL;
-    spry_error *error = spry_kernel_source("cpu", kernel, args, 2, NO_AXES, &source);
-    own_text(source);
+    spry_error *error = spry_launch(begin_recording().stream, kernel, args, 2);
     collides ? REFUSED(error, SPRY_ERROR_ARGUMENT, "overlap first|second") : OK(error);
     free_since(mark);
   }

@@ -101,7 +101,8 @@ static void bad_host_arrays(void) {
   BAD(spry_launch_host(test_stream(), kernel, ARGS(spry_arg_host(SPRY_INT32, a, 3), one, FLOATS(z, 3))),
       "int32 float32");
   BAD(spry_launch_host(test_stream(), kernel, ARGS(FLOATS(a, SIZE_MAX), one, FLOATS(z, SIZE_MAX))), "");
-  BAD(spry_launch_host(begin_recording().stream, kernel, ARGS(FLOATS(a, 3), one, FLOATS(z, 3))), "record");
+  REFUSED(spry_launch_host(begin_recording().stream, kernel, ARGS(FLOATS(a, 3), one, FLOATS(z, 3))),
+          SPRY_ERROR_UNSUPPORTED, "recorder");
   CHECK(z[0] == 7 && z[1] == 7 && z[2] == 7);
 }
 

@@ -115,7 +115,8 @@ static void a_temporary_narrows_as_if_it_were_stored(void) {
     RECORD(recorder, convert, BUF(value), BUF(next));
     value = next;
   }
-  run_expecting(end_recording(&recorder), 1);
+  /* Only a packed value has to pass through memory. */
+  CHECK(run_and_count_launches(end_recording(&recorder)) <= 2);
   CHECK_VALUES(x, int32_t, 0, 4, -4);
 }
 

@@ -28,10 +28,10 @@ static void calls_that_need_results_are_refused(void) {
   spry_program empty = end_recording(&other), out;
   float host[2];
   spry_event event = {0};
-  BAD(spry_buffer_to_host(recorder.stream, x, host, sizeof host), "record");
-  BAD(spry_stream_sync(recorder.stream), "record");
-  BAD(spry_event_record(recorder.stream, &event), "record");
-  BAD(spry_program_run_host(recorder.stream, empty, NULL, 0), "record");
+  REFUSED(spry_buffer_to_host(recorder.stream, x, host, sizeof host), SPRY_ERROR_UNSUPPORTED, "recorder");
+  REFUSED(spry_stream_sync(recorder.stream), SPRY_ERROR_UNSUPPORTED, "recorder");
+  REFUSED(spry_event_record(recorder.stream, &event), SPRY_ERROR_UNSUPPORTED, "recorder");
+  REFUSED(spry_program_run_host(recorder.stream, empty, NULL, 0), SPRY_ERROR_UNSUPPORTED, "recorder");
   BAD(spry_program_end(test_stream(), &out), "record");
   BAD(spry_program_mark(test_stream(), BUF(x), NULL), "record");
   CHECK_EQ(run_and_count_launches(empty), 0);

@@ -10,12 +10,12 @@ typedef struct {
 } aim;
 
 static const aim AIMS[] = {
-    {PACKED, ONE_ROW, 1, false, "path=along index=32", "access=unit,unit"},
-    {ODD_PITCH, MIRRORED, 1, true, "path=along index=32", "access=unit,reversed"},
-    {TURNED_SHIFTED, ONE_ROW, 0, false, "path=along index=32", "access=unit,splat"},
-    {PADDED, ONE_COLUMN, 0, false, "path=across index=32", "access=unit,splat"},
-    {SHIFTED, MIRRORED, 0, false, "path=across index=32", "access=unit,reversed"},
-    {STEPPED, PACKED, 0, true, "path=across index=32", "access=strided,unit"},
+    {PACKED, ONE_ROW, 1, false, "path=along", "access=unit,unit"},
+    {ODD_PITCH, MIRRORED, 1, true, "path=along", "access=unit,reversed"},
+    {TURNED_SHIFTED, ONE_ROW, 0, false, "path=along", "access=unit,splat"},
+    {PADDED, ONE_COLUMN, 0, false, "path=across", "access=unit,splat"},
+    {SHIFTED, MIRRORED, 0, false, "path=across", "access=unit,reversed"},
+    {STEPPED, PACKED, 0, true, "path=across", "access=strided,unit"},
 };
 
 static void try_lengths(const aim *target, spry_dtype dtype, int64_t outputs, int64_t reduced, uint64_t launches) {

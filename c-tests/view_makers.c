@@ -110,7 +110,7 @@ static void permute(void) {
   spry_buffer base = counting(SHAPE(2, 1, 3)), rolled = new_permuted(base, AXES(-1, 0, 1));
   CHECK_SHAPE(rolled, 3, 2, 1);
   CHECK_VALUES(rolled, int32_t, 0, 3, 1, 4, 2, 5);
-  BAD(spry_buffer_permute(base, AXES(0, 1), &out), "2 3");
+  BAD(spry_buffer_permute(base, AXES(0, 1), &out), "axes rank 3");
   BAD(spry_buffer_permute(base, AXES(0, 1, -2), &out), "repeat|twice|once");
   BAD(spry_buffer_permute(base, AXES(0, 1, 3), &out), "axis|axes 3");
 }
