@@ -26,15 +26,16 @@ func TestEveryFunctionAndConstantIsBound(t *testing.T) {
 		}
 	}
 	declarations := regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*`).ReplaceAllString(header(), "")
-	names := regexp.MustCompile(`\bspry_\w+\(|\bSPRY_\w+`).FindAllString(declarations, -1)
+	functionOrConstant := regexp.MustCompile(`\bspry_\w+\(|\bSPRY_\w+`)
+	names := functionOrConstant.FindAllString(declarations, -1)
+	used := functionOrConstant.FindAllString(source.String(), -1)
 	if len(names) < 100 {
 		t.Fatalf("found only %d names in the header", len(names))
 	}
 	// Go builds its own arguments, so it has no use for the inline helpers, and it passes marks on unread.
 	needless := regexp.MustCompile(`^spry_(arg|command)_|^SPRY_(H$|VERSION|MAX_PARAMETERS|ARG_MARK)`)
 	for _, name := range names {
-		used := regexp.MustCompile(`\b` + regexp.QuoteMeta(name))
-		if !needless.MatchString(name) && !used.MatchString(source.String()) {
+		if !needless.MatchString(name) && !slices.Contains(used, name) {
 			t.Errorf("%s is not bound", strings.TrimSuffix(name, "("))
 		}
 	}
