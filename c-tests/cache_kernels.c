@@ -15,11 +15,11 @@ static void kernels_that_differ_in_one_thing_each_run_their_own_code(void) {
     for (int value = 1; value <= 2; value++) {
       spry_kernel_options plain = kernel_options("twin", NULL), flags = plain, prep = plain;
       spry_kernel_options preamble = kernel_options("twin", formatted("constexpr int value = %d;", value));
-      flags.compiler_flags = formatted("-Dvalue=%d", value);
+      flags.compiler_flags = formatted("-DFROM_FLAG=%d", value);
       prep.loop_prep = formatted("int value = %d", value);
       check_gives(new_kernel_with("", "int32 x", formatted("x = %d", value), plain), value);
       check_gives(new_kernel_with("", "int32 x", "x = value", preamble), value);
-      check_gives(new_kernel_with("", "int32 x", "x = value", flags), value);
+      check_gives(new_kernel_with("", "int32 x", "x = FROM_FLAG", flags), value);
       check_gives(new_kernel_with("", "int32 x", "x = value", prep), value);
     }
     OK(spry_kernel_cache_clear());
@@ -37,7 +37,7 @@ static void the_flags_setting_is_part_of_the_key(void) {
 static void the_cache_is_bounded_and_keeps_the_latest(void) {
   OK(spry_kernel_cache_clear());
   set_setting("kernel.cache_entries", "2");
-  const int order[] = {1, 2, 1, 3, 1, 2}, loads[] = {1, 1, 0, 1, 0, 1};
+  const int order[] = {1, 2, 1, 3, 4, 3, 5, 1}, loads[] = {1, 1, 0, 1, 1, 0, 1, 1};
   for (size_t k = 0; k < COUNT(order); k++) {
     context("use %zu", k);
     uint64_t before = counter("kernel.loads");

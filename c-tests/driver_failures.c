@@ -138,8 +138,9 @@ static bool may_strand_an_object(const char *failed) {
   return strstr(failed, "Destroy") || strstr(failed, "cuCtx") || strstr(failed, "CaptureMode");
 }
 
-static void fail_each_call(int status, int32_t code) {
-  injected_status = status, expected_code = code;
+static void each_call_fails_in_turn(void) {
+  uint64_t most_streams = 3;
+  injected_status = CUDA_UNKNOWN, expected_code = SPRY_ERROR_DEVICE;
   use_primary_context(0);
   for (size_t scene = 0; scene < COUNT(scenes); scene++) {
     play(scenes[scene], 0);
@@ -152,16 +153,19 @@ static void fail_each_call(int status, int32_t code) {
       if (!failed) break;
       context("scene %zu, call %d, %s", scene, (int)nth, failed);
       CHECK_EQ(counter("memory.bytes_reserved"), 0);
-      CHECK(after.allocations + after.page_locked_allocations == 0 && after.modules == 0);
-      if (!may_strand_an_object(failed))
-        CHECK(after.graphs <= before.graphs && after.graph_instances <= before.graph_instances);
-      CHECK(after.streams <= 16 && after.events <= 32);
+      CHECK_EQ(after.allocations + after.page_locked_allocations, 0);
+      /* Built-in kernels stay loaded. */
+      CHECK_EQ(after.modules, before.modules);
+      bool keeps_a_graph = after.graphs > before.graphs || after.graph_instances > before.graph_instances;
+      CHECK(!keeps_a_graph || may_strand_an_object(failed));
+      /* Idle streams are kept for reuse, each with its last 32 events and a few spare ones. */
+      most_streams += may_strand_an_object(failed) && after.streams > before.streams;
+      CHECKF(after.streams <= most_streams && after.events <= 40 * 4, "%d streams, %d events", (int)after.streams,
+             (int)after.events);
     }
     CHECK(nth > 20 || failures());
   }
 }
-
-static void each_call_fails_in_turn(void) { fail_each_call(CUDA_UNKNOWN, SPRY_ERROR_DEVICE); }
 
 static void loses_the_device_at_one_call(void) {
   injected_status = CUDA_ILLEGAL_ADDRESS, expected_code = SPRY_ERROR_DEVICE_LOST;

@@ -318,6 +318,8 @@ static void sixteen_threads(void) {
   double seconds = chosen && *chosen ? atof(chosen) : 2;
   int64_t resident[PHASES];
   uint64_t total = 0;
+  /* Otherwise the C library keeps more and more of what this test itself has freed. */
+  mallopt(M_TRIM_THRESHOLD, 128 * KIB);
   for (int k = 0; k < THREADS; k++) workers[k].random = random_bits();
   /* Compiling takes most of the first phase, so it goes by steps and not by time. */
   run_phase(0, quick() ? WARMING_STEPS / 3 : WARMING_STEPS);

@@ -108,7 +108,8 @@ fn check_as_memory(input: &mut Unstructured, first: &Layout, second: &Layout) ->
         assert_eq!(overlaps, theirs.iter().any(|place| ours.contains(place)));
     }
     if let Ok(layout) = &first.layout.reinterpret(first.dtype, second.dtype)
-        && let (Some(before), Some(after)) = (half_bytes(first), half_bytes(View { dtype: second.dtype, layout, ..first }))
+        && let (Some(before), Some(after)) =
+            (half_bytes(first), half_bytes(View { dtype: second.dtype, layout, ..first }))
     {
         assert_eq!(before, after);
     }
