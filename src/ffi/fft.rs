@@ -108,6 +108,7 @@ pub extern "C" fn spry_fft_plan_run(
     guard(|| {
         let (target, plan) = (Target::of(stream)?, FFT_PLANS.get(plan.id, "plan")?);
         let (input, output) = (objects::buffer(r#in, "in")?, objects::buffer(out, "out")?);
+        plan.check(target.stream().device(), input.view(), output.view())?;
         target.perform(Action::Planned(&plan), &arguments(plan.spec(), &input, &output))
     })
 }
