@@ -127,8 +127,8 @@ def _hash_noise() -> Example:
 
 
 def _functions(name: str, dtype: str, tolerance: float, calls: list[str]) -> Example:
-    outputs = ", ".join(f"T y{k}" for k in range(len(calls)))
-    operation = "".join(f"y{k} = {call};\n" for k, call in enumerate(calls))
+    outputs = ", ".join(f"T out{k}" for k in range(len(calls)))
+    operation = "".join(f"out{k} = {call};\n" for k, call in enumerate(calls))
     values = [_uniform(301, dtype, 0.05, 0.95) for _ in range(2 + len(calls))]
     return Example(f"{name}_{dtype}", "T x, T w", outputs, [operation], values, tolerance=tolerance)
 
