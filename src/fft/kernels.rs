@@ -5,7 +5,7 @@ use crate::kernel::{Builtin, Value};
 use crate::layout::{Dtype, Scalar, View};
 use crate::runtime::Work;
 
-static COPY_SCALED: Builtin = Builtin::new("fft_copy_scaled", "T x, T factor", "T y", &["y = x * factor"]);
+static COPY_SCALED: Builtin = Builtin::new("fft_copy_scaled", "T x, R factor", "T y", &["y = x * factor"]);
 
 static MAKE_HERMITIAN: Builtin = Builtin::new(
     "fft_make_hermitian",
@@ -15,7 +15,9 @@ static MAKE_HERMITIAN: Builtin = Builtin::new(
 );
 
 pub fn copy_scaled(work: &mut Work, from: View, to: View, factor: f64) -> Result<()> {
-    let factor = Scalar::new(Dtype::Float64, [factor.to_bits(), 0]);
+    // A complex factor would carry a NaN from an imaginary part that must be ignored into the real one.
+    let single = matches!(to.dtype, Dtype::Float32 | Dtype::Complex64);
+    let factor = Scalar::of_float(factor).convert(if single { Dtype::Float32 } else { Dtype::Float64 })?;
     COPY_SCALED.run(work, &[Value::Array(from), Value::Scalar(factor), Value::Array(to)])
 }
 
