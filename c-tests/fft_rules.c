@@ -14,40 +14,37 @@ static const char *refused_with(const char *file, int line, spry_error *error) {
   return message;
 }
 
-static void check_says(const char *message, const char *phrase) {
-  CHECKF(strstr(message, phrase), "\"%s\" does not say \"%s\"", message, phrase);
-}
-
 static void errors_state_the_expected_output(void) {
   spry_buffer real = new_buffer(SPRY_FLOAT32, SHAPE(4, 10)), full = new_buffer(SPRY_COMPLEX64, SHAPE(4, 10));
   spry_buffer half = new_buffer(SPRY_COMPLEX64, SHAPE(4, 6)), flat = new_buffer(SPRY_COMPLEX64, SHAPE(40));
-  check_says(BAD(real, full, AXES(1), FORWARDS), "expected complex64 of shape [4, 6]");
-  check_says(BAD(real, half, AXES(1, 0), FORWARDS), "expected complex64 of shape [3, 10]");
-  check_says(BAD(full, half, AXES(1), FORWARDS), "expected complex64 of shape [4, 10]");
-  check_says(BAD(full, flat, AXES(1), FORWARDS), "expected complex64 of shape [4, 10]");
-  check_says(BAD(full, real, AXES(1), BACKWARDS), "expected float32 of shape [4, 18] or [4, 19]");
-  check_says(BAD(real, real, AXES(1), FORWARDS), "expected complex64 of shape [4, 6]");
-  check_says(BAD(real, new_buffer(SPRY_COMPLEX128, SHAPE(4, 6)), AXES(1), FORWARDS),
-             "expected complex64 of shape [4, 6]");
-  check_says(BAD(half, new_buffer(SPRY_FLOAT64, SHAPE(4, 10)), AXES(1), BACKWARDS),
-             "float32 of shape [4, 10] or [4, 11]");
+  CHECK_CONTAINS(BAD(real, full, AXES(1), FORWARDS), "expected complex64 of shape [4, 6]");
+  CHECK_CONTAINS(BAD(real, half, AXES(1, 0), FORWARDS), "expected complex64 of shape [3, 10]");
+  CHECK_CONTAINS(BAD(full, half, AXES(1), FORWARDS), "expected complex64 of shape [4, 10]");
+  CHECK_CONTAINS(BAD(full, flat, AXES(1), FORWARDS), "expected complex64 of shape [4, 10]");
+  CHECK_CONTAINS(BAD(full, real, AXES(1), BACKWARDS), "expected float32 of shape [4, 18] or [4, 19]");
+  CHECK_CONTAINS(BAD(real, real, AXES(1), FORWARDS), "expected complex64 of shape [4, 6]");
+  CHECK_CONTAINS(BAD(real, new_buffer(SPRY_COMPLEX128, SHAPE(4, 6)), AXES(1), FORWARDS),
+                 "expected complex64 of shape [4, 6]");
+  CHECK_CONTAINS(BAD(half, new_buffer(SPRY_FLOAT64, SHAPE(4, 10)), AXES(1), BACKWARDS),
+                 "float32 of shape [4, 10] or [4, 11]");
   spry_buffer one_bin = new_buffer(SPRY_COMPLEX64, SHAPE(1));
-  check_says(BAD(one_bin, new_buffer(SPRY_FLOAT32, SHAPE(0)), AXES(0), BACKWARDS), "float32 of shape [1]");
+  CHECK_CONTAINS(BAD(one_bin, new_buffer(SPRY_FLOAT32, SHAPE(0)), AXES(0), BACKWARDS), "float32 of shape [1]");
 }
 
 static void other_refusals(void) {
   spry_buffer real = new_buffer(SPRY_FLOAT32, SHAPE(4, 10)), half = new_buffer(SPRY_COMPLEX64, SHAPE(4, 6));
   spry_buffer empty = new_buffer(SPRY_COMPLEX64, SHAPE(4, 0));
   uint64_t plans = counter("fft.plans_created");
-  CHECK_CONTAINS(BAD(real, half, AXES(1), BACKWARDS), "direction inverse forward");
-  CHECK_CONTAINS(BAD(half, real, AXES(1), FORWARDS), "direction inverse forward");
-  CHECK_CONTAINS(BAD(real, half, NO_AXES, FORWARDS), "axes empty");
-  CHECK_CONTAINS(BAD(half, half, AXES(1, -1), FORWARDS), "axis repeated");
-  CHECK_CONTAINS(BAD(half, half, AXES(2), FORWARDS), "axis 2 range");
-  CHECK_CONTAINS(BAD(half, half, AXES(INT32_MIN), FORWARDS), "axis range");
-  CHECK_CONTAINS(BAD(empty, empty, AXES(1), FORWARDS), "length axis 1");
-  CHECK_CONTAINS(BAD(new_buffer(SPRY_INT32, SHAPE(4, 10)), half, AXES(1), FORWARDS), "in int32 float32");
-  CHECK_CONTAINS(BAD(new_buffer(SPRY_FLOAT16, SHAPE(4, 10)), half, AXES(1), FORWARDS), "in float16 float32");
+  CHECK_CONTAINS(BAD(real, half, AXES(1), BACKWARDS), "direction is inverse");
+  CHECK_CONTAINS(BAD(half, real, AXES(1), FORWARDS), "direction is forward");
+  CHECK_CONTAINS(BAD(real, half, NO_AXES, FORWARDS), "axes is empty");
+  CHECK_CONTAINS(BAD(half, half, AXES(1, -1), FORWARDS), "axis -1 is repeated");
+  CHECK_CONTAINS(BAD(half, half, AXES(2), FORWARDS), "axis 2 is out of range");
+  CHECK_CONTAINS(BAD(half, half, AXES(INT32_MIN), FORWARDS), "out of range");
+  CHECK_CONTAINS(BAD(empty, empty, AXES(1), FORWARDS), "at least 1 on axis 1");
+  CHECK_CONTAINS(BAD(new_buffer(SPRY_INT32, SHAPE(4, 10)), half, AXES(1), FORWARDS), "in is int32; expected float32");
+  CHECK_CONTAINS(BAD(new_buffer(SPRY_FLOAT16, SHAPE(4, 10)), half, AXES(1), FORWARDS),
+                 "in is float16; expected float32");
   CHECK_CONTAINS(BAD(half, new_view(half, SHAPE(4, 6), STRIDES(0, 1), 0), AXES(1), FORWARDS), "out overlaps");
   CHECK_EQ(counter("fft.plans_created"), plans);
 }
