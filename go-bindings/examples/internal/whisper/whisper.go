@@ -29,12 +29,13 @@ const frame = `
 const int t = abs((int)i / length * hop + (int)i % length - length / 2);
 y = hann * signal[min(t, 2 * (samples - 1) - t)];`
 
-// A filter covers 5 of the 201 bins on average, so this does a fortieth of the work of a matrix product.
+// A filter covers 5 of the 201 bins on average, so this does a fortieth of the work of a matrix product. The raw
+// output keeps it from fusing with the maximum that follows, which would give its loops far fewer threads.
 const filter = `
-const int band = (int)i % bands, start = (int)i / bands * bins + first;
+const int band = (int)i % bands, start = (int)i / bands * bins + first[band];
 float sum = 0;
-for (int k = 0; k < width; k++) sum += weights[k * bands + band] * norm(spectrum[start + k]);
-energy = sum;`
+for (int k = 0; k < width[band]; k++) sum += weights[k * bands + band] * norm(spectrum[start + k]);
+energy[i] = sum;`
 
 // The logarithm keeps order, so the floor of 8 decades below the peak can come before it.
 const compress = `y = (log10(max(energy, max(peak * 1e-8f, 1e-10f))) + 4) / 4;`
@@ -63,8 +64,9 @@ func Record(stream *spry.Stream) (*spry.Program, error) {
 		try.Do(r.LaunchText("raw float32 signal, float32 hann", "float32 y", frame, named("frame"),
 			signal, hann, frames))
 		try.Do(r.FFT(frames, spectrum, nil))
-		try.Do(r.LaunchText("raw complex64 spectrum, raw float32 weights, int32 first, int32 width", "float32 energy",
-			filter, named("filter"), spectrum, weights, first, width, energy))
+		try.Do(r.LaunchText("raw complex64 spectrum, raw float32 weights, raw int32 first, raw int32 width",
+			"raw float32 energy", filter, named("filter"),
+			spectrum, weights, first, width, energy, spry.Size(Frames*Bands)))
 		try.Do(r.Max(energy, peak, spry.AllAxes))
 		return r.LaunchText("float32 energy, float32 peak", "float32 y", compress, named("compress"),
 			try.Get(energy.Permute(1, 0)), peak, result)
