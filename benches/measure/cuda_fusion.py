@@ -1,5 +1,6 @@
 """Recorded programs on large arrays, where passes over memory are the cost."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +27,7 @@ STEPS: dict[str, Callable[[Any], Any]] = {
 
 
 def replay(program: spry.Program) -> Contender:
+    print(program.describe(), file=sys.stderr)  # the log shows what fused
     return gpu.by_spry(lambda: gpu.STREAM.run(program))
 
 
