@@ -157,6 +157,12 @@ static void empty_arrays_run_nothing(void) {
   CHECK_ARRAY(z);
 }
 
+static void an_empty_launch_owes_nothing_to_the_one_before(void) {
+  spry_kernel set = new_kernel("T k", "T y", "y = k");
+  OK(LAUNCH(set, spry_arg_i32(1), BUF(new_buffer(SPRY_UINT8, SHAPE(3)))));
+  OK(LAUNCH(set, spry_arg_f32(-0.5), BUF(new_buffer(SPRY_FLOAT32, SHAPE(0)))));
+}
+
 /* Input k has weight k + 1, so that none can take another's place. The last two parameters are outputs. */
 static void launch_with_parameters(int count, bool strided) {
   int64_t rows = 9, columns = 70;
@@ -198,5 +204,6 @@ TEST_MAIN(CASE(dtypes_must_match_exactly), CASE(the_arguments_must_fit_the_param
           CASE(any_input_may_be_a_scalar_or_a_buffer), CASE(a_scalar_binds_a_placeholder_that_no_buffer_binds),
           CASE(scalars_of_every_dtype_arrive), CASE(scalars_convert_up_to_their_limits), CASE(scalars_that_do_not_fit),
           CASE(inputs_broadcast), CASE(shapes_that_do_not_broadcast), CASE(a_broadcast_size_that_overflows),
-          CASE(a_size_stands_in_for_a_shape), CASE(empty_arrays_run_nothing), CASE(thirty_two_strided_parameters),
+          CASE(a_size_stands_in_for_a_shape), CASE(empty_arrays_run_nothing),
+          CASE(an_empty_launch_owes_nothing_to_the_one_before), CASE(thirty_two_strided_parameters),
           CASE(sixty_four_parameters), CASE(sixty_five_parameters))

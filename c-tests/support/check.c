@@ -179,6 +179,10 @@ static bool selected(const test_case *test, int argc, char **argv) {
   return named && !test->child_only;
 }
 
+static void kernels_compile_for_other_targets(void) {
+  OK(spry_bundle_save(scratch_path("every kernel.spry"), getenv("SPRY_TEST_TARGETS")));
+}
+
 int run_cases(int argc, char **argv, const test_case *cases, size_t count) {
   bool child = argc == 3 && strcmp(argv[1], CHILD_OPTION) == 0;
   int passed = 0, failed = 0, skipped = 0;
@@ -189,6 +193,10 @@ int run_cases(int argc, char **argv, const test_case *cases, size_t count) {
     if (child ? strcmp(test->name, argv[2]) != 0 : !selected(test, argc, argv)) continue;
     run_case(test);
     *(case_failures ? &failed : skip_reason ? &skipped : &passed) += 1;
+  }
+  if (!child && environment_flag("SPRY_TEST_TARGETS")) {
+    run_case(&(test_case)CASE(kernels_compile_for_other_targets));
+    *(case_failures ? &failed : &passed) += 1;
   }
   remove_scratch_folder();
   bool none = passed + failed + skipped == 0;

@@ -9,6 +9,7 @@
  *   TEST_MAIN(CASE(adds))
  *
  * `program word...` runs only the cases whose names contain a word. SPRY_TEST_VERBOSE=1 prints each case and its time.
+ * SPRY_TEST_TARGETS=sm_90 adds a case that compiles every kernel that the program used for those bundle targets.
  * A failed check prints and returns false, and the case goes on. Any thread may check.
  * What the makers return is freed when the case ends, and the case fails if any other handle is still alive. */
 #ifndef SPRY_TESTS_CHECK_H
