@@ -93,6 +93,6 @@ def test_matches_numpy(stream, kind, precision, shape, axes):
     check(stream, kind, precision, shape, axes)
 
 
-@pytest.mark.parametrize(("kind", "precision"), zip(KINDS, ["float32", "float64"] * 2, strict=True))
+@pytest.mark.parametrize(("kind", "precision"), list(zip(KINDS, ["float32", "float64"] * 2, strict=True)))
 def test_three_million_points(stream, kind, precision):
     check(stream, kind, precision, (3_240_000,), (0,))
