@@ -61,6 +61,9 @@ include .ci/lint.mk
 
 all: lib $(STATIC_LIBRARY)
 
+# The path reaches the shell as a variable, so that no character in it is special. Only a leading ~ is expanded.
+override INPUT := $(value INPUT)
+export INPUT
 run: build/examples/spectrogram
 	@$< build/spectrogram.pgm $${INPUT:+"$${INPUT/#\~\//$$HOME/}"}
 
