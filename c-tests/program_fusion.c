@@ -167,6 +167,41 @@ static void a_reduction_is_finished_before_its_result_is_used(void) {
   CHECK_VALUES(x, float, -18, -16, -14, -12);
 }
 
+static void a_reduction_of_values_that_never_reach_memory(void) {
+  spry_buffer rows = new_buffer(SPRY_INT64, SHAPE(3)), columns = new_buffer(SPRY_INT64, SHAPE(100000));
+  for (int32_t axis = 0; axis < 2; axis++) {
+    recording recorder = begin_recording();
+    spry_buffer indices = temporary(&recorder, SPRY_INT64, SHAPE(3, 100000));
+    RECORD(recorder, new_kernel("", "T y", "y = i"), BUF(indices));
+    OK(spry_sum(recorder.stream, indices, axis ? rows : columns, &axis, 1));
+    OK(spry_program_run(test_stream(), end_recording(&recorder)));
+  }
+  CHECK_VALUES(rows, int64_t, 4999950000, 14999950000, 24999950000);
+  CHECK_VALUES(new_slice(columns, 0, 1, INT64_MAX, 99998), int64_t, 300003, 599997);
+}
+
+static void empty_steps_and_single_values(void) {
+  spry_buffer empty = new_buffer(SPRY_FLOAT32, SHAPE(0)), total = upload(SPRY_FLOAT32, RANK_0, &(float){7});
+  recording recorder = begin_recording();
+  RECORD(recorder, twice(), BUF(empty), BUF(empty));
+  OK(spry_sum(recorder.stream, empty, total, ALL_AXES));
+  RECORD(recorder, subtract(), BUF(total), spry_arg_f32(1), BUF(total));
+  RECORD(recorder, twice(), BUF(total), BUF(total));
+  OK(spry_program_run(test_stream(), end_recording(&recorder)));
+  CHECK_VALUES(total, float, -2);
+}
+
+static void one_memory_seen_as_two_dtypes(void) {
+  spry_buffer x = one_to_four(), bits = {0};
+  OK(spry_buffer_reinterpret(x, SPRY_UINT32, &bits));
+  recording recorder = begin_recording();
+  RECORD(recorder, twice(), BUF(x), BUF(x));
+  RECORD(recorder, new_kernel("", "T y", "y ^= 1u << 31"), BUF(own_buffer(bits)));
+  RECORD(recorder, twice(), BUF(x), BUF(x));
+  OK(spry_program_run(test_stream(), end_recording(&recorder)));
+  CHECK_VALUES(x, float, -4, -8, -12, -16);
+}
+
 static spry_kernel reverse(void) { return new_kernel("raw T x", "T y", "y = x[_ind.size() - 1 - i]"); }
 
 static void raw_access_to_a_value_just_written_is_not_fused(void) {
@@ -231,7 +266,8 @@ TEST_MAIN(CASE(a_chain_becomes_one_kernel_unless_fusion_is_off), CASE(preambles_
           CASE(each_step_keeps_its_own_flags), CASE(leaving_one_step_early_does_not_skip_the_next),
           CASE(a_temporary_narrows_as_if_it_were_stored), CASE(values_that_survive_are_still_written),
           CASE(a_chain_longer_than_one_kernel_can_hold), CASE(elementwise_steps_feed_a_reduction),
-          CASE(a_reduction_is_finished_before_its_result_is_used),
+          CASE(a_reduction_is_finished_before_its_result_is_used), CASE(a_reduction_of_values_that_never_reach_memory),
+          CASE(empty_steps_and_single_values), CASE(one_memory_seen_as_two_dtypes),
           CASE(raw_access_to_a_value_just_written_is_not_fused), CASE(a_write_waits_for_raw_reads_of_the_same_buffer),
           CASE(raw_access_to_other_data_fuses), CASE(another_view_of_a_value_just_written_is_not_fused),
           CASE(a_write_waits_for_reads_through_another_view), CASE(a_step_is_not_repeated_by_a_later_broadcast),
