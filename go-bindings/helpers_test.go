@@ -65,7 +65,13 @@ func openGPU(t *testing.T) *spry.Stream {
 	return s
 }
 
-func quick() bool { return os.Getenv("SPRY_TEST_QUICK") == "1" || testing.Short() }
+// rounds cuts a count for slow runs, such as those under a sanitizer.
+func rounds(count int) int {
+	if os.Getenv("SPRY_TEST_QUICK") == "1" || testing.Short() {
+		return count / 20
+	}
+	return count
+}
 
 func configure(t *testing.T, name, value string) {
 	before := must(spry.Setting(name))

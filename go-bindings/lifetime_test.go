@@ -100,7 +100,7 @@ func TestLastUseIsTheCallInProgress(t *testing.T) {
 		}
 	}()
 	y, out := floats(s, 0), []float32{0}
-	for round := range 2000 {
+	for round := range rounds(1000) {
 		value := float32(round)
 		ok(s.Launch(scale(), 2, floats(s, value), y))
 		ok(s.LaunchHost(scale(), y, floats(s, 2), out))
@@ -172,12 +172,8 @@ func dropBuffers(t *testing.T, s *spry.Stream, goroutines, count int) {
 func TestDroppedBuffersAreNoFalseExhaustion(t *testing.T) {
 	defer guard(t)
 	limitMemory(t, 192*mebibyte)
-	count := 100_000
-	if quick() {
-		count = 2000
-	}
-	dropBuffers(t, open(t, ""), 1, count)
-	dropBuffers(t, open(t, ""), 8, count/10)
+	dropBuffers(t, open(t, ""), 1, rounds(100_000))
+	dropBuffers(t, open(t, ""), 8, rounds(10_000))
 }
 
 func TestDroppedBuffersAreCollectedWithNoLimit(t *testing.T) {

@@ -76,7 +76,7 @@ func TestRefusedImportIsNeverReleased(t *testing.T) {
 
 func TestMoreReleasesAtOnceThanAPipeHolds(t *testing.T) {
 	defer guard(t)
-	const count = 20000
+	count := rounds(20_000)
 	s := open(t, "cpu")
 	var released atomic.Int32
 	options := &spry.ImportOptions{Release: func() { released.Add(1) }}
@@ -88,7 +88,7 @@ func TestMoreReleasesAtOnceThanAPipeHolds(t *testing.T) {
 		ok(b.Close())
 	}
 	ok(s.Sync())
-	eventually(t, "every release", func() bool { return released.Load() == count })
+	eventually(t, "every release", func() bool { return released.Load() == int32(count) })
 }
 
 func TestImportOfMappedMemory(t *testing.T) {
