@@ -83,6 +83,17 @@ string contents(const fs::path &path) {
   return text.str();
 }
 
+// "code:2:9: error" becomes "code(2): error".
+string in_nvrtc_style(const string &log) {
+  std::istringstream lines(log);
+  string result;
+  for (string line; getline(lines, line);) {
+    auto found = search(line, "^([^:]+):([0-9]+):[0-9]+(:.*)");
+    result += (found.empty() ? line : found[1] + "(" + found[2] + ")" + found[3]) + "\n";
+  }
+  return result;
+}
+
 void run(const std::vector<string> &command, const fs::path &log) {
   std::vector<char *> words;
   for (const string &word : command) words.push_back((char *)word.c_str());
@@ -128,7 +139,7 @@ Status compile(Program &program, const std::vector<string> &options) {
   // Without -Bsymbolic, a call of the kernel spry_copy would reach the library's function of that name.
   command.insert(command.end(), {source, "-o", library, "-Wl,-Bsymbolic,-z,defs,--as-needed", "-lm", "-lc", "-lgcc"});
   run(command, folder / "log");
-  program.log = contents(folder / "log");
+  program.log = in_nvrtc_style(contents(folder / "log"));
   string code = contents(library);
   fs::remove_all(folder);
   if (code.empty()) return compilation;
