@@ -30,7 +30,12 @@ struct power_of_two {
   SPRY_FN power_of_two(float x, float factor) {
     float biased = x * factor + (rounder + 254);
     unsigned half = bits_of(biased) >> 1 << 23;
+#if defined(__ASSOCIATIVE_MATH__) || defined(__clang__)
+    // Under a user's -ffast-math, or flags that clang does not announce, the subtraction would cancel the addition.
+    k = float(int(bits_of(biased) - bits_of(rounder + 254)));
+#else
     k = biased - (rounder + 254);
+#endif
     first = float_from_bits(half);
     second = float_from_bits((bits_of(biased) << 23) - half);
   }
@@ -149,11 +154,10 @@ SPRY_DEFAULT float hypotf(float x, float y) {
 namespace spry::elementary {
 // sin(x + phase * pi). Like a GPU's fast sine, it loses accuracy as x grows.
 SPRY_FN float fast_sine(float x, float phase) {
-  float biased = x * 0.318309886f + phase + rounder;
-  float turns = biased - rounder - phase;
+  float whole = __builtin_rintf(x * 0.318309886f + phase), turns = whole - phase;
   float r = clamp(x - turns * 3.140625f - turns * 9.67653590e-4f, -1.6f, 1.6f), z = r * r;
   float sine = r + r * z * (-0.1666666f + z * (0.008333055f + z * (-0.00019808782f + z * 2.6038708e-06f)));
-  return keep_nan(x - x, float_from_bits(bits_of(sine) ^ bits_of(biased) << 31));
+  return keep_nan(x - x, float_from_bits(bits_of(sine) ^ bits_of(whole + rounder) << 31));
 }
 }  // namespace spry::elementary
 SPRY_DEFAULT float sinf(float x) { return spry::elementary::fast_sine(x, 0); }
