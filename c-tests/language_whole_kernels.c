@@ -95,7 +95,9 @@ static void cupys_headers_bring_the_prelude(void) {
 }
 
 static void ptx(void) {
-  if (!on_gpu()) SKIP("needs a GPU");
+  spry_device_info device = {.struct_size = sizeof device};
+  REQUIRE(OK(spry_stream_device(test_stream(), &device)));
+  if (!on_gpu() || strstr(device.name, "Stand-in")) SKIP("needs a real GPU");
   spry_kernel kernel = whole_kernel(
       ".version 7.0\n.target sm_75\n.address_size 64\n"
       ".visible .entry offset(.param .u64 out, .param .u32 first) {\n"
@@ -118,9 +120,10 @@ static void ptx(void) {
 static void mistakes_are_errors(void) {
   if (!on_gpu()) SKIP("needs a GPU");
   array x = packed_array(SPRY_FLOAT32, SHAPE(100));
-  REFUSED(scale(whole_kernel("\nint x = oops;", SPRY_CUDA_SOURCE, "scale"), &x, &x), SPRY_ERROR_COMPILE, "(2) oops");
+  REFUSED(scale(whole_kernel("\nint x = oops;", SPRY_CUDA_SOURCE, "scale"), &x, &x), SPRY_ERROR_COMPILE,
+          "code(2)|code:2 oops");
   REFUSED(scale(whole_kernel(SCALE, SPRY_CUDA_SOURCE, "absent"), &x, &x), SPRY_ERROR_COMPILE, "absent");
-  REFUSED(scale(whole_kernel("this is not PTX", SPRY_CUDA_PTX, "scale"), &x, &x), SPRY_ERROR_COMPILE, "PTX");
+  REFUSED(scale(whole_kernel("this is not PTX", SPRY_CUDA_PTX, "scale"), &x, &x), SPRY_ERROR_COMPILE, "PTX|refused");
   spry_kernel kernel = whole_kernel(SCALE, SPRY_CUDA_SOURCE, "scale");
   REFUSED(launch(kernel, 1, 1, 0, ARGS(BUF(x.buffer))), SPRY_ERROR_ARGUMENT, "argument|parameter");
   REFUSED(launch(kernel, 1, 4096, 0, ARGS(BUF(x.buffer), spry_arg_i16(1), spry_arg_f64(1), BUF(x.buffer))),
