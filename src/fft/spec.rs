@@ -4,17 +4,18 @@ use crate::base::Result;
 use crate::layout::{Axes, Class, Dims, Dtype, Layout, MAX_RANK, View};
 use crate::runtime::Device;
 use smallvec::SmallVec;
+use std::hash::{Hash, Hasher};
 
 const OVERWRITE_INPUT: u32 = 1;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Norm {
     Backward,
     Ortho,
     Forward,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Spec {
     /// In the order listed. A real transform halves the last.
     pub axes: SmallVec<[u8; MAX_RANK]>,
@@ -156,7 +157,7 @@ pub fn is_real(dtype: Dtype) -> bool {
     dtype.class() == Class::Float
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sharing {
     Apart,
     /// Each line of the output starts where that of the input does, and touches no other.
@@ -165,7 +166,7 @@ pub enum Sharing {
 }
 
 /// What a recipe assumes of the two addresses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Placement {
     pub sharing: Sharing,
     /// Whether the library can take the input, and the output, where it is.
@@ -215,7 +216,7 @@ fn lines_coincide(spec: &Spec, input: View, output: View) -> bool {
 }
 
 /// Everything that decides a recipe on a device. Pairs are of the input and the output.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq)]
 pub struct Request<'a> {
     pub spec: &'a Spec,
     pub dtypes: [Dtype; 2],
@@ -227,5 +228,22 @@ impl<'a> Request<'a> {
     #[inline]
     pub fn new(spec: &'a Spec, input: View<'a>, output: View<'a>, placement: Placement) -> Self {
         Self { spec, dtypes: [input.dtype, output.dtype], layouts: [input.layout, output.layout], placement }
+    }
+}
+
+/// In as few words as tell requests apart, since every transform pays for it.
+impl Hash for Request<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self { spec, dtypes, layouts, placement } = self;
+        let choices = [spec.inverse.into(), spec.overwrite_input.into(), spec.norm as u8, placement.index() as u8];
+        state.write_u32(u32::from_le_bytes(choices));
+        dtypes.iter().for_each(|&dtype| state.write_u32(dtype as u32));
+        spec.axes.iter().for_each(|&axis| state.write_u8(axis));
+        for layout in layouts {
+            for (&length, &stride) in layout.shape().iter().zip(layout.strides()) {
+                state.write_i128((i128::from(length) << 64) ^ i128::from(stride));
+            }
+        }
     }
 }

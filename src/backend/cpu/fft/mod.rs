@@ -138,7 +138,9 @@ impl<T: Real> Pass<T> {
         let mut most_threads = (row * rows * along.length as usize / POINTS_PER_THREAD).clamp(1, pieces);
         let mut work_bytes = 0;
         if scratch_bytes > scratch::MOST_KEPT_BYTES {
-            most_threads = most_threads.min(parallel::threads());
+            // The plan outlives a change of `cpu.threads`, and a share that no thread takes is never touched.
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            most_threads = most_threads.min(cores.max(parallel::threads()));
             work_bytes = (most_threads * scratch_bytes) as u64;
         }
         PlannedFft {
