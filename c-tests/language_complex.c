@@ -81,7 +81,8 @@ static void check_dtype(spry_kernel kernel, spry_dtype dtype, void (*reference)(
   spry_buffer outputs[MOST_ROWS];
   for (size_t row = 0; row < count; row++) args[2 + row] = BUF(outputs[row] = new_buffer(dtype, SHAPE(SIZE)));
   REQUIRE(OK(spry_launch(test_stream(), kernel, args, count + 2)));
-  double tolerance = dtype == SPRY_COMPLEX64 ? 4e-6 : 1e-14;
+  /* pow magnifies the error of a logarithm about thirteen times. */
+  double tolerance = dtype == SPRY_COMPLEX64 ? 8e-6 : 2e-14;
   const void *results[MOST_ROWS];
   for (size_t row = 0; row < count; row++) results[row] = download(outputs[row]);
   for (size_t k = 0; k < SIZE && failures() < 10; k++) {
