@@ -1,4 +1,5 @@
 /* Whole CUDA kernels, from source and from PTX, on the caller's grid. */
+#include "stand-in/stand_in.h"
 #include "support/array.h"
 
 static const char SCALE[] =
@@ -95,9 +96,7 @@ static void cupys_headers_bring_the_prelude(void) {
 }
 
 static void ptx(void) {
-  spry_device_info device = {.struct_size = sizeof device};
-  REQUIRE(OK(spry_stream_device(test_stream(), &device)));
-  if (!on_gpu() || strstr(device.name, "Stand-in")) SKIP("needs a real GPU");
+  if (!on_gpu() || stand_in()) SKIP("needs a real GPU");
   spry_kernel kernel = whole_kernel(
       ".version 7.0\n.target sm_75\n.address_size 64\n"
       ".visible .entry offset(.param .u64 out, .param .u32 first) {\n"
