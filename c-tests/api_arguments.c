@@ -1,8 +1,7 @@
 /* Bad dtypes, shapes, sizes, byte counts, enumerations and structs are errors that name the cause. */
 #include "support/check.h"
 #include "support/dtypes.h"
-
-#define BAD(call, words) REFUSED(call, SPRY_ERROR_ARGUMENT, words)
+#include "support/samples.h"
 
 static float host[64];
 
@@ -23,7 +22,6 @@ static void bad_dtypes(void) {
   const spry_dtype four_lanes = 0x42002, no_lanes = 0x02002, float24 = 0x11802, opaque = 0x14003;
   const spry_dtype dtypes[] = {0, four_lanes, no_lanes, float24, opaque, UINT32_MAX};
   spry_buffer x = upload(SPRY_FLOAT32, SHAPE(4), host), out;
-  spry_kernel twice = new_kernel("T x", "T y", "y = x + x");
   for (size_t k = 0; k < COUNT(dtypes); k++) {
     context("dtype 0x%x", dtypes[k]);
     spry_arg scalar = spry_arg_make(SPRY_ARG_SCALAR, dtypes[k], 0, 0);
@@ -31,8 +29,8 @@ static void bad_dtypes(void) {
     creation_is_refused(dtypes[k], SHAPE(1), "dtype");
     BAD(spry_buffer_reinterpret(x, dtypes[k], &out), "dtype");
     BAD(spry_fill(test_stream(), x, scalar), "dtype");
-    BAD(spry_launch(test_stream(), twice, ARGS(scalar, BUF(x))), "dtype");
-    BAD(spry_launch_host(test_stream(), twice, ARGS(spry_arg_host(dtypes[k], host, 4), BUF(x))), "dtype");
+    BAD(spry_launch(test_stream(), twice(), ARGS(scalar, BUF(x))), "dtype");
+    BAD(spry_launch_host(test_stream(), twice(), ARGS(spry_arg_host(dtypes[k], host, 4), BUF(x))), "dtype");
   }
 }
 
@@ -111,7 +109,7 @@ static void device_names_as_people_type_them(void) {
 static void enumerations_are_checked(void) {
   spry_stream stream = test_stream();
   spry_buffer x = upload(SPRY_COMPLEX64, SHAPE(4), host), out;
-  spry_kernel twice = new_kernel("T x", "T y", "y = x + x"), kernel;
+  spry_kernel kernel;
   spry_kernel_options options = kernel_options(NULL, NULL);
   options.flags = 1 << 20;
   void *pointer;
@@ -120,8 +118,8 @@ static void enumerations_are_checked(void) {
   BAD(spry_buffer_import(new_stream("cpu"), SPRY_FLOAT32, NULL, RANK_0, host, 4, 64, NULL, NULL, &out), "flags");
   BAD(spry_kernel_create("T x", "T y", "y = x", &options, &kernel), "flags");
   BAD(spry_cuda_kernel_create("", 77, "f", NULL, &kernel), "format 77");
-  BAD(spry_kernel_source("metal", twice, ARGS(BUF(x), BUF(x)), NO_AXES, &text), "metal cpu cuda hip");
-  BAD(spry_launch(stream, twice, ARGS(spry_arg_make(77, 0, x.id, 0), BUF(x))), "77");
+  BAD(spry_kernel_source("metal", twice(), ARGS(BUF(x), BUF(x)), NO_AXES, &text), "metal cpu cuda hip");
+  BAD(spry_launch(stream, twice(), ARGS(spry_arg_make(77, 0, x.id, 0), BUF(x))), "77");
   BAD(spry_fft(stream, x, x, ALL_AXES, 77, SPRY_NORM_BACKWARD), "direction 77");
   BAD(spry_fft(stream, x, x, ALL_AXES, SPRY_FFT_FORWARD, 77), "norm 77");
   BAD(spry_fft_with(stream, x, x, ALL_AXES, SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD, 64), "flags");
@@ -145,7 +143,7 @@ static void options_may_be_older_or_newer(void) {
   memset((char *)&options + oldest, 0xff, sizeof options - oldest);
   options.known.struct_size = oldest;
   OK(spry_kernel_create("T x", "T y", "y = x + x", &options.known, &kernel));
-  spry_buffer x = upload(SPRY_FLOAT32, SHAPE(2), (float[]){1, 2});
+  spry_buffer x = pair(1, 2);
   OK(spry_launch(test_stream(), own_kernel(kernel), ARGS(BUF(x), BUF(x))));
   CHECK_VALUES(x, float, 2, 4);
 
@@ -169,14 +167,14 @@ static void result_structs_need_their_size(void) {
 static void each_kind_of_kernel_has_its_own_call(void) {
   spry_stream stream = test_stream();
   spry_buffer x = upload(SPRY_FLOAT32, SHAPE(4), host), y = upload(SPRY_FLOAT32, SHAPE(4), host);
-  spry_kernel twice = new_kernel("T x", "T y", "y = x + x"), whole = {0};
+  spry_kernel whole = {0};
   spry_kernel sum = new_reduction("T x", "T y", "x", "a + b", "y = a", "0");
   OK(spry_cuda_kernel_create("extern \"C\" __global__ void f() {}", SPRY_CUDA_SOURCE, "f", NULL, &whole));
   const spry_grid grid = {sizeof grid, {1, 1, 1}, {1, 1, 1}, 0};
   BAD(spry_launch(stream, sum, ARGS(BUF(x), BUF(y))), "spry_reduce");
   BAD(spry_launch(stream, own_kernel(whole), ARGS(BUF(x), BUF(y))), "spry_launch_grid");
-  BAD(spry_reduce(stream, twice, ARGS(BUF(x), BUF(y)), NO_AXES), "spry_launch");
-  BAD(spry_launch_grid(stream, twice, &grid, ARGS(BUF(x), BUF(y))), "spry_launch");
+  BAD(spry_reduce(stream, twice(), ARGS(BUF(x), BUF(y)), NO_AXES), "spry_launch");
+  BAD(spry_launch_grid(stream, twice(), &grid, ARGS(BUF(x), BUF(y))), "spry_launch");
 }
 
 TEST_MAIN(CASE(bad_dtypes), CASE(dtypes_have_names), CASE(bad_shapes), CASE(sizes_that_overflow),

@@ -3,6 +3,7 @@
 
 #include "support/check.h"
 #include "support/recording.h"
+#include "support/samples.h"
 
 #define NO_COMPILER "SPRY_CPU_COMPILER=/nonexistent/c++"
 #define NO_DISK_CACHE "SPRY_CACHE_DISK_BYTES=0"
@@ -14,8 +15,6 @@ static spry_kernel scale(void) {
 }
 
 static spry_kernel sum_of_squares(void) { return new_reduction("T x", "T y", "x * x", "a + b", "y = a", "0"); }
-
-static spry_buffer one_to_four(void) { return upload(SPRY_FLOAT32, SHAPE(4), (float[]){1, 2, 3, 4}); }
 
 static spry_program fused_program(spry_buffer x, spry_buffer total) {
   recording recorder = begin_recording();

@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "support/array.h"
+#include "support/samples.h"
 
 #define LAUNCH(kernel, ...) spry_launch(test_stream(), kernel, ARGS(__VA_ARGS__))
-#define BAD(call, words) REFUSED(call, SPRY_ERROR_ARGUMENT, words)
 
 static void dtypes_must_match_exactly(void) {
   spry_kernel kernel = new_kernel("T left, int32 right", "T result", "result = left + right");
@@ -31,14 +31,13 @@ static void the_arguments_must_fit_the_parameters(void) {
 }
 
 static void any_input_may_be_a_scalar_or_a_buffer(void) {
-  spry_kernel subtract = new_kernel("T a, T b", "T z", "z = a - b");
   spry_buffer x = upload(SPRY_FLOAT32, SHAPE(3), (float[]){1, 2, 4}), z = new_buffer(SPRY_FLOAT32, SHAPE(3));
   for (int lap = 0; lap < 2; lap++) {
-    OK(LAUNCH(subtract, BUF(x), spry_arg_f64(0.5), BUF(z)));
+    OK(LAUNCH(subtract(), BUF(x), spry_arg_f64(0.5), BUF(z)));
     CHECK_VALUES(z, float, 0.5, 1.5, 3.5);
-    OK(LAUNCH(subtract, spry_arg_i8(-1), BUF(x), BUF(z)));
+    OK(LAUNCH(subtract(), spry_arg_i8(-1), BUF(x), BUF(z)));
     CHECK_VALUES(z, float, -2, -3, -5);
-    OK(LAUNCH(subtract, BUF(z), BUF(x), BUF(z)));
+    OK(LAUNCH(subtract(), BUF(z), BUF(x), BUF(z)));
     CHECK_VALUES(z, float, -3, -5, -9);
   }
 }
@@ -112,10 +111,9 @@ static void scalars_that_do_not_fit(void) {
 }
 
 static void inputs_broadcast(void) {
-  spry_kernel subtract = new_kernel("T a, T b", "T z", "z = a - b");
   spry_buffer column = upload(SPRY_FLOAT32, SHAPE(2, 1), (float[]){10, 20});
   spry_buffer row = upload(SPRY_FLOAT32, SHAPE(3), (float[]){1, 2, 3}), z = new_buffer(SPRY_FLOAT32, SHAPE(2, 2, 3));
-  OK(LAUNCH(subtract, BUF(column), BUF(row), BUF(z)));
+  OK(LAUNCH(subtract(), BUF(column), BUF(row), BUF(z)));
   CHECK_VALUES(z, float, 9, 8, 7, 19, 18, 17, 9, 8, 7, 19, 18, 17);
 }
 
@@ -152,7 +150,7 @@ static void empty_arrays_run_nothing(void) {
   array z = packed_array(SPRY_FLOAT32, SHAPE(4, 0, 3));
   spry_buffer row = new_buffer(SPRY_FLOAT32, SHAPE(1, 3));
   uint64_t launches = counter("kernel.launches");
-  OK(LAUNCH(new_kernel("T a, T b", "T z", "z = a - b"), BUF(row), spry_arg_f32(1), BUF(z.buffer)));
+  OK(LAUNCH(subtract(), BUF(row), spry_arg_f32(1), BUF(z.buffer)));
   CHECK_EQ(counter("kernel.launches"), launches);
   CHECK_ARRAY(z);
 }

@@ -1,8 +1,7 @@
 /* Inputs are read as they were before the launch, and outputs may not overlap. */
 #include "support/array.h"
 #include "support/recording.h"
-
-static spry_kernel subtract(void) { return new_kernel("T a, T b", "T z", "z = a - b"); }
+#include "support/samples.h"
 
 static void subtract_and_check(array a, array b, array z) {
   context("%s - %s to %s", array_text(&a), array_text(&b), array_text(&z));

@@ -1,14 +1,10 @@
 /* Calls that do several things in one crossing: launch from text, launch on host data, and batches. */
 #include "support/array.h"
 #include "support/recording.h"
-
-#define BAD(call, words) REFUSED(call, SPRY_ERROR_ARGUMENT, words)
-#define FLOATS(data, count) spry_arg_host(SPRY_FLOAT32, data, count)
-
-static spry_kernel subtract(void) { return new_kernel("T a, T b", "T z", "z = a - b"); }
+#include "support/samples.h"
 
 static void text_is_compiled_once_and_leaves_no_handle(void) {
-  spry_buffer x = upload(SPRY_FLOAT32, SHAPE(2), (float[]){0, 1});
+  spry_buffer x = pair(0, 1);
   OK(spry_launch(test_stream(), subtract(), ARGS(BUF(x), spry_arg_f32(0), BUF(x))));
   uint64_t loads = counter("kernel.loads"), live = counter("handles.live");
   for (int k = 0; k < 1000; k++) {
@@ -134,7 +130,7 @@ static void a_batch_can_be_recorded(void) { check_batch(true); }
 
 static void a_long_batch(void) {
   enum { COMMANDS = 2000 };
-  spry_buffer x = upload(SPRY_FLOAT32, SHAPE(2), (float[]){0, 1});
+  spry_buffer x = pair(0, 1);
   spry_arg(*commands)[4] = scratch(COMMANDS * sizeof *commands), launch = spry_command_launch(subtract());
   for (int k = 0; k < COMMANDS; k++) {
     memcpy(commands[k], (spry_arg[]){launch, spry_arg_i32(k), BUF(x), BUF(x)}, sizeof commands[k]);
@@ -169,7 +165,7 @@ static void try_bad_batches(spry_stream stream) {
 }
 
 static void a_bad_command_is_named_and_nothing_runs(void) {
-  untouched = upload(SPRY_FLOAT32, SHAPE(2), (float[]){5, 6});
+  untouched = pair(5, 6);
   try_bad_batches(test_stream());
   spry_arg mistaken = spry_command_launch(new_kernel("", "T y", "y = mistake"));
   REFUSED(after_a_good_command(test_stream(), ARGS(mistaken, BUF(untouched))), SPRY_ERROR_COMPILE, "mistake");

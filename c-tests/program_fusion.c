@@ -1,16 +1,11 @@
 /* Which steps fuse, which must not, and that neither changes a result. */
 #include "support/array.h"
 #include "support/recording.h"
+#include "support/samples.h"
 
 static spry_kernel named(const char *name, const char *preamble, const char *operation) {
   return new_kernel_with("T x", "T y", operation, kernel_options(name, preamble));
 }
-
-static spry_kernel twice(void) { return new_kernel("T x", "T y", "y = x + x"); }
-
-static spry_kernel subtract(void) { return new_kernel("T a, T b", "T z", "z = a - b"); }
-
-static spry_buffer one_to_four(void) { return upload(SPRY_FLOAT32, SHAPE(4), (float[]){1, 2, 3, 4}); }
 
 /* Each kernel reads the temporary that the one before wrote. */
 static spry_program record_chain(spry_buffer x, spry_buffer y, const spry_kernel *kernels, size_t count) {

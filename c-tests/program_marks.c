@@ -1,16 +1,11 @@
 /* Marked scalars and buffers are replaced for one run, by other buffers or by host memory. */
 #include "support/array.h"
 #include "support/recording.h"
+#include "support/samples.h"
 
-#define BAD(call, words) REFUSED(call, SPRY_ERROR_ARGUMENT, words)
 #define RUN_WITH(program, ...) spry_program_run_with(test_stream(), program, ARGS(__VA_ARGS__))
 #define RUN_HOST(program, ...) spry_program_run_host(test_stream(), program, ARGS(__VA_ARGS__))
-#define FLOATS(data, count) spry_arg_host(SPRY_FLOAT32, data, count)
 #define KEEP spry_arg_none()
-
-static spry_kernel subtract(void) { return new_kernel("T a, T b", "T z", "z = a - b"); }
-
-static spry_buffer pair(float first, float second) { return upload(SPRY_FLOAT32, SHAPE(2), (float[]){first, second}); }
 
 /* z = x - k, with marks x, k (1 as recorded) and z. */
 static spry_program record_subtraction(spry_buffer x, spry_buffer z) {

@@ -1,12 +1,7 @@
 /* What a recorder accepts, what a program owns, and where it may run. */
 #include "support/array.h"
 #include "support/recording.h"
-
-#define BAD(call, words) REFUSED(call, SPRY_ERROR_ARGUMENT, words)
-
-static spry_kernel subtract(void) { return new_kernel("T a, T b", "T z", "z = a - b"); }
-
-static spry_buffer pair(float first, float second) { return upload(SPRY_FLOAT32, SHAPE(2), (float[]){first, second}); }
+#include "support/samples.h"
 
 static void calls_are_checked_and_recorded_but_not_run(void) {
   spry_buffer x = pair(10, 20);

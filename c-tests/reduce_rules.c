@@ -1,7 +1,6 @@
 /* Axes, output shapes, empty arrays, overlap and several outputs. */
 #include "support/array.h"
-
-#define BAD(call, words) REFUSED(call, SPRY_ERROR_ARGUMENT, words)
+#include "support/samples.h"
 
 static spry_error *sum(spry_buffer x, spry_buffer y, const int32_t *axes, size_t axis_count) {
   spry_kernel kernel = new_reduction("T x", "T total", "x", "a + b", "total = a", "0");
@@ -25,7 +24,7 @@ static void outputs_lack_the_reduced_axes_or_keep_them(void) {
 }
 
 static void bad_axes_and_output_shapes(void) {
-  spry_buffer x = one_to_six(), y = upload(SPRY_FLOAT32, SHAPE(2), (float[]){7, 7});
+  spry_buffer x = one_to_six(), y = pair(7, 7);
   BAD(sum(x, y, AXES(2)), "axis 2");
   BAD(sum(x, y, AXES(-3)), "axis -3");
   BAD(sum(x, y, AXES(1, -1)), "repeat|twice|once");
