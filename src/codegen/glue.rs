@@ -106,19 +106,10 @@ impl<'a> Glue<'a> {
     /// Fused steps each get a namespace, and have their macros taken back, so that nothing of theirs collides.
     pub fn steps(&self) -> String {
         let enclose = |(number, step): (usize, &Step)| {
-            let macros = step.text.macros();
-            let each = |verb: &str| -> String {
-                macros.iter().map(|name| format!("#pragma {verb}_macro(\"{name}\")\n")).collect()
-            };
+            let undone: String = step.text.macros().iter().map(|name| format!("#undef {name}\n")).collect();
             let (open, close) =
                 if self.is_fused() { (format!("namespace spry_k{number} {{\n"), "}\n") } else { Default::default() };
-            format!(
-                "#line 1 \"spry/step\"\n{}{open}{}{}{close}{}",
-                each("push"),
-                self.overloads(step),
-                self.step(step),
-                each("pop")
-            )
+            format!("#line 1 \"spry/step\"\n{open}{}{}{close}{undone}", self.overloads(step), self.step(step))
         };
         self.routine.steps.iter().enumerate().map(enclose).collect()
     }
@@ -166,11 +157,8 @@ impl<'a> Glue<'a> {
         let typedefs: String =
             placeholders.iter().map(|(letter, value)| format!("typedef {value} {letter};\n")).collect();
         // A preamble's last declaration may lack its semicolon too.
-        format!(
-            "{typedefs}{};\n#line 1 \"parameters\"\n{}",
-            quoted("preamble", &text.preamble),
-            fill(template, &fields)
-        )
+        let (defines, preamble) = (quoted("compiler_flags", &text.defines), quoted("preamble", &text.preamble));
+format!("{typedefs}{defines}{preamble};\n#line 1 \"parameters\"\n{}", fill(template, &fields))
     }
 
     /// The entry point's statement. `range` is what its traversal takes after the argument block.

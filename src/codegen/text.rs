@@ -1,6 +1,8 @@
 //! A kernel as its author wrote it, and what can be told from the text alone.
 
 use super::tokens::{directives, is_identifier, tokens};
+use super::prelude::prelude;
+use crate::backend::Dialect;
 use crate::layout::Dtype;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -34,6 +36,8 @@ pub struct Text {
     pub preamble: String,
     pub loop_prep: String,
     pub after_loop: String,
+    /// The `-D` flags as directives, which follow spry's own C++ and so cannot disturb it.
+    pub defines: String,
     pub flags: Vec<String>,
     pub fast_math: bool,
     pub checked: bool,
@@ -70,8 +74,7 @@ impl Text {
     }
 
     fn all_tokens(&self) -> impl Iterator<Item = &str> {
-        let flags = self.flags.iter().map(String::as_str);
-        self.statements().into_iter().chain([&*self.preamble]).chain(flags).flat_map(tokens)
+        self.statements().into_iter().chain([&*self.preamble, &*self.defines]).flat_map(tokens)
     }
 
     pub fn identifiers(&self) -> BTreeSet<&str> {
@@ -84,7 +87,7 @@ impl Text {
             ["define" | "undef", name] if is_identifier(name) => Some(name.to_owned()),
             _ => None,
         };
-        self.statements().into_iter().chain([&*self.preamble]).flat_map(directives).filter_map(name).collect()
+        self.statements().into_iter().chain([&*self.preamble, &*self.defines]).flat_map(directives).filter_map(name).collect()
     }
 
     /// Whether the preamble brings in text that cannot be seen here, or put in a namespace.
@@ -92,9 +95,14 @@ impl Text {
         directives(&self.preamble).iter().any(|directive| tokens(directive).next() == Some("include"))
     }
 
+    /// Whether it changes a macro of the prelude, which a later step of a fused kernel would then miss.
+    pub fn redefines_the_prelude(&self) -> bool {
+        self.macros().iter().any(|name| prelude(Dialect::Cpu, &[name.as_str()].into()).contains(&format!("#define {name} ")))
+    }
+
     pub fn facts(&self) -> Facts {
         // Of the preamble, only macros can reach the kernel's local names.
-        let macros = [directives(&self.preamble), self.flags.clone()].concat();
+        let macros = [directives(&self.preamble), directives(&self.defines)].concat();
         let visible: Vec<_> =
             self.statements().into_iter().chain(macros.iter().map(String::as_str)).flat_map(tokens).collect();
         let opaque = self.includes_headers() || visible.windows(2).any(|pair| pair == ["#", "#"]);
@@ -116,7 +124,7 @@ impl Text {
     /// element reaches.
     pub fn overwrites(&self, parameter: &Parameter) -> bool {
         let (Body::Elementwise { operation: code } | Body::Reduction { post_map: code, .. }) = &self.body;
-        if parameter.raw || !directives(&self.preamble).is_empty() || !self.flags.is_empty() {
+        if parameter.raw || !directives(&self.preamble).is_empty() || !self.defines.is_empty() {
             return false;
         }
         let all: Vec<_> = tokens(code).collect();

@@ -102,31 +102,36 @@ impl<T> Table<T> {
     }
 
     #[inline]
-    fn update(&self, id: u64, name: &str, change: impl Fn(u64) -> u64) -> Result<(&Slot<T>, u32, u64)> {
-        let changed = self.find(id).and_then(|(slot, index, valid)| {
+    fn update(&self, id: u64, change: impl Fn(u64) -> u64) -> Option<(&Slot<T>, u32, u64)> {
+        self.find(id).and_then(|(slot, index, valid)| {
             let before =
                 slot.state.fetch_update(AcqRel, Acquire, |state| (state & !(LIVE - 1) == valid).then(|| change(state)));
             Some((slot, index, before.ok()?))
-        });
-        changed.ok_or_else(|| self.refusal(id, name))
+        })
+    }
+
+    #[inline]
+    pub fn try_get(&'static self, id: u64) -> Option<Pinned<T>> {
+        self.update(id, |state| state + 1).map(|(slot, index, _)| Pinned { table: self, slot, index })
     }
 
     /// `name` is the argument's, for the error.
     #[inline]
     pub fn get(&'static self, id: u64, name: &str) -> Result<Pinned<T>> {
-        self.update(id, name, |state| state + 1).map(|(slot, index, _)| Pinned { table: self, slot, index })
+        self.try_get(id).ok_or_else(|| self.refusal(id, name))
     }
 
     /// Ends the handle, and keeps its object pinned for the caller.
     pub fn take(&'static self, id: u64, name: &str) -> Result<Pinned<T>> {
-        self.update(id, name, |state| state - LIVE + 1).map(|(slot, index, _)| Pinned { table: self, slot, index })
+        let (slot, index, _) = self.update(id, |state| state - LIVE + 1).ok_or_else(|| self.refusal(id, name))?;
+        Ok(Pinned { table: self, slot, index })
     }
 
     /// Does nothing for 0.
     #[inline]
     pub fn remove(&self, id: u64, name: &str) -> Result<()> {
         if id != 0 {
-            let (slot, index, before) = self.update(id, name, |state| state - LIVE)?;
+            let (slot, index, before) = self.update(id, |state| state - LIVE).ok_or_else(|| self.refusal(id, name))?;
             if before & (LIVE - 1) == 0 {
                 self.vacate(slot, index);
             }

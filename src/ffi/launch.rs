@@ -6,13 +6,14 @@ use super::constants::{SPRY_ARG_BUFFER, SPRY_ARG_HOST};
 use super::error::spry_error;
 use super::kernel::define;
 use super::objects::{Kernel, Target};
+use super::repeat::Repeat;
 use super::types::{spry_arg, spry_grid, spry_kernel, spry_kernel_options, spry_stream};
 use crate::backend::{Dialect, Grid};
 use crate::base::Result;
 use crate::kernel::{self, Definition, Value};
 use crate::layout::Axes;
 use crate::program::{Action, Argument, Resolved};
-use crate::runtime::Work;
+use crate::runtime::{Stream, Work};
 use std::ffi::c_char;
 use std::sync::Arc;
 
@@ -30,6 +31,48 @@ unsafe fn given<'a>(args: *const spry_arg, count: usize) -> Result<&'a [spry_arg
 #[inline]
 fn launch(target: &Target, definition: &Arc<Definition>, args: &[spry_arg], axes: Axes) -> Result<()> {
     with_arguments(args, writes(definition), |arguments| target.perform(Action::Kernel(definition, axes), arguments))
+}
+
+/// With `takes_host`, it waits.
+///
+/// # Safety
+/// If `takes_host`, host data in `args` is as the header requires.
+#[inline(always)]
+unsafe fn launch_elementwise(stream: &Stream, kernel: spry_kernel, args: &[spry_arg], takes_host: bool) -> Result<()> {
+    // SAFETY: the caller's promise.
+    Kernel::with_repeat(kernel, |kernel, repeat| unsafe {
+        match repeat.launch(stream, args, takes_host) {
+            Some(Ok(())) if takes_host && !stream.device().is_host => stream.sync(),
+            Some(outcome) => outcome,
+            None => launch_the_whole_way(stream, kernel, repeat, args, takes_host),
+        }
+    })
+}
+
+#[inline(never)]
+unsafe fn launch_the_whole_way(
+    stream: &Stream,
+    kernel: &Kernel,
+    repeat: &mut Repeat,
+    args: &[spry_arg],
+    takes_host: bool,
+) -> Result<()> {
+    let definition = kernel.definition(Some(false))?;
+    let mut held = Held::default();
+    let (mut arguments, mut resolved) = (Arguments::new(), Resolved::default());
+    held.resolve(args, takes_host, writes(definition), &mut arguments)?;
+    Action::Kernel(definition, Axes::NONE).resolve(stream.device(), &arguments, &mut resolved)?;
+    let mut work = stream.work(&resolved.accesses);
+    if takes_host {
+        let on_host = args.iter().rfold(0, |bits, arg| bits << 1 | u64::from(arg.kind == SPRY_ARG_HOST));
+        // SAFETY: the caller's promise, and views of host data are contiguous.
+        unsafe { kernel::launch_on_host_data(&mut work, definition, &resolved.values, on_host)? };
+    } else {
+        kernel::run(&mut work, definition, &resolved.values, Axes::NONE)?;
+    }
+    work.pause();
+    repeat.observe(stream, definition, args, &resolved.values);
+    Ok(())
 }
 
 /// Calls `body` with arguments that only stand for their dtypes, layouts and alignment.
@@ -57,7 +100,13 @@ pub unsafe extern "C" fn spry_launch(
     guard(|| {
         // SAFETY: the pointer is as the header requires.
         let (target, args) = (Target::of(stream)?, unsafe { given(args, count)? });
-        Kernel::with(kernel, |kernel| launch(&target, kernel.definition(Some(false))?, args, Axes::NONE))
+        match &*target {
+            // SAFETY: host data is refused.
+            Target::Stream(stream) => unsafe { launch_elementwise(stream, kernel, args, false) },
+            recorder => {
+                Kernel::with(kernel, |kernel| launch(recorder, kernel.definition(Some(false))?, args, Axes::NONE))
+            }
+        }
     })
 }
 
@@ -114,18 +163,8 @@ pub unsafe extern "C" fn spry_launch_host(
         // SAFETY: the pointer is as the header requires.
         let (target, args) = (Target::of(stream)?, unsafe { given(args, count)? });
         let stream = target.live("a launch that waits")?;
-        Kernel::with(kernel, |kernel| {
-            let definition = kernel.definition(Some(false))?;
-            let mut held = Held::default();
-            let (mut arguments, mut resolved) = (Arguments::new(), Resolved::default());
-            held.resolve(args, true, writes(definition), &mut arguments)?;
-            Action::Kernel(definition, Axes::NONE).resolve(stream.device(), &arguments, &mut resolved)?;
-            let on_host = args.iter().rfold(0, |bits, arg| bits << 1 | u64::from(arg.kind == SPRY_ARG_HOST));
-            // SAFETY: host data is as the header requires, and its views are contiguous.
-            unsafe {
-                kernel::launch_on_host_data(&mut stream.work(&resolved.accesses), definition, &resolved.values, on_host)
-            }
-        })
+        // SAFETY: host data is as the header requires.
+        unsafe { launch_elementwise(stream, kernel, args, true) }
     })
 }
 

@@ -21,6 +21,7 @@ mod launch;
 mod library;
 mod objects;
 mod program;
+mod repeat;
 mod sharing;
 mod stream;
 mod types;

@@ -1,6 +1,7 @@
 //! What the handles stand for.
 
 use super::handles::{Pinned, Table};
+use super::repeat::Repeat;
 use super::types::{spry_buffer, spry_kernel, spry_stream};
 use crate::base::Result;
 use crate::fft;
@@ -82,8 +83,8 @@ pub fn new_buffer(buffer: Buffer) -> Result<spry_buffer> {
 
 const RECENT_KERNELS: usize = 64;
 
-/// A handle's id, and a thread's own reference to its kernel.
-type Recent = Cell<Option<Box<(u64, Kernel)>>>;
+/// A handle's id, with a thread's own reference to its kernel and memory of its last arguments.
+type Recent = Cell<Option<Box<(u64, Kernel, Repeat)>>>;
 
 thread_local! {
     static RECENT: [Recent; RECENT_KERNELS] = const { [const { Cell::new(None) }; RECENT_KERNELS] };
@@ -93,15 +94,28 @@ impl Kernel {
     /// Threads that share a kernel would contend for its pin, so each keeps a reference and only reads the handle.
     #[inline]
     pub fn with<R>(handle: spry_kernel, body: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
+        Self::with_repeat(handle, |kernel, _| body(kernel))
+    }
+
+    #[inline(always)]
+    pub fn with_repeat<R>(handle: spry_kernel, body: impl FnOnce(&Self, &mut Repeat) -> Result<R>) -> Result<R> {
         let (id, place) = (handle.id, handle.id as usize % RECENT_KERNELS);
-        let known = RECENT.try_with(|recent| recent[place].take()).ok().flatten();
-        let entry = match known.filter(|entry| entry.0 == id && KERNELS.is_live(id)) {
-            Some(entry) => entry,
-            None => Box::new((id, KERNELS.get(id, "kernel")?.clone())),
+        // A thread that is exiting remembers nothing.
+        let home = RECENT.try_with(|recent| &raw const recent[place]).ok();
+        // SAFETY: the thread's locals are not destroyed in the middle of one of its calls.
+        let home = home.map(|home| unsafe { &*home });
+        let mut entry = match home.and_then(Cell::take) {
+            Some(entry) if entry.0 == id && KERNELS.is_live(id) => entry,
+            _ => Self::look_up(id)?,
         };
-        let outcome = body(&entry.1);
-        let _ = RECENT.try_with(|recent| recent[place].set(Some(entry)));
+        let outcome = body(&entry.1, &mut entry.2);
+        home.into_iter().zip([entry]).for_each(|(home, entry)| home.set(Some(entry)));
         outcome
+    }
+
+    #[cold]
+    fn look_up(id: u64) -> Result<Box<(u64, Self, Repeat)>> {
+        Ok(Box::new((id, KERNELS.get(id, "kernel")?.clone(), Repeat::default())))
     }
 
     pub fn forget_recent() {

@@ -102,6 +102,24 @@ impl Options<'_> {
     }
 }
 
+/// Turns `-DNAME`, `-DNAME=value` and `-D NAME` into directives. `NDEBUG` is meant for the prelude too, and stays.
+fn take_defines(flags: &mut Vec<String>) -> String {
+    let (mut defines, mut given) = (String::new(), std::mem::take(flags).into_iter());
+    while let Some(flag) = given.next() {
+        let definition = match flag.strip_prefix("-D") {
+            Some("") => given.next().unwrap_or_default(),
+            Some(definition) if definition != "NDEBUG" => definition.to_owned(),
+            _ => {
+                flags.push(flag);
+                continue;
+            }
+        };
+        let (name, value) = definition.split_once('=').unwrap_or((&definition, "1"));
+        defines += &format!("#define {name} {value}\n");
+    }
+    defines
+}
+
 impl Definition {
     pub(super) fn new(description: &Description) -> Result<Self> {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
@@ -126,7 +144,8 @@ impl Definition {
             }
             _ => Body::Elementwise { operation: clean(description.code[0]) },
         };
-        let (flags, fast_math) = options.compiler_options()?;
+        let (mut flags, fast_math) = options.compiler_options()?;
+let defines = take_defines(&mut flags);
         let text = Text {
             name: Some(options.name.trim()).filter(|name| !name.is_empty()).unwrap_or("kernel").to_owned(),
             parameters,
@@ -134,7 +153,7 @@ impl Definition {
             preamble: without_covered_includes(&clean(options.preamble)),
             loop_prep: clean(options.loop_prep),
             after_loop: clean(options.after_loop),
-            flags,
+defines, flags,
             fast_math,
             checked: options.checked,
         };

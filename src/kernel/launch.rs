@@ -1,12 +1,12 @@
 //! The launch path. Each thread remembers the last plan of the kernels that it uses, so a launch with the layouts of
 //! the one before only patches addresses and scalars. That memory is invisible to callers, and shared with no one.
 
-use super::{Compiled, Definition, Plan, Problem, Value, bind, binding::Binding, bundle, check_overlap, copy};
+use super::{Change, Compiled, Definition, Plan, Problem, Value, bind, binding::Binding, bundle, check_overlap, copy};
 use crate::backend::Dialect;
 use crate::base::{Result, settings};
 use crate::codegen;
 use crate::layout::{Axes, Dims, Dtype, Layout, View};
-use crate::runtime::Work;
+use crate::runtime::{Stream, Work};
 use smallvec::SmallVec;
 use std::cell::Cell;
 use std::sync::Arc;
@@ -127,6 +127,29 @@ impl Recent {
         self.seen.extend(args.iter().map(Seen::of));
         (self.key, self.shape, self.reduced) = (key, binding.shape, binding.reduced);
         Ok(())
+    }
+}
+
+/// An elementwise launch that its holder vouches for: later ones differ only in scalars, or on the host in addresses.
+pub struct Prepared {
+    compiled: Arc<Compiled>,
+    plan: Plan,
+}
+
+impl Prepared {
+    /// `None` if these arguments need more than a launch.
+    pub fn new(stream: &Stream, definition: &Definition, args: &[Value]) -> Option<Self> {
+        let binding = bind(&definition.text, args, Axes::NONE).ok()?;
+        let (compiled, mut plan) = (definition.bound(&binding.slots), Plan::default());
+        (check_overlap(&compiled.routine, args).ok()? == 0).then_some(())?;
+        run_problem(&mut Work::rehearsal(stream), &compiled, &mut plan, &binding.problem(args)).ok()?;
+        Some(Self { compiled, plan })
+    }
+
+    #[inline]
+    pub fn submit(&mut self, work: &mut Work, change: impl Fn(usize) -> Change) -> Result<()> {
+        let outcome = self.plan.submit_changed(work, &self.compiled, change, 0);
+        outcome.map(drop).map_err(|error| error.within(format_args!("kernel {}", self.compiled.routine.name())))
     }
 }
 

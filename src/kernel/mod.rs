@@ -20,6 +20,6 @@ pub use compiled::Compiled;
 pub use copy::{check_copy, copy, copy_between_devices, fill, read_view, write_view};
 pub use definition::{Definition, Description, Options, apply_limits, clear_cache, define};
 pub use host::{HostArray, launch_on_host_data};
-pub use launch::{run, run_problem, source, warm};
-pub use plan::{CallbackPlan, Plan};
+pub use launch::{Prepared, run, run_problem, source, warm};
+pub use plan::{CallbackPlan, Change, Plan};
 pub use whole::WholeKernel;

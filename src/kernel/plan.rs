@@ -6,7 +6,7 @@ use super::{Compiled, Problem, Value, checked};
 use crate::backend::{Dialect, Grid, Op, Unit};
 use crate::base::Result;
 use crate::codegen::{self, Link, Operand, Path, Role};
-use crate::layout::{Dtype, division_magic};
+use crate::layout::{Dtype, Scalar, division_magic};
 use crate::runtime::Work;
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -45,9 +45,29 @@ struct Patch {
     origin: i64,
 }
 
+/// A slot's new value.
+pub enum Change {
+    None,
+    Scalar(Scalar),
+    /// Of the first element, in half-bytes.
+    Address(u64),
+}
+
+impl Change {
+    #[inline]
+    fn to(value: &Value) -> Self {
+        match value {
+            Value::Array(view) => Self::Address(view.at),
+            Value::Scalar(scalar) => Self::Scalar(*scalar),
+            Value::Size(_) => Self::None,
+        }
+    }
+}
+
 impl Plan {
     pub fn prepare(&mut self, work: &mut Work, compiled: &Compiled, problem: &Problem) -> Result<()> {
         self.grid = None;
+        self.block.patches.clear();
         let dialect = work.device().backend.dialect();
         let Some(traversal) = compiled.traits.choose(dialect, problem) else { return Ok(()) };
         let grid = grid_of(dialect, &traversal, &traversal.pass)?;
@@ -75,7 +95,19 @@ impl Plan {
     /// the word there when it ends; the result says whether it will.
     #[inline]
     pub fn submit(&mut self, work: &mut Work, compiled: &Compiled, values: &[Value], flag: u64) -> Result<bool> {
-        self.block.patch(compiled, values)?;
+        self.submit_changed(work, compiled, |slot| Change::to(&values[slot]), flag)
+    }
+
+    /// As `submit`, given only what differs from the last submission.
+    #[inline]
+    pub(super) fn submit_changed(
+        &mut self,
+        work: &mut Work,
+        compiled: &Compiled,
+        change: impl Fn(usize) -> Change,
+        flag: u64,
+    ) -> Result<bool> {
+        self.block.patch(compiled, change)?;
         let Some(grid) = self.grid else { return Ok(false) };
         if self.finish.is_some() || compiled.routine.checked {
             return self.submit_with_more(work, compiled, grid).map(|()| false);
@@ -130,7 +162,7 @@ impl CallbackPlan {
 
     /// What the callback reads from device memory.
     pub fn addresses(&mut self, compiled: &Compiled, values: &[Value]) -> Result<&[u8]> {
-        self.block.patch(compiled, values)?;
+        self.block.patch(compiled, |slot| Change::to(&values[slot]))?;
         Ok(&self.block.bytes[..self.block.geometry])
     }
 }
@@ -214,11 +246,13 @@ impl Block {
     }
 
     #[inline]
-    fn patch(&mut self, compiled: &Compiled, values: &[Value]) -> Result<()> {
+    fn patch(&mut self, compiled: &Compiled, change: impl Fn(usize) -> Change) -> Result<()> {
         for &Patch { slot, at, dtype, origin } in &self.patches {
-            let word = match &values[slot] {
-                Value::Array(view) => view.offset(origin) >> u32::from(!dtype.is_packed()),
-                Value::Scalar(scalar) => {
+            let word = match change(slot) {
+                Change::Address(first) => {
+                    first.wrapping_add_signed(origin * dtype.nibbles() as i64) >> u32::from(!dtype.is_packed())
+                }
+                Change::Scalar(scalar) => {
                     let name = |error: crate::base::Error| error.within(compiled.routine.describe_slot(slot));
                     let [low, high] = scalar.convert(dtype).map_err(name)?.bits;
                     if dtype == Dtype::Complex128 {
@@ -227,7 +261,7 @@ impl Block {
                     // A kernel sees int4 as a whole signed byte.
                     if dtype == Dtype::Int4 { (low ^ 8).wrapping_sub(8) } else { low }
                 }
-                Value::Size(_) => 0,
+                Change::None => continue,
             };
             self.bytes[at..][..8].copy_from_slice(&word.to_le_bytes());
         }

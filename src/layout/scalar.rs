@@ -80,11 +80,20 @@ impl Scalar {
 fn float_bits(real: f64, imaginary: f64, to: Dtype) -> [u64; 2] {
     let single = |value: f64| u64::from((value as f32).to_bits());
     match to {
-        Dtype::Float16 => [f16::from_f64(real).to_bits().into(), 0],
-        Dtype::Bfloat16 => [bf16::from_f64(real).to_bits().into(), 0],
+        Dtype::Float16 => [f16::from_f32(narrowed_to_odd(real)).to_bits().into(), 0],
+        Dtype::Bfloat16 => [bf16::from_f32(narrowed_to_odd(real)).to_bits().into(), 0],
         Dtype::Float32 | Dtype::Complex64 => [single(real) | single(imaginary) << 32, 0],
         _ => [real.to_bits(), imaginary.to_bits()],
     }
+}
+
+/// Keeps inexactness in the last bit, so that a second, coarser rounding is as if it were the only one.
+fn narrowed_to_odd(value: f64) -> f32 {
+    let near = value as f32;
+    if f64::from(near) == value || !near.is_finite() {
+        return near;
+    }
+    f32::from_bits((near.to_bits() - u32::from(f64::from(near).abs() > value.abs())) | 1)
 }
 
 fn integer_bits(value: i128, to: Dtype) -> Result<[u64; 2]> {

@@ -138,7 +138,7 @@ impl Context<'_> {
             _ if routine.is_reduction() => "a reduction does not join a transform",
             None => "the kernel does not pass the transform's array element by element",
             _ if !self.temporaries.has_only(array.region, 2) => {
-                "the array between them is not a temporary that only they use"
+                "the array between them is not a temporary, or a third step uses it too"
             }
             _ if array.layout.overlaps_itself() || array.layout.count() == 0 => {
                 "the array between them is empty or overlaps itself"

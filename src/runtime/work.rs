@@ -6,6 +6,7 @@ use super::{Access, Device, Storage, Stream};
 use crate::backend::{Graph, MemoryKind, Op, Queue};
 use crate::base::{Result, counters, lock};
 use parking_lot::MutexGuard;
+use smallvec::SmallVec;
 use std::sync::atomic::{AtomicU32, Ordering::*};
 use std::time::{Duration, Instant};
 
@@ -19,7 +20,7 @@ pub struct Work<'a> {
     accesses: &'a [Access<'a>],
     /// Begun at the first submission, so that checking and compiling hold no lock.
     turn: Option<Turn>,
-    scratch: Vec<Storage>,
+    scratch: SmallVec<[Storage; 1]>,
 }
 
 enum Sink<'a> {
@@ -46,17 +47,17 @@ pub struct Tape {
 impl<'a> Work<'a> {
     #[inline]
     pub(super) fn live(stream: &'a Stream, accesses: &'a [Access<'a>]) -> Self {
-        Self { stream, sink: Sink::Stream, accesses, turn: None, scratch: Vec::new() }
+        Self { stream, sink: Sink::Stream, accesses, turn: None, scratch: SmallVec::new() }
     }
 
     pub fn taped(stream: &'a Stream, tape: &'a mut Tape) -> Self {
         tape.taken = 0;
-        Self { stream, sink: Sink::Tape(tape), accesses: &[], turn: None, scratch: Vec::new() }
+        Self { stream, sink: Sink::Tape(tape), accesses: &[], turn: None, scratch: SmallVec::new() }
     }
 
     /// Checks, compiles and plans, but runs and allocates nothing.
     pub fn rehearsal(stream: &'a Stream) -> Self {
-        Self { stream, sink: Sink::Nowhere, accesses: &[], turn: None, scratch: Vec::new() }
+        Self { stream, sink: Sink::Nowhere, accesses: &[], turn: None, scratch: SmallVec::new() }
     }
 
     #[inline]

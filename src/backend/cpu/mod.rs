@@ -13,7 +13,7 @@ pub use target::is_target;
 
 use super::{Callback, Device, Dialect, Entry, FftProblem, Function, Graph, MemoryKind, Op, PlannedFft, Queue};
 use crate::base::Result;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 pub const DLPACK_KIND: i32 = 1;
 
@@ -25,9 +25,12 @@ impl Device for Cpu {
     }
 
     fn name(&self) -> String {
-        let facts = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let model = facts.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-        model.map_or("CPU", |(_, name)| name.trim()).to_owned()
+        static NAME: LazyLock<String> = LazyLock::new(|| {
+            let facts = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+            let model = facts.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+            model.map_or("CPU", |(_, name)| name.trim()).to_owned()
+        });
+        NAME.clone()
     }
 
     fn memory_bytes(&self) -> u64 {

@@ -86,10 +86,23 @@ SPRY_FN void traverse(const Params &p, Range range, Map map, const Sum identity,
         for (Index k = 0; k < columns; k++) sums.at[k] = gather_splits(p, output + k, identity, combine);
       } else {
         Odometer<column_rank, rank> row(p, origin, part.begin);
-        for (Index reduced = part.begin; reduced < part.end; reduced++, row.advance(p)) {
-          SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) {
-            Elements<1>().visit(p, {row.place, k}, [&](int, auto &...x) SPRY_LAMBDA { sums.at[k] = combine(sums.at[k], map(0, x...)); });
-          }
+        const auto add = [&](const Offsets &place, Index k) SPRY_LAMBDA {
+          Elements<1>().visit(p, {place, k}, [&](int, auto &...x) SPRY_LAMBDA { sums.at[k] = combine(sums.at[k], map(0, x...)); });
+        };
+        const auto next_row = [&]() SPRY_LAMBDA {
+          const Offsets place = row.place;
+          row.advance(p);
+          return place;
+        };
+        // Several rows at once keep more of memory's streams going, and touch the sums less often.
+        Index rows = part.end - part.begin;
+        for (; rows >= 3; rows -= 3) {
+          const Offsets first = next_row(), second = next_row(), third = next_row();
+          SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) add(first, k), add(second, k), add(third, k);
+        }
+        for (; rows > 0; rows--) {
+          const Offsets only = next_row();
+          SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) add(only, k);
         }
       }
       if (p.splits > 1) {

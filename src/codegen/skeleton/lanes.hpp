@@ -15,7 +15,7 @@ struct Spot {
       place.walk<0, rank>(p, column + lane);
       return place.at[n];
     } else {
-      Index step = access == unit ? 1 : access == reversed ? -1 : access == splat ? 0 : p.stride[0][n];
+      Index step = access == unit ? 1 : access == reversed ? ~Index(0) : access == splat ? 0 : p.stride[0][n];
       return row.at[n] + (column + lane) * step;
     }
   }

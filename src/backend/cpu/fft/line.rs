@@ -4,7 +4,7 @@ use super::lanes::{Point, Vector, has_vectors};
 use super::{Real, mirror_twiddle};
 use crate::backend::FftProblem;
 use rustfft::num_complex::Complex;
-use rustfft::{Fft, FftDirection, FftPlanner};
+use rustfft::{Fft, FftDirection};
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::Arc;
 
@@ -43,7 +43,7 @@ impl<T: Real> Line<T> {
             _ => (Kind::ToOddReal, points, problem.factor),
         };
         let direction = if problem.inverse { FftDirection::Inverse } else { FftDirection::Forward };
-        let fft = FftPlanner::new().plan_fft(length, direction);
+        let fft = T::plan(length, direction);
         let fft_scratch =
             fft.get_inplace_scratch_len().max(fft.get_outofplace_scratch_len()).max(fft.get_immutable_scratch_len());
         let bins = if length == points { 0 } else { length / 2 };

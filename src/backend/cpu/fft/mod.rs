@@ -20,7 +20,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 const POINTS_PER_THREAD: usize = 32 << 10;
 const CACHE_LINE: usize = 64;
 
-trait Real: FftNum + Float {
+trait Real: FftNum + Float + spry_fft_engines::Engine {
     type Vector: lanes::Vector<Real = Self>;
 
     fn narrow(value: f64) -> Self;
