@@ -717,6 +717,14 @@ struct spry_error *spry_buffer_reinterpret(struct spry_buffer base, spry_dtype d
 }  // extern "C"
 #endif  // __cplusplus
 
+#ifndef __cplusplus
+/* An array and its length, as two parameters: spry_launch(stream, kernel, SPRY_ARGS(x, y)). */
+#define SPRY_LIST(type, ...) ((const type[]){__VA_ARGS__}), (sizeof((const type[]){__VA_ARGS__}) / sizeof(type))
+#define SPRY_ARGS(...) SPRY_LIST(spry_arg, __VA_ARGS__)
+#define SPRY_SHAPE(...) SPRY_LIST(int64_t, __VA_ARGS__)
+#define SPRY_AXES(...) SPRY_LIST(int32_t, __VA_ARGS__)
+#endif
+
 static inline spry_arg spry_arg_make(uint32_t kind, spry_dtype dtype, uint64_t low, uint64_t high) {
   spry_arg arg;
   arg.kind = kind;

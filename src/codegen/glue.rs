@@ -5,7 +5,7 @@
 //! follow a preamble, so its macros cannot disturb them.
 
 use super::tokens::tokens;
-use super::{Body, Operand, Role, Routine, Step, TypeName, Variant};
+use super::{Body, Operand, Path, Role, Routine, Step, TypeName, Variant};
 use crate::layout::Dtype;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -99,19 +99,30 @@ impl<'a> Glue<'a> {
         Some(format!("spry::Raw<{constant}{}, {}, {rank}, {contiguous}>", cell_type(dtype), dtype.bits()))
     }
 
+    /// Whether its steps share a program with others: those of a fused kernel, or of another callback.
     fn is_fused(&self) -> bool {
-        self.routine.steps.len() > 1
+        self.routine.steps.len() > 1 || self.variant.path == Path::Callback
+    }
+
+    /// What goes before the names of a step's declarations.
+    fn scope(&self, number: usize) -> String {
+        if self.is_fused() { format!("spry_steps::spry_k{number}::") } else { String::new() }
     }
 
     /// Fused steps each get a namespace, and have their macros taken back, so that nothing of theirs collides.
     pub fn steps(&self) -> String {
         let enclose = |(number, step): (usize, &Step)| {
             let undone: String = step.text.macros().iter().map(|name| format!("#undef {name}\n")).collect();
-            let (open, close) =
-                if self.is_fused() { (format!("namespace spry_k{number} {{\n"), "}\n") } else { Default::default() };
+            let (open, close) = if self.is_fused() {
+                (format!("namespace spry_steps::spry_k{number} {{\n"), "}\n")
+            } else {
+                Default::default()
+            };
             format!("#line 1 \"spry/step\"\n{open}{}{}{close}{undone}", self.overloads(step), self.step(step))
         };
-        self.routine.steps.iter().enumerate().map(enclose).collect()
+        let last = self.scope(self.routine.steps.len() - 1);
+        let report = self.accumulator().map(|_| format!("SPRY_REPORT_ACCUMULATOR({last}_type_reduce)\n"));
+        self.routine.steps.iter().enumerate().map(enclose).chain(report).collect()
     }
 
     /// In a namespace, a preamble's own `max` would hide the prelude's, where at global scope it would join them.
@@ -158,7 +169,7 @@ impl<'a> Glue<'a> {
             placeholders.iter().map(|(letter, value)| format!("typedef {value} {letter};\n")).collect();
         // A preamble's last declaration may lack its semicolon too.
         let (defines, preamble) = (quoted("compiler_flags", &text.defines), quoted("preamble", &text.preamble));
-format!("{typedefs}{defines}{preamble};\n#line 1 \"parameters\"\n{}", fill(template, &fields))
+        format!("{typedefs}{defines}{preamble};\n#line 1 \"parameters\"\n{}", fill(template, &fields))
     }
 
     /// The entry point's statement. `range` is what its traversal takes after the argument block.
@@ -169,7 +180,7 @@ format!("{typedefs}{defines}{preamble};\n#line 1 \"parameters\"\n{}", fill(templ
         let mut element = self.locals();
         let (mut opening, mut closing, mut rest) = (String::new(), String::new(), String::new());
         for (number, step) in routine.steps.iter().enumerate() {
-            let scope = if self.is_fused() { format!("spry_k{number}::") } else { String::new() };
+            let scope = self.scope(number);
             let uniforms: String = step.wires.iter().filter_map(|&slot| self.uniform(slot)).collect();
             let values = |keep: &dyn Fn(Role) -> bool| -> String {
                 let slots = step.wires.iter().filter(|&&slot| !self.is_uniform(slot) && keep(routine.slots[slot].role));

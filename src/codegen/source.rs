@@ -77,10 +77,12 @@ pub fn callback_source(dialect: Dialect, routine: &Routine, variant: &Variant, l
     let glue = Glue::new(routine, variant);
     let fields = [("wire_type", &*wire), ("port_type", value_type(port)), ("body", &glue.body("spry_index, "))];
     let entry = fill(part!("callback_entry"), &fields);
+    // The load and the store are linked together, and the linker would take functions of one name for the same.
+    let own_names = if link.loads { "#define spry spry_loading\n#define spry_steps spry_loading_steps\n" } else { "" };
     unit(
         routine,
         Product::Callback,
-        [&head(dialect, &glue), &*constants, part!("callback"), &glue.steps(), &entry].concat(),
+        [own_names, &head(dialect, &glue), &*constants, part!("callback"), &glue.steps(), &entry].concat(),
     )
 }
 

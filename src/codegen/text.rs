@@ -1,7 +1,7 @@
 //! A kernel as its author wrote it, and what can be told from the text alone.
 
-use super::tokens::{directives, is_identifier, tokens};
 use super::prelude::prelude;
+use super::tokens::{directives, is_identifier, tokens};
 use crate::backend::Dialect;
 use crate::layout::Dtype;
 use serde::{Deserialize, Serialize};
@@ -87,7 +87,12 @@ impl Text {
             ["define" | "undef", name] if is_identifier(name) => Some(name.to_owned()),
             _ => None,
         };
-        self.statements().into_iter().chain([&*self.preamble, &*self.defines]).flat_map(directives).filter_map(name).collect()
+        self.statements()
+            .into_iter()
+            .chain([&*self.preamble, &*self.defines])
+            .flat_map(directives)
+            .filter_map(name)
+            .collect()
     }
 
     /// Whether the preamble brings in text that cannot be seen here, or put in a namespace.
@@ -97,7 +102,9 @@ impl Text {
 
     /// Whether it changes a macro of the prelude, which a later step of a fused kernel would then miss.
     pub fn redefines_the_prelude(&self) -> bool {
-        self.macros().iter().any(|name| prelude(Dialect::Cpu, &[name.as_str()].into()).contains(&format!("#define {name} ")))
+        self.macros()
+            .iter()
+            .any(|name| prelude(Dialect::Cpu, &[name.as_str()].into()).contains(&format!("#define {name} ")))
     }
 
     pub fn facts(&self) -> Facts {

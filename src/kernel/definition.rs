@@ -145,7 +145,7 @@ impl Definition {
             _ => Body::Elementwise { operation: clean(description.code[0]) },
         };
         let (mut flags, fast_math) = options.compiler_options()?;
-let defines = take_defines(&mut flags);
+        let defines = take_defines(&mut flags);
         let text = Text {
             name: Some(options.name.trim()).filter(|name| !name.is_empty()).unwrap_or("kernel").to_owned(),
             parameters,
@@ -153,7 +153,8 @@ let defines = take_defines(&mut flags);
             preamble: without_covered_includes(&clean(options.preamble)),
             loop_prep: clean(options.loop_prep),
             after_loop: clean(options.after_loop),
-defines, flags,
+            defines,
+            flags,
             fast_math,
             checked: options.checked,
         };

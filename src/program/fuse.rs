@@ -64,8 +64,12 @@ fn obstacle(group: &[Command], next: &Command, bindings: &Bindings) -> Option<St
         return Some("a reduction's result is complete only when it ends".to_owned());
     } else if ours.shape != theirs.shape {
         return Some(format!("the shapes differ, {:?} and {:?}", ours.shape, theirs.shape));
-    } else if next_routine.is_reduction() && group.iter().any(|command| command.generated.as_ref().is_some_and(|one| one.compiled.routine.facts().loops)) {
-        return Some("a kernel with a loop would lose more threads in a reduction than the saved pass is worth".to_owned());
+    } else if next_routine.is_reduction()
+        && group.iter().any(|command| command.generated.as_ref().is_some_and(|one| one.compiled.routine.facts().loops))
+    {
+        return Some(
+            "a kernel with a loop would lose more threads in a reduction than the saved pass is worth".to_owned(),
+        );
     } else if options(routine) != options(next_routine) {
         return Some("their compiler flags or fast-math options differ".to_owned());
     } else if group.len() == MOST_STEPS || wire(group.iter().chain([next]), bindings).slots.len() > MOST_SLOTS {

@@ -29,7 +29,9 @@ impl Module {
         // SAFETY: `binary` is a whole CUBIN, or PTX with its closing NUL; the other pointers are to locals.
         unsafe { cu!(context, cuModuleLoadData(&mut module, binary.as_ptr())) }.map_err(|error| {
             match error.code() {
-                Code::Device if !entry.generated => error!(Compile, "the driver refused the code: {error}"),
+                Code::Device if !entry.generated => {
+                    error!(Compile, "the driver refused the PTX or the compiled code: {error}")
+                }
                 _ => error,
             }
         })?;

@@ -1,5 +1,4 @@
 $accumulator _type_reduce;
-SPRY_REPORT_ACCUMULATOR(_type_reduce)
 template <class spry_Loop> SPRY_FN void spry_step($uniforms spry::Indexer<0> _in_ind, spry::Indexer<0> _out_ind, spry_Loop spry_loop) {
   $loop_prep;
   const _type_reduce spry_identity = _type_reduce($identity);
