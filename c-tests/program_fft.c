@@ -4,7 +4,7 @@
 #include "support/array.h"
 #include "support/recording.h"
 
-static const char *const CALLBACK_MODES[] = {"off", "on"};
+static const char *const CALLBACK_MODES[] = {"off", "on", "auto"};
 
 typedef struct {
   array signal, window, power;
@@ -67,7 +67,7 @@ static void check_spectrogram(int64_t frames, int64_t length, int64_t hop) {
     spectrogram data = make_spectrogram(frames, length, hop), other = make_spectrogram(frames, length, hop);
     spry_program program = record_spectrogram(&data);
     context("callbacks %s\n%s", CALLBACK_MODES[mode], description_of(program));
-    if (mode == 1 && length == 64) CHECKF(!strstr(description_of(program), "\n2. "), "it is more than one step");
+    if (mode > 0 && length == 64) CHECKF(!strstr(description_of(program), "\n2. "), "it is more than one step");
 
     other.window = data.window;
     spectrogram_on_host(&other, 4);
@@ -151,6 +151,43 @@ static void a_result_that_overwrites_what_other_rows_read(void) {
 
 static void values_on_both_sides_that_are_used_again(void) { compare_with_plain_calls(use_the_input_again); }
 
-TEST_MAIN(CASE(a_spectrogram_of_many_frames), CASE(a_spectrogram_with_an_odd_length_and_hop),
+/* A kernel, a transform and a kernel, or only the first or last two. The data is one column in from its storage. */
+static void around_a_transform(spry_stream stream, spry_buffer x, spry_buffer y, spry_buffer before, spry_buffer after,
+                               uint32_t direction) {
+  if (before.id) OK(spry_launch(stream, new_kernel("T x", "T y", "y = x * T(i % 3 + 1)"), ARGS(BUF(x), BUF(before))));
+  OK(spry_fft(stream, before.id ? before : x, after.id ? after : y, AXES(-1), direction, SPRY_NORM_ORTHO));
+  if (after.id) OK(spry_launch(stream, new_kernel("T x", "T y", "y += x * T(i % 2 + 1)"), ARGS(BUF(after), BUF(y))));
+}
+
+static void every_power_of_two_is_one_step(void) {
+  const spry_dtype inputs[] = {SPRY_FLOAT32, SPRY_COMPLEX64, SPRY_FLOAT64, SPRY_COMPLEX128};
+  for (int64_t length = 16, round = 0; length <= 4096; length *= 2) {
+    for (int whole = 0; whole < 2 && (!whole || length < 4096); whole++, round++) {
+      const spry_dtype in = inputs[whole + (round % 6 >= 4) * 2], out = inputs[1 + (round % 6 >= 4) * 2];
+      const int64_t rows = round == 0 && on_gpu() && !quick() ? 2100001 : 4096 / length + 3;
+      const int64_t bins = whole ? length : length / 2 + 1;
+      const uint32_t direction = whole && round % 4 == 1 ? SPRY_FFT_INVERSE : SPRY_FFT_FORWARD;
+      const bool has_before = round % 5 != 3, has_after = round % 5 != 4;
+      const spry_buffer none = {0}, padded = packed_array(in, SHAPE(rows, length + 1)).buffer;
+      const spry_buffer x = new_view(padded, SHAPE(rows, length), STRIDES(length + 1, 1), 1);
+      array y = packed_array(out, SHAPE(rows, bins));
+      spry_buffer plain = upload(out, DIMS(y), y.host);
+      around_a_transform(test_stream(), x, plain, has_before ? new_buffer(in, SHAPE(rows, length)) : none,
+                         has_after ? new_buffer(out, DIMS(y)) : none, direction);
+      OK(spry_buffer_to_host(test_stream(), plain, y.host, dtype_bytes(out, y.size)));
+
+      recording recorder = begin_recording();
+      around_a_transform(recorder.stream, x, y.buffer, has_before ? temporary(&recorder, in, SHAPE(rows, length)) : none,
+                         has_after ? temporary(&recorder, out, DIMS(y)) : none, direction);
+      spry_program program = end_recording(&recorder);
+      context("%s of %s", description_of(program), spry_dtype_name(in));
+      CHECKF(!strstr(description_of(program), "\n2. "), "it is more than one step");
+      OK(spry_program_run(test_stream(), program));
+      CHECK_ARRAY_NEAR(y, out == SPRY_COMPLEX64 ? 2e-4 : 1e-11);
+    }
+  }
+}
+
+TEST_MAIN(CASE(every_power_of_two_is_one_step), CASE(a_spectrogram_of_many_frames), CASE(a_spectrogram_with_an_odd_length_and_hop),
           CASE(a_two_dimensional_filter_in_place), CASE(a_result_that_overwrites_what_other_rows_read),
           CASE(values_on_both_sides_that_are_used_again))

@@ -1,15 +1,24 @@
 //! From a routine and a variant to source text. The C++ is in `prelude/` and `skeleton/`.
 
+/// A file of `skeleton/`, under its own name in compiler messages.
+macro_rules! part {
+    ($($file:literal),+) => {
+        concat!($("#line 1 \"spry/", $file, ".hpp\"\n", include_str!(concat!("skeleton/", $file, ".hpp"))),+)
+    };
+}
+
 mod glue;
 mod prelude;
 mod routine;
 mod source;
 mod text;
 mod tokens;
+mod transform;
 mod variant;
 
 pub use routine::{Operand, Role, Routine, Slot, Step};
-pub use source::{Link, callback_source, source, whole_kernel_source, without_covered_includes};
+pub use source::{source, whole_kernel_source, without_covered_includes};
 pub use text::{Body, Facts, Parameter, Text, TypeName};
 pub use tokens::is_identifier;
+pub use transform::{OnChip, Side, callback_source, on_chip_source};
 pub use variant::{Access, Path, Variant};

@@ -5,15 +5,7 @@ use super::prelude::prelude;
 use super::tokens::{is_identifier, tokens};
 use super::{Operand, Path, Role, Routine, Variant};
 use crate::backend::{Dialect, Product, Unit};
-use crate::layout::{Class, Dtype};
 use std::collections::BTreeSet;
-
-/// A file of `skeleton/`, under its own name in compiler messages.
-macro_rules! part {
-    ($($file:literal),+) => {
-        concat!($("#line 1 \"spry/", $file, ".hpp\"\n", include_str!(concat!("skeleton/", $file, ".hpp"))),+)
-    };
-}
 
 /// Headers whose contents the prelude has. CuPy's own are `cupy/...`.
 const COVERED_HEADERS: [&str; 10] = [
@@ -39,15 +31,6 @@ pub fn without_covered_includes(text: &str) -> String {
     text.split('\n').map(|line| covered(line).map_or(line, |()| "")).collect::<Vec<_>>().join("\n")
 }
 
-/// What a callback is to a transform.
-pub struct Link<'a> {
-    pub loads: bool,
-    /// What the transform's value is multiplied by on its way.
-    pub scale: f64,
-    /// The argument block's geometry, which is compiled in.
-    pub geometry: &'a [u8],
-}
-
 pub fn source(dialect: Dialect, routine: &Routine, variant: &Variant) -> Unit {
     let (skeleton, entry, range) = match (dialect.has_threads(), variant.path) {
         (true, Path::Tile) => (part!("gpu_edges", "gpu_tile"), part!("gpu_entry"), ""),
@@ -62,30 +45,6 @@ pub fn source(dialect: Dialect, routine: &Routine, variant: &Variant) -> Unit {
     unit(routine, Product::Kernel, [&head(dialect, &glue), skeleton, &glue.steps(), &entry].concat())
 }
 
-pub fn callback_source(dialect: Dialect, routine: &Routine, variant: &Variant, link: &Link) -> Unit {
-    let port = routine.slots.iter().find(|slot| slot.role == Role::Port).map_or(Dtype::Float32, |slot| slot.dtype);
-    let real = if matches!(port, Dtype::Float32 | Dtype::Complex64) { "float" } else { "double" };
-    let wire = if port.class() == Class::Complex { format!("{real}2") } else { real.to_owned() };
-    let words: Vec<_> =
-        link.geometry.as_chunks().0.iter().map(|&word| format!("{}u", u32::from_le_bytes(word))).collect();
-    let constants = format!(
-        "#define SPRY_LOADS {}\n#define SPRY_SCALE {real}({:e})\n#define SPRY_GEOMETRY {}\n",
-        u8::from(link.loads),
-        link.scale,
-        words.join(", ")
-    );
-    let glue = Glue::new(routine, variant);
-    let fields = [("wire_type", &*wire), ("port_type", value_type(port)), ("body", &glue.body("spry_index, "))];
-    let entry = fill(part!("callback_entry"), &fields);
-    // The load and the store are linked together, and the linker would take functions of one name for the same.
-    let own_names = if link.loads { "#define spry spry_loading\n#define spry_steps spry_loading_steps\n" } else { "" };
-    unit(
-        routine,
-        Product::Callback,
-        [own_names, &head(dialect, &glue), &*constants, part!("callback"), &glue.steps(), &entry].concat(),
-    )
-}
-
 /// A whole kernel defines its own names freely, so it gets the prelude only in place of a header.
 pub fn whole_kernel_source(dialect: Dialect, code: &str) -> String {
     let own = without_covered_includes(code);
@@ -94,31 +53,42 @@ pub fn whole_kernel_source(dialect: Dialect, code: &str) -> String {
     format!("{prelude}#line 1 \"code\"\n{own}\n")
 }
 
-fn unit(routine: &Routine, product: Product, source: String) -> Unit {
+pub(super) fn unit(routine: &Routine, product: Product, source: String) -> Unit {
     let options = &routine.steps[0].text;
     Unit { source, flags: options.flags.clone(), fast_math: options.fast_math, product }
 }
 
-/// All that precedes the traversal.
-fn head(dialect: Dialect, glue: &Glue) -> String {
-    let (routine, variant) = (glue.routine, glue.variant);
+/// The identifiers that the prelude must provide for.
+pub(super) fn names<'a>(glue: &Glue<'a>) -> BTreeSet<&'a str> {
+    let routine = glue.routine;
     let mut names: BTreeSet<&str> = routine.steps.iter().flat_map(|step| step.text.identifiers()).collect();
     names.extend(routine.slots.iter().flat_map(|slot| tokens(value_type(slot.dtype))));
     names.extend(glue.accumulator().into_iter().flat_map(tokens));
     names.extend(routine.checked.then_some("atomicCAS"));
-    names.extend((variant.path == Path::Callback).then_some("float2"));
-    let threads = match dialect {
+    names.extend((glue.variant.path == Path::Callback).then_some("float2"));
+    names
+}
+
+pub(super) fn threads(dialect: Dialect) -> &'static str {
+    match dialect {
         Dialect::Cpu => part!("cpu_threads"),
         Dialect::Cuda => part!("cuda_threads"),
         Dialect::Hip => part!("hip_threads"),
-    };
-    let common = part!("arguments", "cells", "lanes", "indexer");
-    let raw = if routine.has_raw() { part!("raw") } else { "" };
+    }
+}
+
+/// The variant's constants, the dialect's part, and what all traversals share.
+pub(super) fn before_traversal(glue: &Glue, threads: &str) -> String {
+    let raw = if glue.routine.has_raw() { part!("raw") } else { "" };
     format!(
-        "// {variant}\n{}#line 1 \"spry/variant\"\n{}{threads}{common}{raw}",
-        prelude(dialect, &names),
-        constants(glue)
+        "#line 1 \"spry/variant\"\n{}{threads}{}{raw}",
+        constants(glue),
+        part!("arguments", "cells", "lanes", "indexer")
     )
+}
+
+pub(super) fn head(dialect: Dialect, glue: &Glue) -> String {
+    format!("// {}\n{}{}", glue.variant, prelude(dialect, &names(glue)), before_traversal(glue, threads(dialect)))
 }
 
 fn constants(glue: &Glue) -> String {

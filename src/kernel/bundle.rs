@@ -68,7 +68,7 @@ fn keep(recipe: Arc<Recipe>) {
 }
 
 #[cold]
-pub(super) fn remember(routine: &Routine, problem: &Problem) {
+pub fn remember(routine: &Routine, problem: &Problem) {
     let example = |view: &View| Example {
         phase: (view.at % 32) as u8,
         shape: view.layout.shape().into(),
@@ -83,7 +83,7 @@ pub(super) fn remember(routine: &Routine, problem: &Problem) {
     }));
 }
 
-pub(super) fn remember_whole(unit: &Unit, name: &str) {
+pub fn remember_whole(unit: &Unit, name: &str) {
     keep(Arc::new(Recipe::Whole { unit: unit.clone(), name: name.to_owned() }));
 }
 

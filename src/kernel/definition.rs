@@ -147,7 +147,7 @@ impl Definition {
         let (mut flags, fast_math) = options.compiler_options()?;
         let defines = take_defines(&mut flags);
         let text = Text {
-            name: Some(options.name.trim()).filter(|name| !name.is_empty()).unwrap_or("kernel").to_owned(),
+            name: Some(options.name.trim()).filter(|name| !name.is_empty()).unwrap_or("unnamed").to_owned(),
             parameters,
             body,
             preamble: without_covered_includes(&clean(options.preamble)),

@@ -21,5 +21,5 @@ pub use copy::{check_copy, copy, copy_between_devices, fill, read_view, write_vi
 pub use definition::{Definition, Description, Options, apply_limits, clear_cache, define};
 pub use host::{HostArray, launch_on_host_data};
 pub use launch::{Prepared, run, run_problem, source, warm};
-pub use plan::{CallbackPlan, Change, Plan};
+pub use plan::{Change, Plan, Ported};
 pub use whole::WholeKernel;

@@ -3,9 +3,9 @@
 use super::compiled::Loaded;
 use super::traversal::{Pass, Traversal};
 use super::{Compiled, Problem, Value, checked};
-use crate::backend::{Dialect, Grid, Op, Unit};
+use crate::backend::{Dialect, Grid, Op};
 use crate::base::Result;
-use crate::codegen::{self, Link, Operand, Path, Role};
+use crate::codegen::{Operand, Path, Role, Routine, Side, Variant};
 use crate::layout::{Dtype, Scalar, division_magic};
 use crate::runtime::Work;
 use std::borrow::Cow;
@@ -146,23 +146,33 @@ impl Plan {
     }
 }
 
-/// A routine as a transform's callback.
-pub struct CallbackPlan {
-    pub unit: Unit,
+/// A routine as a transform's load or store, through one slot that becomes its port.
+pub struct Ported {
+    compiled: Compiled,
+    variant: Variant,
     block: Block,
 }
 
-impl CallbackPlan {
-    pub fn new(dialect: Dialect, compiled: &Compiled, problem: &Problem, loads: bool, scale: f64) -> Result<Self> {
-        let (traversal, mut block) = (compiled.traits.for_callback(problem), Block::default());
-        block.lay_out(dialect, compiled, problem, &traversal)?;
-        let link = Link { loads, scale, geometry: &block.bytes[block.geometry..] };
-        Ok(Self { unit: codegen::callback_source(dialect, &compiled.routine, &traversal.variant, &link), block })
+impl Ported {
+    pub fn new(dialect: Dialect, mut routine: Routine, port: usize, shape: &[i64], values: &[Value]) -> Result<Self> {
+        routine.slots[port].role = Role::Port;
+        let (compiled, problem) = (Compiled::new(routine), Problem { values, shape, reduced: 0, band_of: None });
+        let (traversal, mut block) = (compiled.traits.for_callback(&problem), Block::default());
+        block.lay_out(dialect, &compiled, &problem, &traversal)?;
+        Ok(Self { compiled, variant: traversal.variant, block })
     }
 
-    /// What the callback reads from device memory.
-    pub fn addresses(&mut self, compiled: &Compiled, values: &[Value]) -> Result<&[u8]> {
-        self.block.patch(compiled, |slot| Change::to(&values[slot]))?;
+    pub fn side(&self) -> Side<'_> {
+        Side {
+            routine: &self.compiled.routine,
+            variant: &self.variant,
+            geometry: &self.block.bytes[self.block.geometry..],
+        }
+    }
+
+    /// The part of the argument block that is not compiled in.
+    pub fn addresses(&mut self, values: &[Value]) -> Result<&[u8]> {
+        self.block.patch(&self.compiled, |slot| Change::to(&values[slot]))?;
         Ok(&self.block.bytes[..self.block.geometry])
     }
 }

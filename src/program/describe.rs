@@ -38,6 +38,7 @@ fn step(command: &Command) -> String {
                 .collect();
             let method = match &spectral.method {
                 Method::Banded(banded) => format!("in blocks of {} rows", banded.rows),
+                Method::OnChip(_) => "as one kernel".to_owned(),
                 Method::Linked(_) => "through callbacks".to_owned(),
             };
             format!("{}, {method}, shape {:?}", parts.join(" + "), pipeline.input.layout.shape())

@@ -8,6 +8,7 @@ mod describe;
 mod fuse;
 mod linked;
 mod lowered;
+mod on_chip;
 mod recorder;
 mod replay;
 mod spectral;

@@ -3,13 +3,14 @@
 use super::banded::Banded;
 use super::command::{Bindings, Command, Generated, Operand, Other, Place};
 use super::fuse::own_obstacle;
-use super::linked::Linked;
+use super::linked::{self, Linked};
+use super::on_chip::{self, OnChip};
 use super::temporaries::Temporaries;
 use crate::base::{Result, settings};
 use crate::codegen::Role;
 use crate::fft;
-use crate::kernel::Value;
-use crate::layout::{Dtype, Layout, View};
+use crate::kernel::{Value, bundle};
+use crate::layout::{Class, Dtype, Layout, View};
 use crate::runtime::{Stream, Work};
 use parking_lot::Mutex;
 use std::ops::Range;
@@ -39,6 +40,7 @@ pub struct Spectral {
 pub enum Method {
     Banded(Banded),
     Linked(Box<Linked>),
+    OnChip(Box<OnChip>),
 }
 
 /// Why something was not fused.
@@ -51,10 +53,45 @@ impl End {
     }
 }
 
+impl Pipeline {
+    pub fn scale(&self) -> f64 {
+        let [input, output] = [&self.input, &self.output].map(|end| View::new(0, end.dtype, &end.layout));
+        self.spec.scale(input, output)
+    }
+}
+
+fn method_on_gpu(stream: &Stream, pipeline: &Pipeline, values: &[Value]) -> std::result::Result<Method, Obstacle> {
+    let (mode, rank) = (settings::PROGRAM_FFT_CALLBACKS.text(), pipeline.input.layout.rank());
+    let kernels = [&pipeline.input, &pipeline.output].map(|end| end.kernel.as_ref());
+    let mut texts =
+        kernels.iter().flatten().flat_map(|(generated, _)| &generated.compiled.routine.steps).map(|step| &step.text);
+    let points = on_chip::points(pipeline).filter(|_| mode == "auto");
+    let obstacle = if mode == "off" {
+        Some("program.fft_callbacks is off")
+    } else if rank == 0 || *pipeline.spec.axes != [rank as u8 - 1] {
+        Some("on a GPU, kernels join transforms of the last axis alone")
+    } else if pipeline.output.dtype.class() != Class::Complex {
+        Some("a complex-to-real transform needs a pass of its own over its input")
+    } else if texts.any(|text| !text.loop_prep.is_empty() || !text.after_loop.is_empty()) {
+        Some("a transform has no loop for loop_prep and after_loop")
+    } else {
+        linked::obstacle(pipeline, values, mode == "on").filter(|_| points.is_none())
+    };
+    if let Some(reason) = obstacle {
+        return Err(reason.to_owned());
+    }
+    let method = match points {
+        Some(points) => OnChip::new(stream, pipeline, points, values).map(|made| Method::OnChip(Box::new(made))),
+        None => Linked::new(stream, pipeline, values).map(|made| Method::Linked(Box::new(made))),
+    };
+    method.map_err(|error| format!("they cannot be built as one: {}", error.to_string().replace('\n', " ")))
+}
+
 impl Spectral {
     pub fn submit(&mut self, work: &mut Work, values: &[Value]) -> Result<()> {
         match &mut self.method {
             Method::Banded(banded) => banded.submit(work, &self.pipeline, values),
+            Method::OnChip(on_chip) => on_chip.submit(work, &self.pipeline, values),
             Method::Linked(linked) => linked.submit(work, &self.pipeline, values),
         }
     }
@@ -84,6 +121,15 @@ pub fn join(stream: &Stream, commands: Vec<Command>, bindings: &Bindings, tempor
         }
         let port = |found: &Option<std::result::Result<usize, Obstacle>>| found.as_ref()?.as_ref().ok().copied();
         let sides = [done.last().zip(port(&before)), rest.peek().zip(port(&after))];
+        // Where a bundle is loaded, the transform may have to run apart from its neighbours.
+        for (neighbour, _) in sides.iter().flatten() {
+            if let Some(generated) = &neighbour.generated {
+                bundle::remember(
+                    &generated.compiled.routine,
+                    &generated.problem(&bindings.values(&neighbour.operands)),
+                );
+            }
+        }
         let joined = sides.iter().any(Option::is_some).then(|| context.assemble(spec, [input, output], sides));
         match joined {
             Some(Ok(joined)) => command = joined,
@@ -173,7 +219,7 @@ impl Context<'_> {
         let (pipeline, values) = (Pipeline { spec, input, output }, self.bindings.values(&operands));
         let method = match self.stream.device().is_host {
             true => Method::Banded(Banded::new(&pipeline)?),
-            false => Method::Linked(Box::new(Linked::new(self.stream, &pipeline, &values)?)),
+            false => method_on_gpu(self.stream, &pipeline, &values)?,
         };
         drop(values);
         let other = Some(Other::Spectral(Arc::new(Mutex::new(Spectral { pipeline, method }))));

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 /// What drivers and huge pages deal in.
 const SEGMENT_GRAIN: u64 = 2 << 20;
 const PAGE: u64 = 4096;
-const MOST_SPARE_BYTES: u64 = 1 << 30;
+const MOST_SPARE_BYTES: u64 = 512 << 20;
 
 pub struct Pool {
     backend: &'static dyn backend::Device,
@@ -83,7 +83,8 @@ impl Pool {
 
     /// Blocks merge only within a segment, so a few large segments waste less than many exact ones.
     fn roomy_segment(&self, bytes: u64) -> u64 {
-        let share = if bytes <= heap::MOST_SMALL_BYTES { 0 } else { self.figures().reserved / 16 };
+        let reserved = if bytes <= heap::MOST_SMALL_BYTES { 0 } else { self.figures().reserved };
+        let share = (reserved / 16).max(bytes.saturating_mul(3).min(reserved / 2));
         share.min(MOST_SPARE_BYTES).next_multiple_of(SEGMENT_GRAIN)
     }
 

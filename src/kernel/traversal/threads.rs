@@ -80,14 +80,19 @@ fn interleaved(mut choice: Choice, axis: usize) -> Traversal {
 
 fn tile(mut choice: Choice, axis: usize) -> Traversal {
     // A row of a tile is at least 128 bytes, a whole memory transaction, unless the array is narrower.
-    let sides = match choice.widest() {
+    let mut sides = match choice.widest() {
         8 if choice.vector() == 16 && choice.columns() <= 64 => [64, 256],
         8 if choice.vector() == 16 => [128, 128],
         ..=32 => [64, 64],
         _ => [32, 32],
     };
-    let pieces = choice.set_tiles(axis, sides, MOST_TILE_BYTES);
+    let mut pieces = choice.set_tiles(axis, sides, MOST_TILE_BYTES);
     let ragged = !choice.rows_are_aligned();
+    // A shifted load holds twice the registers, so a thread takes half as many.
+    if ragged && choice.widest() == 32 {
+        sides[1] /= 2;
+        pieces = choice.set_tiles(1, sides, MOST_TILE_BYTES);
+    }
     let pass = choice.settle_rows(ragged);
     let rounds = sides[0] * sides[1] / choice.vector() / THREADS;
     choice.variant.batch = if choice.traits.is_light() { rounds.min(4) as u8 } else { 1 };

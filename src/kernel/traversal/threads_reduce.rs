@@ -42,35 +42,33 @@ pub fn reduction(mut choice: Choice) -> Traversal {
 
     let (in_columns, others) = (columns / vector * choice.count_of(1..column_rank), choice.count_of(column_rank..));
     let (outputs, length) = if along { (others, in_columns) } else { (in_columns, others) };
-    let pass = Pass { edges: columns % vector, ..arrange(along, outputs, length, columns / vector, MOST_SPLITS) };
-    let finish = Pass { finishing: true, ..arrange(along, outputs, pass.splits, columns / vector, 1) };
+    let arrange = |length: i64, lanes: i64, most_splits: i64| {
+        let blocks = parts(outputs, THREADS / lanes);
+        let splits = (length / (lanes * ITEMS_PER_SPLIT_LANE)).min(BLOCKS_WANTED / blocks).clamp(1, most_splits);
+        let (pieces, share) = ([columns / vector, blocks], lanes.ilog2().into());
+        Pass { blocks: blocks * splits, pieces, length, outputs, share, splits, ..Pass::default() }
+    };
+    let pass = Pass { edges: columns % vector, ..arrange(length, lanes(along, outputs, length), MOST_SPLITS) };
+    // Partial results are few, so what counts in finishing is how many loads a thread must wait for in turn.
+    let finish = Pass { finishing: true, ..arrange(pass.splits, ceiling(pass.splits / 2).min(THREADS), 1) };
     let partials = pass.splits * outputs * if along { 1 } else { vector };
     choice.finish(pass, (pass.splits > 1).then_some((finish, partials)))
 }
 
-/// Deals a block's threads to outputs and lanes, and an output's items to splits.
-fn arrange(along: bool, outputs: i64, length: i64, vectors_in_row: i64, most_splits: i64) -> Pass {
-    let ceiling = |count: i64| (count.max(1) as u64).next_power_of_two() as i64;
+fn ceiling(count: i64) -> i64 {
+    (count.max(1) as u64).next_power_of_two() as i64
+}
+
+/// How many of a block's threads share one output.
+fn lanes(along: bool, outputs: i64, length: i64) -> i64 {
     // Threads that the outputs leave idle may as well be lanes.
-    let spare = THREADS / ceiling(outputs).min(THREADS);
-    let lanes = if along {
-        ceiling(length / ITEMS_PER_LANE).max(spare.min(ceiling(length))).min(THREADS)
+    let spare = (THREADS / ceiling(outputs).min(THREADS)).min(ceiling(length));
+    if along {
+        ceiling(length / ITEMS_PER_LANE).max(spare).min(THREADS)
     } else if outputs >= BLOCKS_WANTED * THREADS {
         1
     } else {
         // Neighbouring threads must keep to neighbouring columns.
-        ceiling(length / ITEMS_PER_LANE).min(THREADS / WARP).max(spare.min(ceiling(length)))
-    };
-    let blocks = parts(outputs, THREADS / lanes);
-    let splits = (length / (lanes * ITEMS_PER_SPLIT_LANE)).min(BLOCKS_WANTED / blocks).clamp(1, most_splits);
-    let share = lanes.ilog2().into();
-    Pass {
-        blocks: blocks * splits,
-        pieces: [vectors_in_row, blocks],
-        length,
-        outputs,
-        share,
-        splits,
-        ..Pass::default()
+        ceiling(length / ITEMS_PER_LANE).min(THREADS / WARP).max(spare)
     }
 }
