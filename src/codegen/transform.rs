@@ -76,7 +76,7 @@ pub fn on_chip_source(dialect: Dialect, [load, store]: &[Side; 2], transform: &O
         let defined = text.lines().filter_map(|line| tokens(line.strip_prefix("#define ")?).next());
         let undone: String =
             defined.filter(|name| *name != "SPRY_UNROLL").map(|name| format!("#undef {name}\n")).collect();
-        source += &format!("namespace spry_{space} {{ using namespace spry; }}\n{text}{undone}");
+        source += &format!("#line 1 \"spry/side\"\nnamespace spry_{space} {{ using namespace spry; }}\n{text}{undone}");
     }
     let OnChip { points, rows, rounds, inverse, scale } = transform;
     let constants = [

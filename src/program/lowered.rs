@@ -34,7 +34,10 @@ pub struct Lowered {
 impl Lowered {
     pub fn new(stream: &Stream, commands: Vec<Command>, bindings: Bindings) -> Result<Self> {
         let mut callback_blocks = Vec::new();
-        for_each_callback(&commands, |callback| Ok(callback_blocks.push(callback.block.clone())))?;
+        for_each_callback(&commands, |callback| {
+            callback_blocks.push(callback.block.clone());
+            Ok(())
+        })?;
         let mut lowered = Self {
             checked: commands.iter().any(Command::is_checked),
             op_counts: vec![0; commands.len()],
@@ -151,7 +154,8 @@ impl Lowered {
                     // SAFETY: the block was made for these bytes, and is among the accesses.
                     unsafe { work.upload(bytes.as_ptr() as u64, block.pointer(), bytes.len() as u64)? };
                 }
-                Ok(*unsent = None)
+                *unsent = None;
+                Ok(())
             })?;
             self.has_unsent_blocks = false;
         }

@@ -133,9 +133,13 @@ impl Program {
         replacement: Replacement<'a>,
     ) -> Result<()> {
         let (marked, region, written, read, scattered, alignment) = match (mark, replacement) {
-            (Replaceable::Scalar(scalar), Replacement::Recorded) => return Ok(run.scalars.push((number, *scalar))),
+            (Replaceable::Scalar(scalar), Replacement::Recorded) => {
+                run.scalars.push((number, *scalar));
+                return Ok(());
+            }
             (Replaceable::Scalar(own), Replacement::Scalar(new)) => {
-                return Ok(run.scalars.push((number, new.convert(own.dtype)?)));
+                run.scalars.push((number, new.convert(own.dtype)?));
+                return Ok(());
             }
             (Replaceable::Scalar(_), _) => bail!(Argument, "the mark is a scalar, but an array was given"),
             (&Replaceable::Buffer { ref buffer, region, written, needs_contents, scattered, alignment }, _) => {
