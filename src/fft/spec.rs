@@ -49,7 +49,7 @@ impl Spec {
         let (shape, strides) = (output.layout.shape(), output.layout.strides());
         require!(
             !output.layout.overlaps_itself(),
-            "out overlaps itself, with strides {strides:?} on shape {shape:?}; expected each element to have its own memory"
+            "out overlaps itself, with strides {strides:?} on shape {shape:?}; expected distinct elements"
         );
         Ok(spec)
     }
