@@ -37,13 +37,12 @@ static spry_buffer complex_buffer(spry_stream stream, const int64_t *shape, size
 
 /* The spectrum of a Blackman-windowed sinc that cuts off at half a channel's width. */
 static spry_buffer filter_response(spry_stream stream) {
-  spry_buffer response = complex_buffer(stream, (int64_t[]){BLOCK}, 1);
+  spry_buffer response = complex_buffer(stream, SPRY_SHAPE(BLOCK));
   must(spry_launch_text(stream, "float64 order, float64 channels", "complex64 tap",
                         "double t = M_PI * (i - order / 2), angle = 2 * M_PI * i / order;"
                         "double window = 0.42 - 0.5 * cos(angle) + 0.08 * cos(2 * angle);"
                         "tap = float(i > order ? 0 : window * (t == 0 ? 1 / channels : sin(t / channels) / t))",
-                        NULL, (spry_arg[]){spry_arg_i32(OVERLAP), spry_arg_i32(CHANNELS), spry_arg_buffer(response)},
-                        3));
+                        NULL, SPRY_ARGS(spry_arg_i32(OVERLAP), spry_arg_i32(CHANNELS), spry_arg_buffer(response))));
   must(spry_fft(stream, response, response, NULL, SPRY_ALL_AXES, SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD));
   return response;
 }
@@ -54,13 +53,13 @@ static spry_program record(spry_stream stream, spry_buffer response, spry_buffer
   must(spry_program_begin(stream, &recorder));
   must(spry_buffer_view(in, (int64_t[]){BLOCKS, BLOCK}, (int64_t[]){2 * HOP, 2}, 2, 0, &real));
   must(spry_buffer_view(in, (int64_t[]){BLOCKS, BLOCK}, (int64_t[]){2 * HOP, 2}, 2, 1, &imaginary));
-  spry_buffer blocks = complex_buffer(recorder, (int64_t[]){BLOCKS, BLOCK}, 2);
-  spry_buffer folded = complex_buffer(recorder, (int64_t[]){BLOCKS, BLOCK / CHANNELS, CHANNELS}, 3);
+  spry_buffer blocks = complex_buffer(recorder, SPRY_SHAPE(BLOCKS, BLOCK));
+  spry_buffer folded = complex_buffer(recorder, SPRY_SHAPE(BLOCKS, BLOCK / CHANNELS, CHANNELS));
   must(spry_buffer_slice(folded, 1, OVERLAP / CHANNELS, INT64_MAX, 1, &valid)); /* the start has wrapped round */
 
   must(spry_launch_text(recorder, "int16 re, int16 im", "complex64 z", "z = complex<float>(re, im) / 32768.f", NULL,
-                        (spry_arg[]){spry_arg_buffer(real), spry_arg_buffer(imaginary), spry_arg_buffer(blocks)}, 3));
-  must(spry_fft(recorder, blocks, blocks, (int32_t[]){1}, 1, SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD));
+                        SPRY_ARGS(spry_arg_buffer(real), spry_arg_buffer(imaginary), spry_arg_buffer(blocks))));
+  must(spry_fft(recorder, blocks, blocks, SPRY_AXES(1), SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD));
   must(spry_launch_text(
       recorder, "raw T spectra, raw T response, int32 channels", "T y",
       "int length = response.size(), width = length / channels;"
@@ -69,9 +68,8 @@ static spry_program record(spry_stream stream, spry_buffer response, spry_buffer
       "for (int k = bin; k < length; k += width) sum += response[k] * spectra[block * length + (k + shift) % length];"
       "y = sum / float(channels)",
       NULL,
-      (spry_arg[]){spry_arg_buffer(blocks), spry_arg_buffer(response), spry_arg_i32(CHANNELS), spry_arg_buffer(folded)},
-      4));
-  must(spry_fft(recorder, folded, folded, (int32_t[]){1}, 1, SPRY_FFT_INVERSE, SPRY_NORM_BACKWARD));
+      SPRY_ARGS(spry_arg_buffer(blocks), spry_arg_buffer(response), spry_arg_i32(CHANNELS), spry_arg_buffer(folded))));
+  must(spry_fft(recorder, folded, folded, SPRY_AXES(1), SPRY_FFT_INVERSE, SPRY_NORM_BACKWARD));
   must(spry_copy(recorder, valid, out));
 
   const spry_buffer temporaries[] = {real, imaginary, blocks, folded, valid};

@@ -33,10 +33,10 @@ static spry_stream stream_for_this_rank(void) {
 /* Some rows of the input, which has no symmetry to hide a misplaced block. */
 static spry_buffer make_rows(spry_stream stream, int64_t first, int64_t count) {
   spry_buffer rows;
-  must(spry_buffer_create(stream, SPRY_COMPLEX128, (int64_t[]){count, COLUMNS}, 2, &rows));
+  must(spry_buffer_create(stream, SPRY_COMPLEX128, SPRY_SHAPE(count, COLUMNS), &rows));
   must(spry_launch_text(stream, "int64 first", "complex128 z",
                         "double k = first + i; z = complex<double>(sin(1e-3 * k * k), cos(sqrt(k)))", NULL,
-                        (spry_arg[]){spry_arg_i64(first * COLUMNS), spry_arg_buffer(rows)}, 2));
+                        SPRY_ARGS(spry_arg_i64(first * COLUMNS), spry_arg_buffer(rows))));
   return rows;
 }
 
@@ -52,15 +52,15 @@ static spry_buffer slab_fft(spry_stream stream, spry_buffer rows, int ranks) {
   spry_buffer blocks, outgoing, incoming, columns;
   must(spry_buffer_view(rows, blocks_shape, (int64_t[]){width, COLUMNS, 1}, 3, 0, &blocks));
   must(spry_buffer_create_shared(stream, SPRY_COMPLEX128, blocks_shape, 3, &outgoing));
-  must(spry_buffer_create_shared(stream, SPRY_COMPLEX128, (int64_t[]){ROWS, width}, 2, &incoming));
-  must(spry_buffer_create(stream, SPRY_COMPLEX128, (int64_t[]){ROWS, width}, 2, &columns));
+  must(spry_buffer_create_shared(stream, SPRY_COMPLEX128, SPRY_SHAPE(ROWS, width), &incoming));
+  must(spry_buffer_create(stream, SPRY_COMPLEX128, SPRY_SHAPE(ROWS, width), &columns));
 
-  must(spry_fft(stream, rows, rows, (int32_t[]){1}, 1, SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD));
+  must(spry_fft(stream, rows, rows, SPRY_AXES(1), SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD));
   must(spry_copy(stream, blocks, outgoing));
   MPI_Alltoall(host_data(outgoing, SPRY_ACCESS_READ), height * width, MPI_C_DOUBLE_COMPLEX,
                host_data(incoming, SPRY_ACCESS_WRITE), height * width, MPI_C_DOUBLE_COMPLEX, MPI_COMM_WORLD);
   must(spry_copy(stream, incoming, columns));
-  must(spry_fft(stream, columns, columns, (int32_t[]){0}, 1, SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD));
+  must(spry_fft(stream, columns, columns, SPRY_AXES(0), SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD));
 
   must(spry_buffer_free(blocks));
   must(spry_buffer_free(outgoing));
@@ -77,8 +77,9 @@ static double squared_error(spry_stream stream, spry_buffer columns, int64_t fir
   must(spry_buffer_slice(whole, 1, first, first + count, 1, &expected));
   must(spry_buffer_create(stream, SPRY_FLOAT64, NULL, 0, &sum));
   must(spry_reduction_create("T x, T y", "float64 sum", "norm(x - y)", "a + b", "sum = a", "0", NULL, &distance));
-  const spry_arg args[] = {spry_arg_buffer(columns), spry_arg_buffer(expected), spry_arg_buffer(sum)};
-  must(spry_reduce(stream, distance, args, 3, NULL, SPRY_ALL_AXES));
+  must(spry_reduce(stream, distance,
+                   SPRY_ARGS(spry_arg_buffer(columns), spry_arg_buffer(expected), spry_arg_buffer(sum)), NULL,
+                   SPRY_ALL_AXES));
   must(spry_buffer_to_host(stream, sum, &result, sizeof result));
   must(spry_kernel_free(distance));
   must(spry_buffer_free(whole));

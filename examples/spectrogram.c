@@ -13,9 +13,9 @@ enum { LENGTH = 512, HOP = 256, BINS = LENGTH / 2 + 1, SWEEP_SAMPLES = 160000 };
 
 static spry_buffer make_sweep(spry_stream stream) {
   spry_buffer samples;
-  must(spry_buffer_create(stream, SPRY_INT16, (int64_t[]){SWEEP_SAMPLES}, 1, &samples));
+  must(spry_buffer_create(stream, SPRY_INT16, SPRY_SHAPE(SWEEP_SAMPLES), &samples));
   must(spry_launch_text(stream, "", "int16 sample", "sample = 16000 * sin(M_PI / 2 * i * i / _ind.size())", NULL,
-                        (spry_arg[]){spry_arg_buffer(samples)}, 1));
+                        SPRY_ARGS(spry_arg_buffer(samples))));
   return samples;
 }
 
@@ -32,7 +32,7 @@ static spry_buffer read_samples(spry_stream stream, const char *path) {
   if (bytes % 2) FAIL("%s has an odd number of bytes, so it is not 16-bit samples", path);
 
   spry_buffer samples;
-  must(spry_buffer_from_host(stream, SPRY_INT16, (int64_t[]){bytes / 2}, 1, data, bytes, &samples));
+  must(spry_buffer_from_host(stream, SPRY_INT16, SPRY_SHAPE(bytes / 2), data, bytes, &samples));
   free(data);
   fclose(file);
   return samples;
@@ -53,18 +53,18 @@ static void write_file(spry_stream stream, const char *path, const char *header,
 static spry_buffer spectrogram(spry_stream stream, spry_buffer samples, int64_t count) {
   spry_buffer frames, window, windowed, spectrum, decibels;
   must(spry_buffer_windows(samples, 0, LENGTH, HOP, &frames)); /* a view: the frames overlap in memory */
-  must(spry_buffer_create(stream, SPRY_FLOAT32, (int64_t[]){LENGTH}, 1, &window));
-  must(spry_buffer_create(stream, SPRY_FLOAT32, (int64_t[]){count, LENGTH}, 2, &windowed));
-  must(spry_buffer_create(stream, SPRY_COMPLEX64, (int64_t[]){count, BINS}, 2, &spectrum));
-  must(spry_buffer_create(stream, SPRY_FLOAT32, (int64_t[]){count, BINS}, 2, &decibels));
+  must(spry_buffer_create(stream, SPRY_FLOAT32, SPRY_SHAPE(LENGTH), &window));
+  must(spry_buffer_create(stream, SPRY_FLOAT32, SPRY_SHAPE(count, LENGTH), &windowed));
+  must(spry_buffer_create(stream, SPRY_COMPLEX64, SPRY_SHAPE(count, BINS), &spectrum));
+  must(spry_buffer_create(stream, SPRY_FLOAT32, SPRY_SHAPE(count, BINS), &decibels));
 
   must(spry_launch_text(stream, "", "float32 hann", "hann = 0.5 - 0.5 * cos(2 * M_PI * i / _ind.size())", NULL,
-                        (spry_arg[]){spry_arg_buffer(window)}, 1));
+                        SPRY_ARGS(spry_arg_buffer(window))));
   must(spry_launch_text(stream, "int16 x, float32 w", "float32 y", "y = x / 32768.f * w", NULL,
-                        (spry_arg[]){spry_arg_buffer(frames), spry_arg_buffer(window), spry_arg_buffer(windowed)}, 3));
-  must(spry_fft(stream, windowed, spectrum, (int32_t[]){-1}, 1, SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD));
+                        SPRY_ARGS(spry_arg_buffer(frames), spry_arg_buffer(window), spry_arg_buffer(windowed))));
+  must(spry_fft(stream, windowed, spectrum, SPRY_AXES(-1), SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD));
   must(spry_launch_text(stream, "complex64 z", "float32 db", "db = 10 * log10(norm(z) + 1e-10f)", NULL,
-                        (spry_arg[]){spry_arg_buffer(spectrum), spry_arg_buffer(decibels)}, 2));
+                        SPRY_ARGS(spry_arg_buffer(spectrum), spry_arg_buffer(decibels))));
 
   must(spry_buffer_free(frames));
   must(spry_buffer_free(window));
@@ -77,9 +77,9 @@ static spry_buffer spectrogram(spry_stream stream, spry_buffer samples, int64_t 
 static void write_image(spry_stream stream, const char *path, spry_buffer decibels, int64_t count) {
   spry_buffer upright, pixels;
   must(spry_buffer_view(decibels, (int64_t[]){BINS, count}, (int64_t[]){-1, BINS}, 2, BINS - 1, &upright));
-  must(spry_buffer_create(stream, SPRY_UINT8, (int64_t[]){BINS, count}, 2, &pixels));
+  must(spry_buffer_create(stream, SPRY_UINT8, SPRY_SHAPE(BINS, count), &pixels));
   must(spry_launch_text(stream, "float32 db", "uint8 grey", "grey = min(max((db + 60) * 2.55f, 0), 255)", NULL,
-                        (spry_arg[]){spry_arg_buffer(upright), spry_arg_buffer(pixels)}, 2));
+                        SPRY_ARGS(spry_arg_buffer(upright), spry_arg_buffer(pixels))));
   char header[64];
   snprintf(header, sizeof header, "P5\n%" PRId64 " %d\n255\n", count, BINS);
   write_file(stream, path, header, pixels);
