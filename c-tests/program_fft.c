@@ -177,7 +177,8 @@ static void every_power_of_two_is_one_step(void) {
       OK(spry_buffer_to_host(test_stream(), plain, y.host, dtype_bytes(out, y.size)));
 
       recording recorder = begin_recording();
-      around_a_transform(recorder.stream, x, y.buffer, has_before ? temporary(&recorder, in, SHAPE(rows, length)) : none,
+      around_a_transform(recorder.stream, x, y.buffer,
+                         has_before ? temporary(&recorder, in, SHAPE(rows, length)) : none,
                          has_after ? temporary(&recorder, out, DIMS(y)) : none, direction);
       spry_program program = end_recording(&recorder);
       context("%s of %s", description_of(program), spry_dtype_name(in));
@@ -188,6 +189,6 @@ static void every_power_of_two_is_one_step(void) {
   }
 }
 
-TEST_MAIN(CASE(every_power_of_two_is_one_step), CASE(a_spectrogram_of_many_frames), CASE(a_spectrogram_with_an_odd_length_and_hop),
-          CASE(a_two_dimensional_filter_in_place), CASE(a_result_that_overwrites_what_other_rows_read),
-          CASE(values_on_both_sides_that_are_used_again))
+TEST_MAIN(CASE(every_power_of_two_is_one_step), CASE(a_spectrogram_of_many_frames),
+          CASE(a_spectrogram_with_an_odd_length_and_hop), CASE(a_two_dimensional_filter_in_place),
+          CASE(a_result_that_overwrites_what_other_rows_read), CASE(values_on_both_sides_that_are_used_again))

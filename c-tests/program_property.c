@@ -154,7 +154,9 @@ static void random_programs(void) {
   for (int round = 0; round < property_rounds(10) && failures() < 3; round++) {
     size_t mark = owned_mark();
     set_setting("program.fft_callbacks", round % 4 == 3 ? "on" : "auto");
-    try_program(random_bits(), quick() || round % 3 ? 48 : 400);
+    /* A GPU joins transforms whose length is a power of two in a way of their own. */
+    const int64_t sides[] = {64, 48, 400, 48, 256};
+    try_program(random_bits(), sides[round % (quick() ? 2 : COUNT(sides))]);
     free_since(mark);
   }
 }
