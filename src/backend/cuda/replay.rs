@@ -18,6 +18,7 @@ pub struct Replays {
     entries: Vec<Repeated>,
     /// The entry to give up next.
     hand: usize,
+    behind_large: bool,
 }
 
 struct Repeated {
@@ -44,7 +45,9 @@ impl Replays {
         grid: &Grid,
         arguments: &[u8],
     ) -> Result<bool> {
-        if grid.blocks[0] > MOST_BLOCKS {
+        // Behind a large launch the host has time to spare, and only a plain launch can overlap that one's end.
+        let is_large = grid.blocks[0] > MOST_BLOCKS;
+        if std::mem::replace(&mut self.behind_large, is_large) || is_large {
             return Ok(false);
         }
         let (grid, module) = (rounded(grid), Module::of(function)?);

@@ -9,10 +9,10 @@ use crate::codegen::{Access, Path};
 
 /// Enough blocks for several waves on the largest cards, so that the last wave is a small part of the time.
 const BLOCKS_WANTED: i64 = 4096;
-const MOST_SPLITS: i64 = 2048;
+const MOST_SPLITS: i64 = 4096;
 /// Items that a thread should take before more lanes, or more splits, are worth their combining.
 const ITEMS_PER_LANE: i64 = 8;
-const ITEMS_PER_SPLIT_LANE: i64 = 16;
+const ITEMS_PER_SPLIT_LANE: i64 = 12;
 /// Each kept column of a thread is an accumulator in registers.
 const MOST_VECTOR_ACROSS: i64 = 4;
 const WARP: i64 = 32;
