@@ -1,8 +1,8 @@
-//! A lock for critical sections of a few dozen instructions, and polite waiting.
+//! Locks that cost one locked instruction, and polite waiting.
 
-use parking_lot::lock_api::{Mutex, RawMutex};
+use parking_lot::lock_api::{Mutex, MutexGuard, RawMutex};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Unlocks with a plain store where a parking mutex needs a second atomic operation. Those operations are most of
 /// what a cached allocation costs. Never hold one across a system or driver call.
@@ -24,7 +24,7 @@ unsafe impl RawMutex for Spin {
 
     #[inline]
     fn try_lock(&self) -> Option<()> {
-        (!self.0.swap(true, Ordering::Acquire)).then_some(())
+        (!self.0.swap(true, Ordering::SeqCst)).then_some(())
     }
 
     #[inline]
@@ -32,8 +32,66 @@ unsafe impl RawMutex for Spin {
         self.0.store(false, Ordering::Release);
     }
 
+    #[inline]
     fn is_locked(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.load(Ordering::SeqCst)
+    }
+}
+
+/// As cheap as a `ShortLock`, for one that may be held for long: waiters line up, and none starves. Taking it and
+/// `is_locked` are sequentially consistent.
+pub type FairLock<T> = Mutex<Fair, T>;
+pub type FairGuard<'a, T> = MutexGuard<'a, Fair, T>;
+
+pub struct Fair {
+    held: Spin,
+    /// Set once the first in line has waited too long. Newcomers then join the line.
+    starving: AtomicBool,
+    line: parking_lot::Mutex<()>,
+}
+
+impl Fair {
+    const PATIENCE: Duration = Duration::from_millis(1);
+
+    #[cold]
+    fn line_up(&self) {
+        let (began, _first) = (Instant::now(), self.line.lock());
+        wait_until(|| {
+            if began.elapsed() > Self::PATIENCE {
+                self.starving.store(true, Ordering::Relaxed);
+            }
+            !self.held.is_locked() && self.held.try_lock().is_some()
+        });
+        self.starving.store(false, Ordering::Relaxed);
+    }
+}
+
+// SAFETY: it is held exactly when `held` is.
+unsafe impl RawMutex for Fair {
+    const INIT: Self = Self { held: Spin::INIT, starving: AtomicBool::new(false), line: parking_lot::Mutex::new(()) };
+    type Guard = ();
+
+    #[inline]
+    fn lock(&self) {
+        if self.try_lock().is_none() {
+            self.line_up();
+        }
+    }
+
+    #[inline]
+    fn try_lock(&self) -> Option<()> {
+        if self.starving.load(Ordering::Relaxed) { None } else { self.held.try_lock() }
+    }
+
+    #[inline]
+    unsafe fn unlock(&self, (): ()) {
+        // SAFETY: the caller holds the lock.
+        unsafe { self.held.unlock(()) }
+    }
+
+    #[inline]
+    fn is_locked(&self) -> bool {
+        self.held.is_locked()
     }
 }
 

@@ -60,7 +60,7 @@ fn run_command(target: &Target, command: &spry_arg, entries: &[spry_arg], checks
     }
     let [direction, norm] = command.bits.map(|value| value.min(u32::MAX.into()) as u32);
     fft::with_transform([first, second], axes, [direction, norm, 0], |spec, arguments| {
-        issue(Action::Fft(&spec), arguments)
+        issue(Action::Fft(spec), arguments)
     })
 }
 

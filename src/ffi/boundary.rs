@@ -134,10 +134,10 @@ pub unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<Cow<'a, str
 /// As for `array`.
 #[inline]
 pub unsafe fn axes<'a>(pointer: *const i32, count: usize) -> Result<Axes<'a>> {
-    // SAFETY: the caller's promise.
     if count == usize::MAX {
         Ok(Axes::All)
     } else {
+        // SAFETY: the caller's promise.
         unsafe { array(pointer, count, MAX_RANK, "axes") }.map(Axes::Listed)
     }
 }

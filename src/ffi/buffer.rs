@@ -1,14 +1,15 @@
 //! Making buffers, and moving their contents to and from the host.
 
-use super::boundary::{dense, fixed_text, guard, produce, produce_struct};
+use super::boundary::{array, dense, fixed_text, guard, produce, produce_struct};
 use super::constants::{SPRY_BUFFER_CONTIGUOUS, SPRY_BUFFER_HOST_VISIBLE, SPRY_BUFFER_READ_ONLY};
 use super::error::spry_error;
-use super::objects::{self, BUFFERS, Target, new_buffer};
+use super::objects::{self, Target, new_buffer};
+use super::spares::{self, Shell};
 use super::types::{spry_buffer, spry_buffer_info, spry_dtype, spry_stream};
 use crate::backend::MemoryKind;
 use crate::base::Result;
 use crate::kernel;
-use crate::layout::{Dtype, Layout};
+use crate::layout::{Dtype, Layout, MAX_RANK};
 use crate::program::Argument;
 use crate::runtime::{Buffer, Stream};
 use std::ffi::c_void;
@@ -55,14 +56,23 @@ pub unsafe extern "C" fn spry_buffer_create(
 ) -> *mut spry_error {
     // SAFETY: the pointers are as the header requires.
     unsafe {
-        produce(out, || {
-            let (target, (dtype, layout)) = (Target::of(stream)?, dense(dtype, shape, rank)?);
-            new_buffer(match &*target {
-                Target::Stream(stream) => Buffer::allocate(stream, MemoryKind::Own, dtype, layout)?,
-                Target::Recorder(recorder) => recorder.create_buffer(dtype, layout)?,
-            })
+        produce(out, || match Shell::for_stream(stream) {
+            Some(shell) => shell.fill(Dtype::from_code(dtype)?, array(shape, rank, MAX_RANK, "shape")?),
+            None => create_anew(stream, dtype, shape, rank),
         })
     }
+}
+
+/// # Safety
+/// `shape` is as the header requires.
+#[inline(never)]
+unsafe fn create_anew(stream: spry_stream, dtype: spry_dtype, shape: *const i64, rank: usize) -> Result<spry_buffer> {
+    // SAFETY: the caller's promise.
+    let (target, (dtype, layout)) = (Target::of(stream)?, unsafe { dense(dtype, shape, rank)? });
+    new_buffer(match &*target {
+        Target::Stream(stream) => Buffer::allocate(stream, MemoryKind::Own, dtype, layout)?,
+        Target::Recorder(recorder) => recorder.create_buffer(dtype, layout)?,
+    })
 }
 
 /// As `spry_buffer_create`, in memory that the host and the stream's device both address: page-locked, if that is a
@@ -186,5 +196,5 @@ pub unsafe extern "C" fn spry_buffer_describe(buffer: spry_buffer, out: *mut spr
 /// The storage is reused once its last view is freed and its queued work has run. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_buffer_free(buffer: spry_buffer) -> *mut spry_error {
-    guard(|| BUFFERS.remove(buffer.id, "buffer"))
+    guard(|| spares::free(buffer))
 }

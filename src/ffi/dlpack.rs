@@ -70,7 +70,12 @@ fn export(stream: &Stream, buffer: &Buffer) -> Result<*mut DLManagedTensorVersio
         // After a fork the guard runs nothing, and the memory is best left alone.
         let mut parts = std::mem::ManuallyDrop::new(Some((tensor, buffer)));
         // SAFETY: the error is the guard's, and no one else sees it.
-        unsafe { super::error::spry_error_free(super::boundary::guard(|| Ok(drop(parts.take())))) };
+        unsafe {
+            super::error::spry_error_free(super::boundary::guard(|| {
+                drop(parts.take());
+                Ok(())
+            }))
+        };
     }
     let data = exported(stream, buffer)?;
     let held = Box::new(buffer.clone());

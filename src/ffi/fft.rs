@@ -16,17 +16,26 @@ fn arguments<'a>(spec: &Spec, input: &'a Buffer, output: &'a Buffer) -> [Argumen
     [Argument::Buffer { buffer: input, written: spec.overwrite_input }, Argument::written(output)]
 }
 
+#[inline(always)]
+fn perform(target: &Target, action: Action, arguments: &[Argument; 2]) -> Result<()> {
+    match target {
+        Target::Stream(stream) => action.run_on_pair(stream, arguments),
+        recorder => recorder.perform(action, arguments),
+    }
+}
+
 /// Checks a transform from one buffer to another, and hands it to `body`.
+#[inline]
 pub fn with_transform<R>(
     [input, output]: [spry_buffer; 2],
     axes: Axes,
     [direction, norm, flags]: [u32; 3],
-    body: impl FnOnce(Spec, &[Argument]) -> Result<R>,
+    body: impl FnOnce(&Spec, &[Argument; 2]) -> Result<R>,
 ) -> Result<R> {
     let (input, output) = (objects::buffer(input, "in")?, objects::buffer(output, "out")?);
     let spec = Spec::new(input.view(), output.view(), axes, direction, norm, flags)?;
     let arguments = arguments(&spec, &input, &output);
-    body(spec, &arguments)
+    body(&spec, &arguments)
 }
 
 /// What `numpy.fft` does, over axes as `spry_reduce` takes them; the other axes are the batch. `direction` is
@@ -63,7 +72,7 @@ pub unsafe extern "C" fn spry_fft_with(
         // SAFETY: the pointer is as the header requires.
         let (target, axes) = (Target::of(stream)?, unsafe { boundary::axes(axes, axis_count)? });
         with_transform([r#in, out], axes, [direction, norm, flags], |spec, arguments| {
-            target.perform(Action::Fft(&spec), arguments)
+            perform(&target, Action::Fft(spec), arguments)
         })
     })
 }
@@ -109,7 +118,7 @@ pub extern "C" fn spry_fft_plan_run(
         let (target, plan) = (Target::of(stream)?, FFT_PLANS.get(plan.id, "plan")?);
         let (input, output) = (objects::buffer(r#in, "in")?, objects::buffer(out, "out")?);
         plan.check(target.stream().device(), input.view(), output.view())?;
-        target.perform(Action::Planned(&plan), &arguments(plan.spec(), &input, &output))
+        perform(&target, Action::Planned(&plan), &arguments(plan.spec(), &input, &output))
     })
 }
 

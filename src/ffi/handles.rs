@@ -6,7 +6,7 @@
 use crate::base::Result;
 use crate::base::lock::ShortLock;
 use std::cell::UnsafeCell;
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::*};
 
@@ -20,18 +20,21 @@ const FIRST_CHUNK: u64 = 64;
 const CHUNKS: usize = 22;
 /// A slot's state is its generation (32 bits), this bit, and its pins (31).
 const LIVE: u64 = 1 << 31;
+const PINS: u64 = LIVE - 1;
 
 /// On cache lines of its own, so that threads which pin different objects do not meet.
-#[repr(align(128))]
-struct Slot<T> {
+#[repr(C, align(128))]
+struct Slot<T: 'static> {
     state: AtomicU64,
     value: UnsafeCell<MaybeUninit<T>>,
+    table: &'static Table<T>,
+    index: u32,
 }
 
-// SAFETY: the value is written only while the slot is vacant, shared only while pinned, and dropped by any one thread.
+// SAFETY: the value is written only while no handle names it, shared only while pinned, and dropped by any one thread.
 unsafe impl<T: Send + Sync> Sync for Slot<T> {}
 
-pub struct Table<T> {
+pub struct Table<T: 'static> {
     kind: u64,
     chunks: [OnceLock<Box<[Slot<T>]>>; CHUNKS],
     vacancies: ShortLock<Vacancies>,
@@ -41,14 +44,19 @@ struct Vacancies {
     reusable: Vec<u32>,
     /// The first index that has never been used.
     fresh: u32,
-    live: u64,
 }
 
-pub struct Pinned<T: 'static> {
-    table: &'static Table<T>,
+/// A handle whose slot has been found. It keeps nothing alive.
+pub struct Located<T: 'static> {
     slot: &'static Slot<T>,
-    index: u32,
+    /// The slot's state, without pins, while the handle is valid.
+    valid: u64,
 }
+
+pub struct Pinned<T: 'static>(&'static Slot<T>);
+
+/// An object that is still in its slot, though no handle names it and nothing pins it.
+pub struct Unnamed<T: 'static>(&'static Slot<T>);
 
 #[inline]
 fn place(index: u32) -> (usize, usize) {
@@ -59,60 +67,49 @@ fn place(index: u32) -> (usize, usize) {
 
 impl<T> Table<T> {
     pub const fn new(kind: u64) -> Self {
-        let vacancies = ShortLock::new(Vacancies { reusable: Vec::new(), fresh: 0, live: 0 });
+        let vacancies = ShortLock::new(Vacancies { reusable: Vec::new(), fresh: 0 });
         Self { kind, chunks: [const { OnceLock::new() }; CHUNKS], vacancies }
     }
 
+    /// Counted when asked, so that making and freeing handles need not keep count.
     pub fn live(&self) -> u64 {
-        self.vacancies.lock().live
+        let used = self.vacancies.lock().fresh as usize;
+        let slots = self.chunks.iter().filter_map(OnceLock::get).flatten().take(used);
+        slots.filter(|slot| slot.state.load(Relaxed) & (LIVE | PINS) != 0).count() as u64
     }
 
     #[inline]
-    pub fn insert(&self, value: T) -> Result<u64> {
+    pub fn insert(&'static self, value: T) -> Result<u64> {
         let mut vacancies = self.vacancies.lock();
         let index = vacancies.reusable.pop().unwrap_or(vacancies.fresh);
         let (chunk, within) = place(index);
         if chunk == CHUNKS {
-            bail!(OutOfMemory, "there are {} {} handles, and no room for more", vacancies.live, self.noun());
+            bail!(OutOfMemory, "there are {index} {} handles, and no room for more", self.noun());
         }
         vacancies.fresh = vacancies.fresh.max(index + 1);
-        vacancies.live += 1;
         drop(vacancies);
-        let vacant = |_| Slot { state: AtomicU64::new(0), value: UnsafeCell::new(MaybeUninit::uninit()) };
+        let vacant = |offset: u64| Slot {
+            state: AtomicU64::new(0),
+            value: UnsafeCell::new(MaybeUninit::uninit()),
+            table: self,
+            index: index - within as u32 + offset as u32,
+        };
         let slot = &self.chunks[chunk].get_or_init(|| (0..FIRST_CHUNK << chunk).map(vacant).collect())[within];
         // SAFETY: a vacant slot belongs to the thread that took its index, and cannot be pinned until it is live.
         unsafe { (*slot.value.get()).write(value) };
-        let state = slot.state.load(Relaxed);
-        slot.state.store(state | LIVE, Release);
-        Ok(self.kind << KIND_SHIFT | state >> 32 << INDEX_BITS | u64::from(index))
+        Ok(Unnamed(slot).name())
     }
 
-    /// The slot and its index, with the upper 33 bits that its state has while `id` is valid.
     #[inline]
-    fn find(&self, id: u64) -> Option<(&Slot<T>, u32, u64)> {
-        let index = id as u32 & ((1 << INDEX_BITS) - 1);
-        let (chunk, within) = place(index);
+    pub fn locate(&'static self, id: u64) -> Option<Located<T>> {
+        let (chunk, within) = place(id as u32 & ((1 << INDEX_BITS) - 1));
         let slot = self.chunks.get(chunk)?.get()?.get(within).filter(|_| id >> KIND_SHIFT == self.kind)?;
-        Some((slot, index, id >> INDEX_BITS << 32 | LIVE))
-    }
-
-    #[inline]
-    pub fn is_live(&self, id: u64) -> bool {
-        self.find(id).is_some_and(|(slot, _, valid)| slot.state.load(Acquire) & !(LIVE - 1) == valid)
-    }
-
-    #[inline]
-    fn update(&self, id: u64, change: impl Fn(u64) -> u64) -> Option<(&Slot<T>, u32, u64)> {
-        self.find(id).and_then(|(slot, index, valid)| {
-            let before =
-                slot.state.fetch_update(AcqRel, Acquire, |state| (state & !(LIVE - 1) == valid).then(|| change(state)));
-            Some((slot, index, before.ok()?))
-        })
+        Some(Located::new(slot, id))
     }
 
     #[inline]
     pub fn try_get(&'static self, id: u64) -> Option<Pinned<T>> {
-        self.update(id, |state| state + 1).map(|(slot, index, _)| Pinned { table: self, slot, index })
+        self.locate(id)?.pin()
     }
 
     /// `name` is the argument's, for the error.
@@ -123,34 +120,24 @@ impl<T> Table<T> {
 
     /// Ends the handle, and keeps its object pinned for the caller.
     pub fn take(&'static self, id: u64, name: &str) -> Result<Pinned<T>> {
-        let (slot, index, _) = self.update(id, |state| state - LIVE + 1).ok_or_else(|| self.refusal(id, name))?;
-        Ok(Pinned { table: self, slot, index })
+        let take = |found: Located<T>| found.update(|state| state - LIVE + 1).map(|_| Pinned(found.slot));
+        self.locate(id).and_then(take).ok_or_else(|| self.refusal(id, name))
     }
 
     /// Does nothing for 0.
     #[inline]
-    pub fn remove(&self, id: u64, name: &str) -> Result<()> {
-        if id != 0 {
-            let (slot, index, before) = self.update(id, |state| state - LIVE).ok_or_else(|| self.refusal(id, name))?;
-            if before & (LIVE - 1) == 0 {
-                self.vacate(slot, index);
-            }
-        }
-        Ok(())
+    pub fn remove(&'static self, id: u64, name: &str) -> Result<()> {
+        self.unname(id, name).map(drop)
     }
 
-    #[inline(never)]
-    fn vacate(&self, slot: &Slot<T>, index: u32) {
-        // SAFETY: the slot is neither live nor pinned, and only the thread that made it so gets here.
-        let value = unsafe { (*slot.value.get()).assume_init_read() };
-        // A slot whose generation runs out is retired, so that no handle ever becomes valid again.
-        let next = slot.state.load(Relaxed).checked_add(1 << 32);
-        next.inspect(|&state| slot.state.store(state, Relaxed));
-        let mut vacancies = self.vacancies.lock();
-        vacancies.live -= 1;
-        vacancies.reusable.extend(next.map(|_| index));
-        drop(vacancies);
-        drop(value);
+    /// As `remove`, but gives the object to the caller, unless it is pinned.
+    #[inline]
+    pub fn unname(&'static self, id: u64, name: &str) -> Result<Option<Unnamed<T>>> {
+        match self.locate(id).and_then(|found| Some((found.slot, found.update(|state| state - LIVE)?))) {
+            Some((slot, before)) if before & PINS == 0 => Ok(slot.next_generation()),
+            None if id != 0 => Err(self.refusal(id, name)),
+            _ => Ok(None),
+        }
     }
 
     fn noun(&self) -> &'static str {
@@ -171,22 +158,106 @@ impl<T> Table<T> {
     }
 }
 
+impl<T> Slot<T> {
+    /// Only for the thread that left the slot neither live nor pinned. A slot whose generation runs out is emptied and
+    /// retired, so that no handle ever becomes valid again.
+    #[inline]
+    fn next_generation(&'static self) -> Option<Unnamed<T>> {
+        let Some(state) = self.state.load(Relaxed).checked_add(1 << 32) else {
+            // SAFETY: the slot holds a value, which nothing can reach any more.
+            unsafe { (*self.value.get()).assume_init_drop() };
+            return None;
+        };
+        self.state.store(state, Relaxed);
+        Some(Unnamed(self))
+    }
+
+    #[cold]
+    fn end_last_pin(&'static self) {
+        drop(self.next_generation());
+    }
+}
+
+impl<T> Located<T> {
+    #[inline]
+    fn new(slot: &'static Slot<T>, id: u64) -> Self {
+        Self { slot, valid: id >> INDEX_BITS << 32 | LIVE }
+    }
+
+    #[inline]
+    pub fn is_live(&self) -> bool {
+        self.slot.state.load(Acquire) & !PINS == self.valid
+    }
+
+    #[inline]
+    pub fn pin(&self) -> Option<Pinned<T>> {
+        self.update(|state| state + 1).map(|_| Pinned(self.slot))
+    }
+
+    /// Gives the state before the change, if the handle was valid.
+    #[inline]
+    fn update(&self, change: impl Fn(u64) -> u64) -> Option<u64> {
+        let mut state = self.valid;
+        loop {
+            match self.slot.state.compare_exchange_weak(state, change(state), AcqRel, Acquire) {
+                Ok(_) => return Some(state),
+                Err(found) if found & !PINS == self.valid => state = found,
+                Err(_) => return None,
+            }
+        }
+    }
+}
+
+impl<T> Pinned<T> {
+    /// `id` is the handle that was pinned.
+    #[inline]
+    pub fn located(&self, id: u64) -> Located<T> {
+        Located::new(self.0, id)
+    }
+}
+
 impl<T> std::ops::Deref for Pinned<T> {
     type Target = T;
 
     #[inline]
     fn deref(&self) -> &T {
         // SAFETY: the slot was live when pinned, and is not vacated while a pin remains.
-        unsafe { (*self.slot.value.get()).assume_init_ref() }
+        unsafe { (*self.0.value.get()).assume_init_ref() }
     }
 }
 
 impl<T> Drop for Pinned<T> {
     #[inline]
     fn drop(&mut self) {
-        if self.slot.state.fetch_sub(1, AcqRel) as u32 == 1 {
-            self.table.vacate(self.slot, self.index);
+        if self.0.state.fetch_sub(1, AcqRel) as u32 == 1 {
+            self.0.end_last_pin();
         }
+    }
+}
+
+impl<T> Unnamed<T> {
+    #[inline]
+    pub fn object(&mut self) -> &mut T {
+        // SAFETY: the slot holds a value, which only this can reach.
+        unsafe { (*self.0.value.get()).assume_init_mut() }
+    }
+
+    /// Gives the object a new handle.
+    #[inline]
+    pub fn name(self) -> u64 {
+        let slot = ManuallyDrop::new(self).0;
+        let state = slot.state.load(Relaxed);
+        slot.state.store(state | LIVE, Release);
+        slot.table.kind << KIND_SHIFT | state >> 32 << INDEX_BITS | u64::from(slot.index)
+    }
+}
+
+impl<T> Drop for Unnamed<T> {
+    #[inline(never)]
+    fn drop(&mut self) {
+        // SAFETY: the slot holds a value, which only this can reach, and is vacant from here on.
+        unsafe { (*self.0.value.get()).assume_init_drop() };
+        self.0.table.vacancies.lock().reusable.push(self.0.index);
     }
 }
 
@@ -199,12 +270,12 @@ mod tests {
         static TABLE: Table<u8> = Table::new(1);
         let first = TABLE.insert(1).unwrap();
         TABLE.remove(first, "first").unwrap();
-        TABLE.find(first).unwrap().0.state.store(u64::from(u32::MAX) << 32, Relaxed);
+        TABLE.locate(first).unwrap().slot.state.store(u64::from(u32::MAX) << 32, Relaxed);
         let last = TABLE.insert(2).unwrap();
         assert_eq!(*TABLE.get(last, "last").unwrap(), 2);
         TABLE.remove(last, "last").unwrap();
         let next = TABLE.insert(3).unwrap();
         assert_eq!(next as u32, 1, "a new slot");
-        assert!(!TABLE.is_live(first) && !TABLE.is_live(last) && TABLE.is_live(next));
+        assert_eq!([first, last, next].map(|id| TABLE.locate(id).unwrap().is_live()), [false, false, true]);
     }
 }

@@ -2,11 +2,11 @@
 
 use super::arguments::{Arguments, Held, MOST_ARGUMENTS, with_arguments, writes};
 use super::boundary::{self, array, guard, produce_text, read_struct, text};
-use super::constants::{SPRY_ARG_BUFFER, SPRY_ARG_HOST};
+use super::constants::SPRY_ARG_BUFFER;
 use super::error::spry_error;
 use super::kernel::define;
 use super::objects::{Kernel, Target};
-use super::repeat::Repeat;
+use super::repeat::{Repeat, host_places};
 use super::types::{spry_arg, spry_grid, spry_kernel, spry_kernel_options, spry_stream};
 use crate::backend::{Dialect, Grid};
 use crate::base::Result;
@@ -42,7 +42,6 @@ unsafe fn launch_elementwise(stream: &Stream, kernel: spry_kernel, args: &[spry_
     // SAFETY: the caller's promise.
     Kernel::with_repeat(kernel, |kernel, repeat| unsafe {
         match repeat.launch(stream, args, takes_host) {
-            Some(Ok(())) if takes_host && !stream.device().is_host => stream.sync(),
             Some(outcome) => outcome,
             None => launch_the_whole_way(stream, kernel, repeat, args, takes_host),
         }
@@ -59,14 +58,14 @@ unsafe fn launch_the_whole_way(
 ) -> Result<()> {
     let definition = kernel.definition(Some(false))?;
     let mut held = Held::default();
-    let (mut arguments, mut resolved) = (Arguments::new(), Resolved::default());
+    let mut arguments = Arguments::new();
+    let mut resolved = Resolved::default();
     held.resolve(args, takes_host, writes(definition), &mut arguments)?;
     Action::Kernel(definition, Axes::NONE).resolve(stream.device(), &arguments, &mut resolved)?;
     let mut work = stream.work(&resolved.accesses);
     if takes_host {
-        let on_host = args.iter().rfold(0, |bits, arg| bits << 1 | u64::from(arg.kind == SPRY_ARG_HOST));
         // SAFETY: the caller's promise, and views of host data are contiguous.
-        unsafe { kernel::launch_on_host_data(&mut work, definition, &resolved.values, on_host)? };
+        unsafe { kernel::launch_on_host_data(&mut work, definition, &resolved.values, host_places(args))? };
     } else {
         kernel::run(&mut work, definition, &resolved.values, Axes::NONE)?;
     }

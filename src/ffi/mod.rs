@@ -23,6 +23,7 @@ mod objects;
 mod program;
 mod repeat;
 mod sharing;
+mod spares;
 mod stream;
 mod types;
 mod view;

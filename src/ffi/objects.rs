@@ -1,6 +1,6 @@
 //! What the handles stand for.
 
-use super::handles::{Pinned, Table};
+use super::handles::{Located, Pinned, Table};
 use super::repeat::Repeat;
 use super::types::{spry_buffer, spry_kernel, spry_stream};
 use crate::base::Result;
@@ -83,11 +83,16 @@ pub fn new_buffer(buffer: Buffer) -> Result<spry_buffer> {
 
 const RECENT_KERNELS: usize = 64;
 
-/// A handle's id, with a thread's own reference to its kernel and memory of its last arguments.
-type Recent = Cell<Option<Box<(u64, Kernel, Repeat)>>>;
+/// A thread's own reference to a handle's kernel, and its memory of the last arguments.
+struct Recent {
+    id: u64,
+    handle: Located<Kernel>,
+    kernel: Kernel,
+    repeat: Repeat,
+}
 
 thread_local! {
-    static RECENT: [Recent; RECENT_KERNELS] = const { [const { Cell::new(None) }; RECENT_KERNELS] };
+    static RECENT: [Cell<Option<Box<Recent>>>; RECENT_KERNELS] = const { [const { Cell::new(None) }; RECENT_KERNELS] };
 }
 
 impl Kernel {
@@ -105,17 +110,20 @@ impl Kernel {
         // SAFETY: the thread's locals are not destroyed in the middle of one of its calls.
         let home = home.map(|home| unsafe { &*home });
         let mut entry = match home.and_then(Cell::take) {
-            Some(entry) if entry.0 == id && KERNELS.is_live(id) => entry,
-            _ => Self::look_up(id)?,
+            Some(entry) if entry.id == id && entry.handle.is_live() => entry,
+            other => Self::look_up(id, other)?,
         };
-        let outcome = body(&entry.1, &mut entry.2);
-        home.into_iter().zip([entry]).for_each(|(home, entry)| home.set(Some(entry)));
+        let outcome = body(&entry.kernel, &mut entry.repeat);
+        if let Some(home) = home {
+            home.set(Some(entry));
+        }
         outcome
     }
 
     #[cold]
-    fn look_up(id: u64) -> Result<Box<(u64, Self, Repeat)>> {
-        Ok(Box::new((id, KERNELS.get(id, "kernel")?.clone(), Repeat::default())))
+    fn look_up(id: u64, _displaced: Option<Box<Recent>>) -> Result<Box<Recent>> {
+        let kernel = KERNELS.get(id, "kernel")?;
+        Ok(Box::new(Recent { id, handle: kernel.located(id), kernel: kernel.clone(), repeat: Repeat::default() }))
     }
 
     pub fn forget_recent() {

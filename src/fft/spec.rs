@@ -25,7 +25,7 @@ pub struct Spec {
 }
 
 impl Spec {
-    #[inline]
+    #[inline(always)]
     pub fn new(input: View, output: View, axes: Axes, direction: u32, norm: u32, flags: u32) -> Result<Self> {
         require!(direction <= 1, "direction is {direction}; expected SPRY_FFT_FORWARD (0) or SPRY_FFT_INVERSE (1)");
         require!(flags & !OVERWRITE_INPUT == 0, "flags is {flags:#x}; expected 0 or SPRY_FFT_OVERWRITE_INPUT");

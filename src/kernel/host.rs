@@ -28,10 +28,21 @@ pub struct HostArray {
 pub struct Staged {
     pub pointers: SmallVec<[u64; 4]>,
     /// If they are in mapped memory: a zeroed word beside them.
-    flag: Option<u64>,
+    pub(super) flag: Option<u64>,
 }
 
 impl HostArray {
+    pub(super) fn of_argument(definition: &Definition, index: usize, view: &View) -> Self {
+        let parameter = &definition.text.parameters[index];
+        Self {
+            data: view.pointer(),
+            bytes: view.bytes(),
+            read: definition.overwritten >> index & 1 == 0 || !view.is_plain_bytes(),
+            written: parameter.output,
+            scattered: parameter.raw && parameter.output,
+        }
+    }
+
     /// # Safety
     /// The arrays are valid as described until `collect`, and `work` is live on a GPU.
     pub unsafe fn stage(work: &mut Work, arrays: &[Self]) -> Result<Staged> {
@@ -103,15 +114,8 @@ pub unsafe fn launch_on_host_data(
         // Staged apart, outputs that overlap would pass unnoticed.
         check_overlap(&definition.bound(&bind(&definition.text, args, Axes::NONE)?.slots).routine, args)?;
     }
-    let arrays: SmallVec<[_; 4]> = views()
-        .map(|(index, view, parameter)| HostArray {
-            data: view.pointer(),
-            bytes: view.bytes(),
-            read: definition.overwritten >> index & 1 == 0 || !view.is_plain_bytes(),
-            written: parameter.output,
-            scattered: parameter.raw && parameter.output,
-        })
-        .collect();
+    let arrays: SmallVec<[_; 4]> =
+        views().map(|(index, view, _)| HostArray::of_argument(definition, index, view)).collect();
     // SAFETY: the caller's promise.
     let staged = unsafe { HostArray::stage(work, &arrays)? };
     let mut values: SmallVec<[Value; 8]> = args.into();

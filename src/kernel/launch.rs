@@ -1,19 +1,19 @@
 //! The launch path. Each thread remembers the last plan of the kernels that it uses, so a launch with the layouts of
 //! the one before only patches addresses and scalars. That memory is invisible to callers, and shared with no one.
 
-use super::{Change, Compiled, Definition, Plan, Problem, Value, bind, binding::Binding, bundle, check_overlap, copy};
+use super::{Compiled, Definition, Plan, Problem, Value, bind, binding::Binding, bundle, check_overlap, copy};
 use crate::backend::Dialect;
 use crate::base::{Result, settings};
-use crate::codegen;
+use crate::codegen::{self, Role, Slot};
 use crate::layout::{Axes, Dims, Dtype, Layout, View};
-use crate::runtime::{Stream, Work};
+use crate::runtime::Work;
 use smallvec::SmallVec;
 use std::cell::Cell;
 use std::sync::Arc;
 
 const REMEMBERED_KERNELS: usize = 64;
 /// Variants depend on addresses only up to this alignment, in half-bytes.
-const ALIGNMENT: u64 = 32;
+pub(super) const ALIGNMENT: u64 = 32;
 
 thread_local! {
     static RECENT: [Cell<Option<Box<Recent>>>; REMEMBERED_KERNELS] = const { [const { Cell::new(None) }; REMEMBERED_KERNELS] };
@@ -44,6 +44,14 @@ impl Seen {
             Value::Scalar(scalar) => Self::Scalar(scalar.dtype),
             Value::Size(size) => Self::Size(*size),
         }
+    }
+
+    /// As `of`, in place, for a value of the same kind and dtype. An array is contiguous.
+    #[inline]
+    fn resize(&mut self, value: &Value) -> Result<()> {
+        let (Self::Array(_, phase, layout), Value::Array(view)) = (self, value) else { return Ok(()) };
+        *phase = view.at % ALIGNMENT;
+        layout.make_contiguous(view.layout.shape())
     }
 
     #[inline]
@@ -106,6 +114,22 @@ impl Recent {
         }
     }
 
+    /// The new shape, if the last binding holds as it is: the same types, and contiguous arrays of that one shape.
+    #[inline]
+    fn resized<'a>(&self, compiled: &Compiled, args: &[Value<'a>], axes: Axes) -> Option<&'a [i64]> {
+        let (slots, shape) = (&compiled.routine.slots, args.iter().find_map(Value::array)?.layout.shape());
+        let binds = |((slot, seen), arg): ((&Slot, &Seen), &Value)| match (slot.role, arg) {
+            (Role::Elements { .. }, Value::Array(View { dtype, layout, .. })) => {
+                *dtype == slot.dtype && layout.is_contiguous() && layout.shape().iter().eq(shape)
+            }
+            (Role::Scalar, _) => seen.is(arg),
+            _ => false,
+        };
+        let elementwise = !compiled.traits.reduces && matches!(axes, Axes::Listed([]));
+        let complete = args.len() == slots.len() && args.len() == self.seen.len();
+        (elementwise && complete && slots.iter().zip(&self.seen).zip(args).all(binds)).then_some(shape)
+    }
+
     #[inline(never)]
     fn plan_anew(
         &mut self,
@@ -116,6 +140,16 @@ impl Recent {
         key: (u64, usize, u64),
     ) -> Result<()> {
         let same_kernel = std::mem::take(&mut self.key) == key;
+        if let Some(compiled) = self.compiled.as_ref().filter(|_| same_kernel)
+            && let Some(shape) = self.resized(compiled, args, axes)
+        {
+            self.plan.prepare(work, compiled, &Problem { values: args, shape, reduced: 0, band_of: None })?;
+            self.seen.iter_mut().zip(args).try_for_each(|(seen, arg)| seen.resize(arg))?;
+            self.shape.clear();
+            shape.iter().for_each(|&length| self.shape.push(length));
+            self.key = key;
+            return Ok(());
+        }
         let binding = bind(&definition.text, args, axes)?;
         let known = self.compiled.take().filter(|compiled| same_kernel && *compiled.routine.slots == *binding.slots);
         let compiled = self.compiled.insert(known.unwrap_or_else(|| {
@@ -127,29 +161,6 @@ impl Recent {
         self.seen.extend(args.iter().map(Seen::of));
         (self.key, self.shape, self.reduced) = (key, binding.shape, binding.reduced);
         Ok(())
-    }
-}
-
-/// An elementwise launch that its holder vouches for: later ones differ only in scalars, or on the host in addresses.
-pub struct Prepared {
-    compiled: Arc<Compiled>,
-    plan: Plan,
-}
-
-impl Prepared {
-    /// `None` if these arguments need more than a launch.
-    pub fn new(stream: &Stream, definition: &Definition, args: &[Value]) -> Option<Self> {
-        let binding = bind(&definition.text, args, Axes::NONE).ok()?;
-        let (compiled, mut plan) = (definition.bound(&binding.slots), Plan::default());
-        (check_overlap(&compiled.routine, args).ok()? == 0).then_some(())?;
-        run_problem(&mut Work::rehearsal(stream), &compiled, &mut plan, &binding.problem(args)).ok()?;
-        Some(Self { compiled, plan })
-    }
-
-    #[inline]
-    pub fn submit(&mut self, work: &mut Work, change: impl Fn(usize) -> Change) -> Result<()> {
-        let outcome = self.plan.submit_changed(work, &self.compiled, change, 0);
-        outcome.map(drop).map_err(|error| error.within(format_args!("kernel {}", self.compiled.routine.name())))
     }
 }
 

@@ -3,12 +3,11 @@
 use super::compiled::Loaded;
 use super::traversal::{Pass, Traversal};
 use super::{Compiled, Problem, Value, checked};
-use crate::backend::{Dialect, Grid, Op};
+use crate::backend::{Dialect, Grid};
 use crate::base::Result;
 use crate::codegen::{Operand, Path, Role, Routine, Side, Variant};
 use crate::layout::{Dtype, Scalar, division_magic};
 use crate::runtime::Work;
-use std::borrow::Cow;
 use std::sync::Arc;
 
 /// What CUDA 12.1 takes.
@@ -46,7 +45,7 @@ struct Patch {
 }
 
 /// A slot's new value.
-pub enum Change {
+pub(super) enum Change {
     None,
     Scalar(Scalar),
     /// Of the first element, in half-bytes.
@@ -95,19 +94,21 @@ impl Plan {
     /// the word there when it ends; the result says whether it will.
     #[inline]
     pub fn submit(&mut self, work: &mut Work, compiled: &Compiled, values: &[Value], flag: u64) -> Result<bool> {
-        self.submit_changed(work, compiled, |slot| Change::to(&values[slot]), flag)
+        self.submit_changed(work, compiled, Some(|slot| Change::to(&values[slot])), flag)
     }
 
-    /// As `submit`, given only what differs from the last submission.
-    #[inline]
+    /// As `submit`, given only what differs from the last submission. `change` is `None` if nothing does.
+    #[inline(always)]
     pub(super) fn submit_changed(
         &mut self,
         work: &mut Work,
         compiled: &Compiled,
-        change: impl Fn(usize) -> Change,
+        change: Option<impl Fn(usize) -> Change>,
         flag: u64,
     ) -> Result<bool> {
-        self.block.patch(compiled, change)?;
+        if let Some(change) = change {
+            self.block.patch(compiled, change)?;
+        }
         let Some(grid) = self.grid else { return Ok(false) };
         if self.finish.is_some() || compiled.routine.checked {
             return self.submit_with_more(work, compiled, grid).map(|()| false);
@@ -135,14 +136,12 @@ impl Plan {
         record.map_or(Ok(()), |record| record.verdict(work, routine)).and(launched)
     }
 
-    #[inline]
+    #[inline(always)]
     fn launch(&self, work: &mut Work, grid: Grid, arguments: &[u8]) -> Result<()> {
         let Some(loaded) = &self.loaded else { return Ok(()) };
         // SAFETY: the traversal stays within the views that it was planned for, which callers take from the storages
         // of `work`; raw indices are the kernel's author's business.
-        unsafe {
-            work.submit(Op::Launch { function: Cow::Borrowed(&loaded.function), grid, arguments: arguments.into() })
-        }
+        unsafe { work.launch(&loaded.function, grid, arguments) }
     }
 }
 

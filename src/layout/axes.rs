@@ -12,13 +12,15 @@ pub enum Axes<'a> {
 impl Axes<'_> {
     pub const NONE: Self = Self::Listed(&[]);
 
+    #[inline]
     pub fn one(axis: i32, rank: usize) -> Result<usize> {
         let (axis, rank) = (i64::from(axis), rank as i64);
         require!((-rank..rank).contains(&axis), "axis {axis} is out of range for rank {rank}");
-        Ok(axis.rem_euclid(rank) as usize)
+        Ok(if axis < 0 { axis + rank } else { axis } as usize)
     }
 
     /// Bit `k` is set if axis `k` is named. A repeated axis is refused.
+    #[inline]
     pub fn mask(self, rank: usize) -> Result<u64> {
         let Self::Listed(axes) = self else {
             return Ok((1 << rank) - 1);

@@ -19,6 +19,7 @@ pub struct Space {
 
 impl Space {
     /// `axes` come outermost first. They are ordered and flipped to suit operand `leader`, then the others in turn.
+    #[inline]
     pub fn new(axes: impl DoubleEndedIterator<Item = Axis>, operands: usize, leader: usize) -> Self {
         let mut space = Self { axes: SmallVec::new(), origins: SmallVec::from_elem(0, operands) };
         for mut axis in axes.rev().filter(|axis| axis.length != 1) {
@@ -29,7 +30,10 @@ impl Space {
                 }
             }
             let place = space.axes.iter().rposition(|inner| !runs_inside(&axis, inner, leader));
-            space.axes.insert(place.map_or(0, |inner| inner + 1), axis);
+            match place.map_or(0, |inner| inner + 1) {
+                last if last == space.axes.len() => space.axes.push(axis),
+                place => space.axes.insert(place, axis),
+            }
         }
         space.axes.dedup_by(|outer, inner| {
             let continues = |(&outer, &stride): (&i64, &i64)| stride.checked_mul(inner.length) == Some(outer);
@@ -45,6 +49,7 @@ impl Space {
         space
     }
 
+    #[inline]
     pub fn count(&self) -> i64 {
         self.axes.iter().map(|axis| axis.length).product()
     }

@@ -42,6 +42,28 @@ impl Layout {
         Ok(Self { shape: lengths, strides, count, lowest: 0, highest, contiguous: true, overlaps_itself: false })
     }
 
+    /// As `contiguous`, in place.
+    #[inline]
+    pub fn make_contiguous(&mut self, shape: &[i64]) -> Result<()> {
+        if self.rank() != shape.len() {
+            return self.change_rank(shape);
+        }
+        let (count, mut step) = (checked_count(shape)?, 1);
+        for ((own, stride), &length) in self.shape.iter_mut().zip(&mut self.strides).zip(shape).rev() {
+            (*own, *stride) = (length, step);
+            step *= length.max(1);
+        }
+        (self.count, self.lowest, self.highest) = (count, 0, count - 1);
+        (self.contiguous, self.overlaps_itself) = (true, false);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn change_rank(&mut self, shape: &[i64]) -> Result<()> {
+        *self = Self::contiguous(shape)?;
+        Ok(())
+    }
+
     pub fn new(shape: &[i64], strides: &[i64]) -> Result<Self> {
         let mut layout = Self::contiguous(shape)?;
         let moving = || shape.iter().zip(strides).filter(|&(&length, _)| length > 1);

@@ -114,6 +114,23 @@ impl Action<'_> {
         self.submit(&mut stream.work(&resolved.accesses), &resolved.values)
     }
 
+    /// As `run`, and cheaper for two buffers, since nothing has to be collected.
+    #[inline(always)]
+    pub fn run_on_pair(&self, stream: &Stream, arguments: &[Argument; 2]) -> Result<()> {
+        let usable = |buffer: &Buffer, written| {
+            Argument::Buffer { buffer, written }.check(stream.device()).is_ok() && buffer.storage.is_placed()
+        };
+        match *arguments {
+            [Argument::Buffer { buffer: first, written }, Argument::Buffer { buffer: second, written: true }]
+                if usable(first, written) && usable(second, true) =>
+            {
+                let accesses = [Access { storage: &first.storage, writes: written }, second.storage.writing()];
+                self.submit(&mut stream.work(&accesses), &[Value::Array(first.view()), Value::Array(second.view())])
+            }
+            _ => self.run(stream, arguments),
+        }
+    }
+
     /// Checks, compiles and plans, and runs nothing.
     pub fn rehearse(&self, stream: &Stream, arguments: &[Argument]) -> Result<()> {
         let mut resolved = Resolved::default();
@@ -121,7 +138,7 @@ impl Action<'_> {
         self.submit(&mut Work::rehearsal(stream), &resolved.values)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn submit(&self, work: &mut Work, values: &[Value]) -> Result<()> {
         match (*self, values) {
             (Self::Kernel(definition, axes), _) => kernel::run(work, definition, values, axes),

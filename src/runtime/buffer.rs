@@ -1,10 +1,11 @@
 //! An immutable typed, strided view of shared storage. Its bounds are checked once, when it is made.
 
-use super::{Foreign, Storage, Stream};
+use super::{Allocator, Foreign, Storage, Stream};
 use crate::backend::MemoryKind;
 use crate::base::Result;
 use crate::layout::{Class, Dtype, Layout, View};
 use std::sync::Arc;
+use std::sync::atomic::{Ordering::Acquire, fence};
 
 #[derive(Clone)]
 pub struct Buffer {
@@ -26,6 +27,40 @@ impl Buffer {
     #[inline]
     pub fn allocate(stream: &Stream, kind: MemoryKind, dtype: Dtype, layout: Layout) -> Result<Self> {
         Ok(Self::filling(Storage::allocate(stream, kind, dtype.bytes_for(layout.count()))?, dtype, layout))
+    }
+
+    /// Gives the memory back, if it is a pool's and this is its only view. The buffer is then only good for `refill`.
+    #[inline]
+    pub fn empty(&mut self) -> bool {
+        if Arc::strong_count(&self.storage) != 1 {
+            return false;
+        }
+        fence(Acquire);
+        // SAFETY: there is no other reference, and the fence follows the end of those that there were.
+        unsafe { self.own_storage() }.empty()
+    }
+
+    /// As `allocate`, in place.
+    ///
+    /// # Safety
+    /// `empty` has succeeded, and the buffer has not been used since.
+    #[inline]
+    pub unsafe fn refill(&mut self, allocator: Allocator, dtype: Dtype, shape: &[i64]) -> Result<()> {
+        self.layout.make_contiguous(shape)?;
+        (self.offset, self.dtype) = (0, dtype);
+        let bytes = dtype.bytes_for(self.layout.count());
+        // SAFETY: the caller's promise.
+        unsafe { self.own_storage() }.refill(allocator, bytes)
+    }
+
+    /// `Arc::get_mut` without its locked instruction, which guards against weak references. A storage never has any.
+    ///
+    /// # Safety
+    /// This holds the storage's only reference.
+    #[inline]
+    unsafe fn own_storage(&mut self) -> &mut Storage {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *Arc::as_ptr(&self.storage).cast_mut() }
     }
 
     /// The first element is `start` bytes in. If this is refused, the memory's release is never called.

@@ -40,6 +40,13 @@ pub struct Block {
     free_in: Option<usize>,
 }
 
+/// What the taker of a block needs to know of it.
+#[derive(Clone, Copy)]
+pub struct Taken {
+    pub pointer: u64,
+    pub turn: u64,
+}
+
 struct Arena {
     by_size: BTreeSet<(bool, u64, u64, BlockId)>,
     by_class: [Vec<BlockId>; CLASSES],
@@ -69,8 +76,8 @@ fn class_of(rounded_bytes: u64) -> Option<usize> {
 
 impl Heap {
     /// `bytes` comes from `rounded`.
-    #[inline]
-    pub fn take(&mut self, bytes: u64, arena: usize) -> Option<(BlockId, Block)> {
+    #[inline(always)]
+    pub fn take(&mut self, bytes: u64, arena: usize) -> Option<(BlockId, Taken)> {
         let waiting = class_of(bytes).and_then(|class| {
             let mut from = |arena: usize| self.arenas.get_mut(arena)?.by_class[class].pop();
             from(arena).or_else(|| from(SETTLED))
@@ -78,7 +85,8 @@ impl Heap {
         let id = waiting.or_else(|| self.best_fit(bytes, arena))?;
         self.figures.in_use += bytes;
         self.figures.peak = self.figures.peak.max(self.figures.in_use);
-        Some((id, self.blocks[id as usize]))
+        let Block { pointer, turn, .. } = self.blocks[id as usize];
+        Some((id, Taken { pointer, turn }))
     }
 
     #[inline(never)]
@@ -256,11 +264,11 @@ mod tests {
                 heap.take(bytes, arena).unwrap()
             });
             assert!(arena != SETTLED || block.turn == 0, "pending memory went to a stranger");
-            let apart = |(_, other): &(_, Block)| {
-                other.pointer >= block.pointer + bytes || block.pointer >= other.pointer + other.bytes
+            let apart = |(_, other): &(_, std::ops::Range<u64>)| {
+                other.start >= block.pointer + bytes || block.pointer >= other.end
             };
             assert!(live.iter().all(apart));
-            live.push((id, block));
+            live.push((id, block.pointer..block.pointer + bytes));
         }
         for (id, _) in live {
             heap.retire(id);

@@ -5,7 +5,8 @@
 
 use super::Device;
 use crate::backend::{Fence, Queue};
-use crate::base::{Code, Result, lock};
+use crate::base::lock::{self, FairLock};
+use crate::base::{Code, Result};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -20,7 +21,9 @@ pub struct Lane {
     /// Its place among the device's lanes.
     pub index: usize,
     /// Held for the length of a turn.
-    pub submitter: Mutex<Submitter>,
+    pub submitter: FairLock<Submitter>,
+    /// Set from when a turn has noted its use of private storages until it ends.
+    pub noted: AtomicBool,
     pub launches: AtomicU64,
     issued: AtomicU64,
     completed: AtomicU64,
@@ -57,7 +60,8 @@ impl Lane {
         Self {
             device,
             index,
-            submitter: Mutex::default(),
+            submitter: FairLock::default(),
+            noted: AtomicBool::new(false),
             launches: AtomicU64::new(0),
             issued: AtomicU64::new(0),
             completed: AtomicU64::new(0),

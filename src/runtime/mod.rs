@@ -21,6 +21,6 @@ pub use device::{Device, on_memory_pressure};
 pub use event::Event;
 pub use heap::Figures;
 pub use release::Release;
-pub use storage::{Access, Foreign, Storage};
+pub use storage::{Access, Allocator, Foreign, Storage};
 pub use stream::Stream;
 pub use work::{Tape, Work};

@@ -1,7 +1,7 @@
 //! The caching allocator for one kind of one device's memory.
 
 use super::Device;
-use super::heap::{self, Block, BlockId, Figures, Heap, SETTLED};
+use super::heap::{self, BlockId, Figures, Heap, SETTLED, Taken};
 use super::lane::{Lane, Point};
 use super::usage::{Points, Usage};
 use crate::backend::{self, MemoryKind};
@@ -42,15 +42,18 @@ impl Pool {
         if self.kind == MemoryKind::Own { lane.index + 1 } else { SETTLED }
     }
 
-    #[inline]
-    pub fn allocate(&self, lane: &'static Lane, bytes: u64) -> Result<(BlockId, Block)> {
+    #[inline(always)]
+    pub fn allocate(&self, lane: &'static Lane, bytes: u64) -> Result<(BlockId, Taken)> {
         let bytes = heap::rounded(bytes);
         let cached = self.heap.lock().take(bytes, self.arena(lane));
-        cached.map_or_else(|| self.allocate_anew(lane, bytes), Ok)
+        Ok(match cached {
+            Some(block) => block,
+            None => self.allocate_anew(lane, bytes)?,
+        })
     }
 
     #[cold]
-    fn allocate_anew(&self, lane: &'static Lane, bytes: u64) -> Result<(BlockId, Block)> {
+    fn allocate_anew(&self, lane: &'static Lane, bytes: u64) -> Result<(BlockId, Taken)> {
         let (device, arena) = (lane.device, self.arena(lane));
         let attempt = |segment_sizes: &[u64]| {
             self.settle(device);
@@ -88,7 +91,7 @@ impl Pool {
         share.min(MOST_SPARE_BYTES).next_multiple_of(SEGMENT_GRAIN)
     }
 
-    fn grow(&self, segment: u64, bytes: u64, arena: usize) -> Result<(BlockId, Block)> {
+    fn grow(&self, segment: u64, bytes: u64, arena: usize) -> Result<(BlockId, Taken)> {
         let limit = settings::MEMORY_LIMIT_BYTES.number();
         let mut heap = self.heap.lock();
         if limit != 0 && heap.figures.reserved + segment > limit {
@@ -106,12 +109,20 @@ impl Pool {
 
     #[inline]
     pub fn free(&self, id: BlockId, usage: &mut Usage) {
-        let last = match usage.sole_use() {
-            Some(point) if !point.is_pending() => None,
-            Some(point) if self.kind == MemoryKind::Own => Some(point),
-            _ => return self.free_after(id, usage.pending(true)),
-        };
-        self.put(id, last);
+        match usage.sole_use() {
+            Some(last) => self.free_behind(id, last),
+            None => self.free_after(id, usage.pending(true)),
+        }
+    }
+
+    /// For a block that only one lane has used.
+    #[inline]
+    pub fn free_behind(&self, id: BlockId, last: Point) {
+        let pending = last.is_pending();
+        if pending && self.kind != MemoryKind::Own {
+            return self.free_after(id, Points::from_slice(&[last]));
+        }
+        self.put(id, pending.then_some(last));
     }
 
     #[inline]

@@ -24,6 +24,8 @@ pub struct Storage {
 
 enum Origin {
     Pool(&'static Pool, BlockId),
+    /// Nothing to give back.
+    None,
     Foreign(Option<Release>),
     /// Made on a recorder. It gets memory only if it outlives the recording.
     Promised(OnceLock<Box<Storage>>),
@@ -44,20 +46,45 @@ pub struct Access<'a> {
     pub writes: bool,
 }
 
+/// What making memory needs of a stream. It stays usable after the stream is freed.
+#[derive(Clone, Copy)]
+pub struct Allocator(pub(super) &'static Lane);
+
 impl Storage {
-    #[inline]
+    #[inline(always)]
     pub fn allocate(stream: &Stream, kind: MemoryKind, bytes: u64) -> Result<Self> {
-        let (lane, device) = (stream.lane, stream.device());
-        let pool = device.pool(kind);
+        Self::pooled(stream.lane, kind, bytes)
+    }
+
+    #[inline(always)]
+    fn pooled(lane: &'static Lane, kind: MemoryKind, bytes: u64) -> Result<Self> {
+        let pool = lane.device.pool(kind);
         let (id, block) = pool.allocate(lane, bytes)?;
         Ok(Self {
             pointer: block.pointer.into(),
             bytes,
-            host_visible: device.is_host || kind == MemoryKind::Shared,
+            host_visible: lane.device.is_host || kind == MemoryKind::Shared,
             read_only: false,
             origin: Origin::Pool(pool, id),
             usage: Usage::new(lane, block.turn),
         })
+    }
+
+    /// Gives a pool's block back. False for any other memory.
+    #[inline]
+    pub(super) fn empty(&mut self) -> bool {
+        let Origin::Pool(pool, id) = self.origin else { return false };
+        std::mem::forget(std::mem::replace(&mut self.origin, Origin::None));
+        pool.free(id, &mut self.usage);
+        self.usage.forget_history();
+        true
+    }
+
+    /// For storage that was emptied, and so has nothing to drop.
+    #[inline]
+    pub(super) fn refill(&mut self, allocator: Allocator, bytes: u64) -> Result<()> {
+        std::mem::forget(std::mem::replace(self, Self::pooled(allocator.0, MemoryKind::Own, bytes)?));
+        Ok(())
     }
 
     /// The release is left out, so that a refusal after this does not call it; `adopt` adds it.
@@ -71,7 +98,7 @@ impl Storage {
         if bytes > 0 {
             stream.device().backend.check_import(pointer, bytes)?;
         }
-        let mut storage = Self::without_block(stream.lane, pointer, bytes, Origin::Foreign(None));
+        let mut storage = Self::without_block(stream.lane, pointer, bytes, Origin::None);
         storage.read_only = read_only;
         Ok(storage)
     }
@@ -82,7 +109,7 @@ impl Storage {
 
     /// No memory, only something for work to be ordered by.
     pub fn token(stream: &Stream) -> Self {
-        Self::without_block(stream.lane, 0, 0, Origin::Foreign(None))
+        Self::without_block(stream.lane, 0, 0, Origin::None)
     }
 
     pub fn promise(stream: &Stream, bytes: u64) -> Self {
@@ -164,6 +191,7 @@ impl Drop for Storage {
     #[inline]
     fn drop(&mut self) {
         match &mut self.origin {
+            Origin::None => {}
             Origin::Pool(pool, id) => pool.free(*id, &mut self.usage),
             Origin::Foreign(release) => {
                 release.take().into_iter().for_each(|call| release::after(self.usage.pending(true), call))

@@ -1,7 +1,7 @@
 //! A stream: a lane that is claimed for as long as this lives.
 
 use super::lane::Lane;
-use super::{Access, Device, Work, release};
+use super::{Access, Allocator, Device, Work, release};
 use crate::backend::Queue;
 use crate::base::Result;
 use std::sync::Arc;
@@ -32,6 +32,10 @@ impl Stream {
     #[inline]
     pub(super) fn queue(&self) -> &dyn Queue {
         &*self.queue
+    }
+
+    pub fn allocator(&self) -> Allocator {
+        Allocator(self.lane)
     }
 
     pub fn export(&self) -> Result<usize> {

@@ -5,9 +5,10 @@
 
 use super::Access;
 use super::lane::{Lane, Point};
+use crate::base::lock;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*, fence};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 
 /// For this many uses after a storage passes between lanes, each use is followed by a mark. The next lane then waits
 /// for that use alone, and not for all that was queued after it.
@@ -39,7 +40,7 @@ impl Usage {
 
     #[inline]
     fn is_private_to(&self, lane: &Lane) -> bool {
-        std::ptr::eq(self.home, lane) && !self.shared.load(Relaxed)
+        std::ptr::eq(self.home, lane) && !self.shared.load(SeqCst)
     }
 
     /// Only for the holder of the home lane's turn.
@@ -58,9 +59,9 @@ impl Usage {
 
     fn share<'a>(&self, history: &'a mut Option<Box<History>>) -> &'a mut History {
         history.get_or_insert_with(|| {
-            // Pairs with the fence in `note_private`: the home lane sees the flag, or this sees its turn.
-            self.shared.store(true, Relaxed);
-            fence(SeqCst);
+            // A turn that begins after this store sees it. One that began before it may still be making its notes.
+            self.shared.store(true, SeqCst);
+            lock::wait_until(|| !self.home.submitter.is_locked() || self.home.noted.load(SeqCst));
             let [writer, last] =
                 [&self.last_write, &self.last_use].map(|turn| Point { lane: self.home, turn: turn.load(Relaxed) });
             let readers = (last.turn > writer.turn).then_some(last).into_iter().collect();
@@ -77,6 +78,11 @@ impl Usage {
                 [Point { lane: self.home, turn }].into_iter().filter(Point::is_pending).collect()
             }
         }
+    }
+
+    #[inline]
+    pub fn forget_history(&mut self) {
+        *self.history.get_mut() = None;
     }
 
     /// The last use, if only the home lane has had any.
@@ -114,23 +120,15 @@ impl History {
     }
 }
 
-pub enum Noted {
-    Yes,
-    No,
-    /// Another lane took a storage meanwhile, and may be waiting for this turn: it must be ended, empty.
-    Interrupted,
-}
-
-/// The whole cost of ordering when every storage is private to the lane: a few stores and one fence.
+/// The whole cost of ordering when every storage is private to the lane: a few stores. False if one is not.
 #[inline]
-pub fn note_private(accesses: &[Access], now: Point) -> Noted {
-    let all_private = || accesses.iter().all(|access| access.storage.usage.is_private_to(now.lane));
-    if !all_private() {
-        return Noted::No;
+pub fn note_private(accesses: &[Access], now: Point) -> bool {
+    let all_private = accesses.iter().all(|access| access.storage.usage.is_private_to(now.lane));
+    if all_private {
+        accesses.iter().for_each(|access| access.storage.usage.note(now.turn, access.writes));
     }
-    accesses.iter().for_each(|access| access.storage.usage.note(now.turn, access.writes));
-    fence(SeqCst);
-    if all_private() { Noted::Yes } else { Noted::Interrupted }
+    now.lane.noted.store(true, Release);
+    all_private
 }
 
 /// Gives the work of other lanes that `now` must wait for, and whether it should be followed by a mark.

@@ -1,12 +1,16 @@
 //! Where the layers above send operations: to a stream, to a program's tape, or nowhere.
 
+use super::heap::BlockId;
 use super::lane::{Point, Submitter};
-use super::usage::{self, Noted};
-use super::{Access, Device, Storage, Stream};
-use crate::backend::{Graph, MemoryKind, Op, Queue};
-use crate::base::{Result, counters, lock};
-use parking_lot::MutexGuard;
+use super::pool::Pool;
+use super::{Access, Device, Storage, Stream, usage};
+use crate::backend::{Function, Graph, Grid, MemoryKind, Op, Queue};
+use crate::base::lock::{self, FairGuard};
+use crate::base::{Result, counters};
 use smallvec::SmallVec;
+use std::borrow::Cow;
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::*};
 use std::time::{Duration, Instant};
 
@@ -20,7 +24,14 @@ pub struct Work<'a> {
     accesses: &'a [Access<'a>],
     /// Begun at the first submission, so that checking and compiling hold no lock.
     turn: Option<Turn>,
-    scratch: SmallVec<[Storage; 1]>,
+    scratch: SmallVec<[Scratch; 3]>,
+}
+
+/// A block that only this work uses, and the last turn that may have.
+struct Scratch {
+    pool: &'static Pool,
+    id: BlockId,
+    turn: u64,
 }
 
 enum Sink<'a> {
@@ -30,7 +41,7 @@ enum Sink<'a> {
 }
 
 struct Turn {
-    submitter: MutexGuard<'static, Submitter>,
+    submitter: FairGuard<'static, Submitter>,
     number: u64,
     marked: bool,
 }
@@ -75,15 +86,34 @@ impl<'a> Work<'a> {
     /// keeps valid until the operation has run.
     #[inline]
     pub unsafe fn submit(&mut self, op: Op) -> Result<()> {
+        let launches = op.launches();
         match &mut self.sink {
             Sink::Stream => {
                 // SAFETY: the caller's promise; a storage is not reused until the turns that name it have run.
                 unsafe { self.queue()?.submit(&op)? };
-                self.count_launches(op.launches());
+                self.count_launches(launches);
             }
             Sink::Tape(tape) => tape.ops.push(op.into_owned()),
             Sink::Nowhere => {}
         }
+        Ok(())
+    }
+
+    /// As `submit`, for a launch. It is the common case, and this way there is nothing to drop.
+    ///
+    /// # Safety
+    /// As for `submit`.
+    #[inline(always)]
+    pub unsafe fn launch(&mut self, function: &Arc<dyn Function>, grid: Grid, arguments: &[u8]) -> Result<()> {
+        let op = || Op::Launch { function: Cow::Borrowed(function), grid, arguments: arguments.into() };
+        // SAFETY: the caller's promise.
+        unsafe {
+            if !self.is_live() {
+                return self.submit(op());
+            }
+            self.queue()?.submit(&ManuallyDrop::new(op()))?;
+        }
+        self.count_launches(1);
         Ok(())
     }
 
@@ -106,17 +136,13 @@ impl<'a> Work<'a> {
 
     /// Device memory that lasts as long as the operations submitted here.
     pub fn scratch(&mut self, bytes: u64) -> Result<u64> {
-        let allocate = || Storage::allocate(self.stream, MemoryKind::Own, bytes);
         match &mut self.sink {
-            Sink::Stream => {
-                self.scratch.push(allocate()?);
-                Ok(self.scratch[self.scratch.len() - 1].pointer())
-            }
+            Sink::Stream => self.borrow(MemoryKind::Own, bytes),
             Sink::Tape(tape) => {
                 let spare = (tape.taken..tape.scratch.len()).filter(|&index| tape.scratch[index].bytes >= bytes);
                 let index = spare.min_by_key(|&index| tape.scratch[index].bytes).unwrap_or(tape.scratch.len());
                 if index == tape.scratch.len() {
-                    tape.scratch.push(allocate()?);
+                    tape.scratch.push(Storage::allocate(self.stream, MemoryKind::Own, bytes)?);
                 }
                 tape.scratch.swap(tape.taken, index);
                 tape.taken += 1;
@@ -128,10 +154,21 @@ impl<'a> Work<'a> {
 
     /// Memory that host and device both address, free of pending work, which lasts as `scratch` does. Live only.
     pub fn staging(&mut self, bytes: u64) -> Result<u64> {
-        let storage = Storage::allocate(self.stream, MemoryKind::Shared, bytes)?;
-        let pointer = storage.pointer();
-        self.scratch.push(storage);
-        Ok(pointer)
+        self.borrow(MemoryKind::Shared, bytes)
+    }
+
+    fn borrow(&mut self, kind: MemoryKind, bytes: u64) -> Result<u64> {
+        let pool = self.device().pool(kind);
+        let (id, block) = pool.allocate(self.stream.lane, bytes)?;
+        self.scratch.push(Scratch { pool, id, turn: block.turn });
+        Ok(block.pointer)
+    }
+
+    #[inline(never)]
+    fn return_scratch(&self) {
+        for &Scratch { pool, id, turn } in &self.scratch {
+            pool.free_behind(id, Point { lane: self.stream.lane, turn });
+        }
     }
 
     /// The stream's queue, behind all work that the accesses must wait for.
@@ -148,11 +185,12 @@ impl<'a> Work<'a> {
     pub fn pause(&mut self) {
         let Some(turn) = self.turn.take() else { return };
         let lane = self.stream.lane;
-        self.scratch.iter().for_each(|storage| storage.usage.note(turn.number, true));
+        self.scratch.iter_mut().for_each(|scratch| scratch.turn = turn.number);
         lane.issue(turn.number);
         if turn.marked {
             self.mark(turn.number);
         }
+        lane.noted.store(false, Relaxed);
     }
 
     /// Blocks the host until all that was submitted has run.
@@ -198,26 +236,19 @@ impl<'a> Work<'a> {
     fn begin(&mut self) -> Result<()> {
         let lane = self.stream.lane;
         let mut submitter = lane.submitter.lock();
-        let mut now = Point { lane, turn: lane.issued() + 1 };
+        let now = Point { lane, turn: lane.issued() + 1 };
         if !lane.device.is_host && lane.device.live_streams.load(Relaxed) > 1 {
             self.mark_before_reading(&mut submitter, now.turn);
         }
-        match usage::note_private(self.accesses, now) {
-            Noted::Yes => {
-                self.turn = Some(Turn { submitter, number: now.turn, marked: false });
-                return Ok(());
-            }
-            Noted::Interrupted => {
-                lane.issue(now.turn);
-                now.turn += 1;
-            }
-            Noted::No => {}
+        if usage::note_private(self.accesses, now) {
+            self.turn = Some(Turn { submitter, number: now.turn, marked: false });
+            return Ok(());
         }
         self.begin_among_streams(submitter, now)
     }
 
     #[inline(never)]
-    fn begin_among_streams(&mut self, submitter: MutexGuard<'static, Submitter>, now: Point) -> Result<()> {
+    fn begin_among_streams(&mut self, submitter: FairGuard<'static, Submitter>, now: Point) -> Result<()> {
         let (waits, marked) = usage::note_shared(self.accesses, now);
         self.turn = Some(Turn { submitter, number: now.turn, marked });
         let wait = |point: &Point| match point.fence()? {
@@ -267,5 +298,8 @@ impl Drop for Work<'_> {
     #[inline]
     fn drop(&mut self) {
         self.pause();
+        if !self.scratch.is_empty() {
+            self.return_scratch();
+        }
     }
 }
