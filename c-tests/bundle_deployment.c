@@ -91,6 +91,18 @@ static void an_older_instruction_set_runs_and_a_missing_kernel_says_how_to_add_i
   RUN_CHILD(lacks_a_kernel, bundle, "SPRY_DEVICE=cpu", NO_COMPILER, NO_DISK_CACHE);
 }
 
+static void cannot_load(void) {
+  REFUSED(spry_bundle_load(getenv("BUNDLE")), SPRY_ERROR_UNSUPPORTED, "x86-64-v4 compiler");
+}
+
+static void a_newer_instruction_set_is_refused_or_rebuilt(void) {
+  if (__builtin_cpu_supports("avx512f")) SKIP("this CPU has every instruction set");
+  const char *bundle = variable("BUNDLE", "avx512.spry");
+  REQUIRE(RUN_CHILD(warms_and_saves, bundle, "SPRY_DEVICE=cpu", "TARGETS=x86-64-v4"));
+  RUN_CHILD(cannot_load, bundle, "SPRY_DEVICE=cpu", NO_COMPILER);
+  RUN_CHILD(loads_and_compiles, bundle, "SPRY_DEVICE=cpu");
+}
+
 static void a_bundle_for_another_card_is_rebuilt_from_its_text(void) {
   if (!on_gpu()) SKIP("needs a GPU");
   const char *foreign = variable("BUNDLE", "turing.spry");
@@ -155,7 +167,8 @@ static void a_failed_save_keeps_the_old_file(void) {
 }
 
 TEST_MAIN(CHILD_CASE(warms_and_saves), CHILD_CASE(loads_and_runs), CHILD_CASE(loads_and_compiles),
-          CHILD_CASE(loads_and_saves), CHILD_CASE(lacks_a_kernel),
+          CHILD_CASE(loads_and_saves), CHILD_CASE(lacks_a_kernel), CHILD_CASE(cannot_load),
+          CASE(a_newer_instruction_set_is_refused_or_rebuilt),
           CASE(a_bundle_runs_with_no_compiler_and_an_empty_cache),
           CASE(an_older_instruction_set_runs_and_a_missing_kernel_says_how_to_add_it),
           CASE(a_bundle_for_another_card_is_rebuilt_from_its_text), CASE(a_loaded_bundle_can_be_saved_again),

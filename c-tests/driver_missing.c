@@ -45,15 +45,43 @@ static void without_the_driver_the_cpu_is_the_default(void) {
 
 static void so_it_is_without_a_gpu(void) { RUN_CHILD(lacks_a_gpu, "STAND_IN_DEVICES=0"); }
 
-static void nvrtc_and_cufft_are_missed_only_by_calls_that_need_them(void) {
-  if (is_installed("libnvrtc.so") || is_installed("libcufft.so")) SKIP("the CUDA toolkit is installed");
+/* The environment variable for a process that finds the driver and no other library of NVIDIA's. */
+static const char *only_the_driver(void) {
   const char *folder = scratch_path("driver");
   Dl_info driver;
   char *path = dladdr(stand_in(), &driver) ? realpath(driver.dli_fname, scratch(PATH_MAX)) : NULL;
-  REQUIRE(CHECK(path && mkdir(folder, 0700) == 0 && symlink(path, formatted("%s/libcuda.so", folder)) == 0));
-  RUN_CHILD(lacks_the_libraries, formatted("LD_LIBRARY_PATH=%s", folder));
+  const char *link = formatted("%s/libcuda.so", folder);
+  CHECK(access(link, R_OK) == 0 || (path && mkdir(folder, 0700) == 0 && symlink(path, link) == 0));
+  return formatted("LD_LIBRARY_PATH=%s", folder);
 }
 
-TEST_MAIN(CASE(without_the_driver_the_cpu_is_the_default), CASE(so_it_is_without_a_gpu),
+static void nvrtc_and_cufft_are_missed_only_by_calls_that_need_them(void) {
+  if (is_installed("libnvrtc.so") || is_installed("libcufft.so")) SKIP("the CUDA toolkit is installed");
+  RUN_CHILD(lacks_the_libraries, only_the_driver());
+}
+
+static void adds_one(void) {
+  spry_buffer x = filled_on(test_stream(), 1);
+  CHECK(on_gpu());
+  OK(add(test_stream(), x, 1, x));
+  CHECK_HOLDS(test_stream(), x, 2);
+}
+
+static void adds_from_a_bundle(void) {
+  REQUIRE(OK(spry_bundle_load(getenv("BUNDLE"))));
+  adds_one();
+  CHECK_EQ(counter("kernel.bundle_hits"), 1);
+}
+
+static void a_bundle_needs_no_nvrtc(void) {
+  if (is_installed("libnvrtc.so")) SKIP("the CUDA toolkit is installed");
+  const char *environment = only_the_driver(), *bundle = scratch_path("add.spry");
+  adds_one();
+  OK(spry_bundle_save(bundle, NULL));
+  RUN_CHILD(adds_from_a_bundle, environment, formatted("BUNDLE=%s", bundle));
+}
+
+TEST_MAIN(CASE(a_bundle_needs_no_nvrtc), CHILD_CASE(adds_from_a_bundle),
+          CASE(without_the_driver_the_cpu_is_the_default), CASE(so_it_is_without_a_gpu),
           CASE(nvrtc_and_cufft_are_missed_only_by_calls_that_need_them), CHILD_CASE(lacks_the_driver),
           CHILD_CASE(lacks_a_gpu), CHILD_CASE(lacks_the_libraries))

@@ -1,10 +1,10 @@
 //! Splits a transform into calls that the device's library takes, and copies only what it cannot reach in place.
 
 use super::recipe::{Array, Call, Place, Recipe, Step};
+use super::retirement;
 use super::spec::{self, Request, Sharing, is_real};
-use super::{cache, retirement};
 use crate::backend::{Callback, Dimension, FftProblem, PlannedFft};
-use crate::base::{Code, Result};
+use crate::base::Result;
 use crate::layout::{Axis, Dims, Layout, Space};
 use crate::runtime::Device;
 use std::cmp::Reverse;
@@ -45,15 +45,7 @@ pub fn plan_call(
     callbacks: [Option<&Callback>; 2],
 ) -> Result<PlannedFft> {
     log!("plan a transform on {}: {problem:?}", device.id());
-    let planned = device.backend.plan_fft(problem, callbacks).or_else(|error| {
-        if error.code() != Code::OutOfMemory {
-            return Err(error);
-        }
-        // The library allocates for itself, and cannot have what our caches hold.
-        cache::clear_cache();
-        device.trim()?;
-        device.backend.plan_fft(problem, callbacks)
-    })?;
+    let planned = device.making_room(|| device.backend.plan_fft(problem, callbacks))?;
     Ok(PlannedFft { transform: retirement::after_its_work(device, planned.transform), ..planned })
 }
 

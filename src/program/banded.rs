@@ -1,7 +1,7 @@
 //! A transform and its neighbours on the host: a band of the batch at a time, so that what passes between them stays
 //! in cache.
 
-use super::spectral::{End, Obstacle, Pipeline};
+use super::pipeline::{End, Obstacle, Pipeline};
 use crate::backend::Op;
 use crate::base::{Result, parallel};
 use crate::codegen::Role;
@@ -28,6 +28,8 @@ impl Banded {
         let batch = pipeline.input.layout.shape()[0];
         let bytes = |end: &End| end.dtype.bytes_for(end.layout.count() / batch);
         let rows = (BAND_BYTES / (bytes(&pipeline.input) + bytes(&pipeline.output)).max(1)) as i64;
+        // The transform takes eight rows at a time, one in each lane of a vector.
+        let rows = if rows > 8 { (rows + 4) & !7 } else { rows };
         Ok(Self { rows: rows.clamp(1, batch), strands: Vec::new() })
     }
 

@@ -1,10 +1,10 @@
 //! From a recording to a program: marks get regions of their own, commands are fused, and memory is found.
 
 use super::command::{Command, Operand, Other};
-use super::recorder::{Mark, Recording};
+use super::recording::{Mark, Recording};
 use super::replay::{Parts, Program, Replaceable};
 use super::temporaries::{self, Temporaries};
-use super::{describe, fuse, spectral};
+use super::{describe, fuse, join};
 use crate::backend::MemoryKind;
 use crate::base::Result;
 use crate::runtime::{Buffer, Storage, Stream};
@@ -28,7 +28,7 @@ pub fn build(stream: &Stream, mut recording: Recording) -> Result<Program> {
     temporaries.count_uses(&commands);
     let commands = fuse::fuse(stream, commands, &bindings, &temporaries);
     temporaries.count_uses(&commands);
-    let commands = spectral::join(stream, commands, &bindings, &temporaries);
+    let commands = join::join(stream, commands, &bindings, &temporaries);
 
     // Storage that outlives the recording gets memory now, even if no command uses it.
     for (region, storage) in storages.iter().enumerate().filter(|&(region, _)| !temporaries.contains(region)) {

@@ -1,12 +1,13 @@
 //! A recorded call, which owns all that it refers to. Its arrays are places in regions whose addresses may change.
 
 use super::Action;
+use super::generated::Generated;
 use super::spectral::Spectral;
 use crate::backend::Grid;
 use crate::base::Result;
 use crate::fft;
-use crate::kernel::{self, Compiled, Plan, Problem, Value, WholeKernel};
-use crate::layout::{Dims, Dtype, Layout, Scalar, View};
+use crate::kernel::{self, Plan, Value, WholeKernel};
+use crate::layout::{Dtype, Layout, Scalar, View};
 use crate::runtime::Work;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -40,14 +41,6 @@ pub enum Operand {
 pub struct Bindings {
     pub bases: Vec<u64>,
     pub scalars: Vec<Scalar>,
-}
-
-/// A call as a generated kernel, whose slots are the command's operands.
-#[derive(Clone)]
-pub struct Generated {
-    pub compiled: Arc<Compiled>,
-    pub shape: Dims,
-    pub reduced: u64,
 }
 
 /// A call that is not a generated kernel, or need not be one.
@@ -106,12 +99,6 @@ impl Bindings {
     /// Whether the two are the same elements at every index, wherever their region goes.
     pub fn same_elements(&self, first: &Place, second: &Place) -> bool {
         (first.region, first.dtype) == (second.region, second.dtype) && self.view(first).coincides(&self.view(second))
-    }
-}
-
-impl Generated {
-    pub fn problem<'a>(&'a self, values: &'a [Value<'a>]) -> Problem<'a> {
-        Problem { values, shape: &self.shape, reduced: self.reduced, band_of: None }
     }
 }
 

@@ -1,7 +1,8 @@
 //! What a program became, in words.
 
 use super::command::{Command, Other};
-use super::spectral::{End, Method};
+use super::pipeline::End;
+use super::spectral::Method;
 use crate::fft;
 use crate::runtime::{Device, Storage};
 

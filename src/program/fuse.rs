@@ -1,6 +1,7 @@
 //! Consecutive elementwise kernels, and a reduction after them, become one kernel.
 
-use super::command::{Bindings, Command, Generated, Operand, Place};
+use super::command::{Bindings, Command, Operand, Place};
+use super::generated::Generated;
 use super::temporaries::Temporaries;
 use crate::base::settings;
 use crate::codegen::{Role, Routine, Slot, Step};

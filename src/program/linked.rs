@@ -1,7 +1,7 @@
 //! A transform and its neighbours on a GPU: the kernels are linked into the transform as its load and store.
 
-use super::command::Generated;
-use super::spectral::{End, Pipeline};
+use super::generated::Generated;
+use super::pipeline::{End, Pipeline};
 use crate::backend::{MemoryKind, Op, Transform};
 use crate::base::Result;
 use crate::codegen;

@@ -1,7 +1,7 @@
 //! A transform and its neighbours on a GPU as one kernel of spry's own, for short power-of-two lengths. Memory is then
 //! read once and written once, where a library's real transform with callbacks takes two passes.
 
-use super::spectral::{End, Pipeline};
+use super::pipeline::{End, Pipeline};
 use crate::backend::{Entry, Function, Grid, Op};
 use crate::base::Result;
 use crate::codegen::{self, Routine};

@@ -1,13 +1,14 @@
 //! A recorder checks each call as a stream would, and keeps it.
 
-use super::command::{Bindings, Command, Generated, Operand, Other, Place};
+use super::command::{Command, Operand, Other, Place};
+use super::generated::Generated;
+use super::recording::{Mark, Recording};
 use super::{Action, Argument, Program, build};
 use crate::base::Result;
 use crate::kernel::{self, Definition, Value};
 use crate::layout::{Axes, Dtype, Layout, Scalar};
 use crate::runtime::{Buffer, Storage, Stream, Work};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -16,21 +17,6 @@ pub struct Recorder {
     pub stream: Arc<Stream>,
     pub serial: u64,
     recording: Mutex<Option<Recording>>,
-}
-
-#[derive(Default)]
-pub struct Recording {
-    pub commands: Vec<Command>,
-    /// Region `k` is storage `k`, which this holds exactly once.
-    pub storages: Vec<Arc<Storage>>,
-    pub marks: Vec<Mark>,
-    pub bindings: Bindings,
-    regions: HashMap<usize, usize>,
-}
-
-pub enum Mark {
-    Scalar(Scalar),
-    Buffer(Buffer),
 }
 
 impl Recorder {
@@ -174,21 +160,4 @@ fn generate(definition: &Definition, values: &[Value], axes: Axes) -> Result<Gen
         Ok(Generated { compiled, shape: binding.shape, reduced: binding.reduced })
     });
     checked.map_err(|error| error.within(format_args!("kernel {}", definition.text.name)))
-}
-
-impl Recording {
-    fn add_region(&mut self, storage: &Arc<Storage>) -> usize {
-        self.regions.insert(Arc::as_ptr(storage) as usize, self.storages.len());
-        self.storages.push(storage.clone());
-        self.bindings.bases.push(storage.pointer() << 1);
-        self.storages.len() - 1
-    }
-
-    /// Storage without memory must be this recorder's own.
-    pub fn region(&mut self, storage: &Arc<Storage>) -> Result<usize> {
-        match self.regions.get(&(Arc::as_ptr(storage) as usize)) {
-            Some(&region) => Ok(region),
-            None => storage.require_placed().map(|()| self.add_region(storage)),
-        }
-    }
 }

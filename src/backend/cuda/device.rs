@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::driver::{self, Driver};
-use super::{DLPACK_KIND, fft, function::Module, graph, nvrtc, queue, queue::Stream};
+use super::{DLPACK_KIND, fft, function::Module, graph, nvrtc, pending, queue::Stream};
 use crate::backend::{
     Callback, Device, Dialect, Entry, FftProblem, Function, Graph, MemoryKind, Op, PlannedFft, Queue,
 };
@@ -178,7 +178,7 @@ impl Device for Gpu {
     }
 
     fn sync(&'static self) -> Result<bool> {
-        queue::sync_all(&self.context)
+        pending::sync_all(&self.context)
     }
 
     fn build_graph(&'static self, ops: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>> {

@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::driver::Handle;
+use super::pending;
 use crate::backend::{Entry, Function, Grid};
 use crate::base::{Code, Result, settings};
 use cudarc::driver::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUfunction_attribute, CUlaunchAttributeID};
@@ -157,7 +158,7 @@ impl Drop for Module {
     fn drop(&mut self) {
         log!("wait for {} to unload a kernel", self.context.id);
         // A graph that the host is capturing may refer to the code, which then stays loaded.
-        if let (Ok(true), Ok(_entered)) = (super::queue::sync_all(self.context), self.context.enter_beside_capture()) {
+        if let (Ok(true), Ok(_entered)) = (pending::sync_all(self.context), self.context.enter_beside_capture()) {
             // SAFETY: nothing holds the module, and its queued work has ended.
             let _ = unsafe { cu!(self.context, cuModuleUnload(self.module)) };
         }

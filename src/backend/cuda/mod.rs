@@ -11,6 +11,7 @@ mod fft;
 mod function;
 mod graph;
 mod nvrtc;
+mod pending;
 mod queue;
 mod replay;
 

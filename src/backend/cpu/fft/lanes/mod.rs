@@ -51,7 +51,7 @@ impl<T: Real> Lanes<T> {
         let (across, lanes) = (sides.iter().any(Traffic::is_across), T::Vector::LANES);
         let possible = has_vectors() && (2..=LONGEST).contains(&length) && (real_side.is_none() || points % 2 == 0);
         // rustfft is at its best on contiguous complex lines whose factors are 2 and 3, unless they are long and many.
-        let long_and_many = length >= 1024 && lines >= 256;
+        let long_and_many = length > 1024 && lines >= 256;
         let beats_rustfft = across || real_side.is_some() || length % 5 == 0 || long_and_many;
         if !(possible && beats_rustfft && 3 * lines.next_multiple_of(lanes) <= 4 * lines) {
             return None;
