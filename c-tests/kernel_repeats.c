@@ -1,4 +1,6 @@
 /* Launches that repeat, and buffers made right after one is freed, take short cuts. Nothing may show of that. */
+#include <sched.h>
+
 #include "support/check.h"
 
 /* Well past the point at which the short cut is taken. */
@@ -63,6 +65,63 @@ static void other_buffers_are_judged_afresh(void) {
   CHECK_VALUES(z, int32_t, 11, 22, 33, 44);
 }
 
+static void sizes_may_change(void) {
+  spry_kernel count_up = new_kernel("T a, T b", "T z", "z = a + b + i + _ind.size()");
+  OK(spry_stream_sync(test_stream()));
+  enum { MOST = 3000 };
+  int32_t *zeros = scratch(4 * MOST), *want = scratch(4 * MOST);
+  for (int round = 0; round < 40; round++) {
+    const size_t mark = owned_mark();
+    const int32_t count = round == 20 ? 0 : 4 * (int32_t)random_between(1, MOST / 4);
+    spry_buffer a = upload(SPRY_INT32, SHAPE(count), zeros), z = new_buffer(SPRY_INT32, SHAPE(count));
+    OK(spry_launch(test_stream(), count_up, ARGS(BUF(a), spry_arg_i32(round), BUF(z))));
+    for (int32_t k = 0; k < count; k++) want[k] = round + k + count;
+    CHECK_BYTES(z, want, 4 * (size_t)count);
+    if (round % 8 == 7)
+      REFUSED(spry_launch(test_stream(), count_up, ARGS(BUF(INTS(1, 2, 3)), spry_arg_i32(0), BUF(z))),
+              SPRY_ERROR_ARGUMENT, "shape");
+    free_since(mark);
+  }
+}
+
+typedef struct {
+  spry_stream stream;
+  spry_kernel kernel;
+  spry_buffer target;
+  int launches;
+} race;
+
+/* Thread 0 launches until it is refused. Thread 1 frees the target meanwhile, and at once reuses its memory. */
+static void launch_or_free(int thread, void *shared) {
+  race *r = shared;
+  if (thread == 0) {
+    spry_error *error;
+    while (!(error = spry_launch(r->stream, r->kernel, ARGS(BUF(r->target)))))
+      __atomic_fetch_add(&r->launches, 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&r->launches, 1000, __ATOMIC_RELAXED);
+    REFUSED(error, SPRY_ERROR_HANDLE, "stale");
+    return;
+  }
+  while (__atomic_load_n(&r->launches, __ATOMIC_RELAXED) < 10) sched_yield();
+  OK(spry_buffer_free(r->target));
+  int32_t sent[256] = {0}, received[256];
+  spry_buffer successor;
+  OK(spry_buffer_from_host(test_stream(), SPRY_INT32, SHAPE(256), sent, sizeof sent, &successor));
+  OK(spry_buffer_to_host(test_stream(), successor, received, sizeof received));
+  CHECK(!memcmp(sent, received, sizeof sent));
+  OK(spry_buffer_free(successor));
+}
+
+static void a_buffer_may_be_freed_in_mid_launch(void) {
+  OK(spry_stream_sync(test_stream()));
+  race r = {new_stream(test_device()), new_kernel("", "int32 z", "z = -1"), {0}, 0};
+  for (int round = 0; round < (quick() ? 5 : 100) && !failures(); round++) {
+    r.launches = 0;
+    REQUIRE(OK(spry_buffer_create(r.stream, SPRY_INT32, SHAPE(256), &r.target)));
+    in_threads(2, launch_or_free, &r);
+  }
+}
+
 static void host_arrays_may_move_and_overlap(void) {
   spry_kernel add = adder();
   const spry_arg one = spry_arg_i32(1);
@@ -118,5 +177,6 @@ static void a_new_buffer_owes_nothing_to_the_last(void) {
 }
 
 TEST_MAIN(CASE(a_freed_handle_is_refused), CASE(a_scalar_that_stops_fitting_is_refused),
-          CASE(other_buffers_are_judged_afresh), CASE(host_arrays_may_move_and_overlap),
+          CASE(other_buffers_are_judged_afresh), CASE(sizes_may_change),
+          CASE(a_buffer_may_be_freed_in_mid_launch), CASE(host_arrays_may_move_and_overlap),
           CASE(another_stream_stays_in_order), CASE(a_new_buffer_owes_nothing_to_the_last))

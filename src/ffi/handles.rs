@@ -186,7 +186,7 @@ impl<T> Located<T> {
 
     #[inline]
     pub fn is_live(&self) -> bool {
-        self.slot.state.load(Acquire) & !PINS == self.valid
+        self.slot.state.load(SeqCst) & !PINS == self.valid
     }
 
     #[inline]
@@ -199,7 +199,7 @@ impl<T> Located<T> {
     fn update(&self, change: impl Fn(u64) -> u64) -> Option<u64> {
         let mut state = self.valid;
         loop {
-            match self.slot.state.compare_exchange_weak(state, change(state), AcqRel, Acquire) {
+            match self.slot.state.compare_exchange_weak(state, change(state), SeqCst, Acquire) {
                 Ok(_) => return Some(state),
                 Err(found) if found & !PINS == self.valid => state = found,
                 Err(_) => return None,

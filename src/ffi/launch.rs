@@ -28,7 +28,7 @@ unsafe fn given<'a>(args: *const spry_arg, count: usize) -> Result<&'a [spry_arg
     unsafe { array(args, count, MOST_ARGUMENTS, "args") }
 }
 
-#[inline]
+#[inline(never)]
 fn launch(target: &Target, definition: &Arc<Definition>, args: &[spry_arg], axes: Axes) -> Result<()> {
     with_arguments(args, writes(definition), |arguments| target.perform(Action::Kernel(definition, axes), arguments))
 }
@@ -36,16 +36,47 @@ fn launch(target: &Target, definition: &Arc<Definition>, args: &[spry_arg], axes
 /// With `takes_host`, it waits.
 ///
 /// # Safety
-/// If `takes_host`, host data in `args` is as the header requires.
+/// `args` is as the header requires.
 #[inline(always)]
-unsafe fn launch_elementwise(stream: &Stream, kernel: spry_kernel, args: &[spry_arg], takes_host: bool) -> Result<()> {
+unsafe fn launch_elementwise(
+    stream: spry_stream,
+    kernel: spry_kernel,
+    args: *const spry_arg,
+    count: usize,
+    takes_host: bool,
+) -> Result<()> {
     // SAFETY: the caller's promise.
-    Kernel::with_repeat(kernel, |kernel, repeat| unsafe {
-        match repeat.launch(stream, args, takes_host) {
+    unsafe {
+        let args = given(args, count)?;
+        let mut entry = Kernel::borrow(kernel)?;
+        let (kernel, repeat) = entry.parts();
+        match repeat.launch_again(stream, args, takes_host) {
+            Some(outcome) => outcome,
+            None => launch_pinned(stream, kernel, repeat, args, takes_host),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn launch_pinned(
+    handle: spry_stream,
+    kernel: &Kernel,
+    repeat: &mut Repeat,
+    args: &[spry_arg],
+    takes_host: bool,
+) -> Result<()> {
+    let target = Target::of(handle)?;
+    if matches!(*target, Target::Recorder(_)) && !takes_host {
+        return launch(&target, kernel.definition(Some(false))?, args, Axes::NONE);
+    }
+    let stream = target.live("a launch that waits")?;
+    // SAFETY: the caller's promise.
+    unsafe {
+        match repeat.launch(handle, stream, args, takes_host) {
             Some(outcome) => outcome,
             None => launch_the_whole_way(stream, kernel, repeat, args, takes_host),
         }
-    })
+    }
 }
 
 #[inline(never)]
@@ -96,17 +127,8 @@ pub unsafe extern "C" fn spry_launch(
     args: *const spry_arg,
     count: usize,
 ) -> *mut spry_error {
-    guard(|| {
-        // SAFETY: the pointer is as the header requires.
-        let (target, args) = (Target::of(stream)?, unsafe { given(args, count)? });
-        match &*target {
-            // SAFETY: host data is refused.
-            Target::Stream(stream) => unsafe { launch_elementwise(stream, kernel, args, false) },
-            recorder => {
-                Kernel::with(kernel, |kernel| launch(recorder, kernel.definition(Some(false))?, args, Axes::NONE))
-            }
-        }
-    })
+    // SAFETY: the pointer is as the header requires.
+    guard(|| unsafe { launch_elementwise(stream, kernel, args, count, false) })
 }
 
 /// Outputs lack the reduced axes, or keep them with length 1. Negative axes count from the end, a repeated one is
@@ -158,13 +180,8 @@ pub unsafe extern "C" fn spry_launch_host(
     args: *const spry_arg,
     count: usize,
 ) -> *mut spry_error {
-    guard(|| {
-        // SAFETY: the pointer is as the header requires.
-        let (target, args) = (Target::of(stream)?, unsafe { given(args, count)? });
-        let stream = target.live("a launch that waits")?;
-        // SAFETY: host data is as the header requires.
-        unsafe { launch_elementwise(stream, kernel, args, true) }
-    })
+    // SAFETY: the pointer and the host data are as the header requires.
+    guard(|| unsafe { launch_elementwise(stream, kernel, args, count, true) })
 }
 
 fn checked_grid(grid: &spry_grid) -> Result<Grid> {

@@ -9,6 +9,8 @@ use crate::kernel::{Definition, WholeKernel};
 use crate::program::{Action, Argument, Program, Recorder};
 use crate::runtime::{Buffer, Event, Stream};
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
 use std::sync::Arc;
 
 pub static STREAMS: Table<Target> = Table::new(1);
@@ -95,29 +97,52 @@ thread_local! {
     static RECENT: [Cell<Option<Box<Recent>>>; RECENT_KERNELS] = const { [const { Cell::new(None) }; RECENT_KERNELS] };
 }
 
+/// Goes back to its place when dropped. A nested call meanwhile finds that empty.
+pub struct Borrowed {
+    entry: ManuallyDrop<Box<Recent>>,
+    home: Option<NonNull<Cell<Option<Box<Recent>>>>>,
+}
+
+impl Borrowed {
+    #[inline]
+    pub fn parts(&mut self) -> (&Kernel, &mut Repeat) {
+        let Recent { kernel, repeat, .. } = &mut **self.entry;
+        (kernel, repeat)
+    }
+}
+
+impl Drop for Borrowed {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: the entry is not used again, and a thread's locals are not destroyed in the middle of its call.
+        let (entry, home) = unsafe { (ManuallyDrop::take(&mut self.entry), self.home.map(|home| home.as_ref())) };
+        let displaced = match home {
+            Some(home) => home.replace(Some(entry)),
+            None => Some(entry),
+        };
+        if let Some(displaced) = displaced {
+            drop(displaced);
+        }
+    }
+}
+
 impl Kernel {
-    /// Threads that share a kernel would contend for its pin, so each keeps a reference and only reads the handle.
     #[inline]
     pub fn with<R>(handle: spry_kernel, body: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
-        Self::with_repeat(handle, |kernel, _| body(kernel))
+        body(Self::borrow(handle)?.parts().0)
     }
 
+    /// Threads that share a kernel would contend for its pin, so each keeps a reference and only reads the handle.
     #[inline(always)]
-    pub fn with_repeat<R>(handle: spry_kernel, body: impl FnOnce(&Self, &mut Repeat) -> Result<R>) -> Result<R> {
+    pub fn borrow(handle: spry_kernel) -> Result<Borrowed> {
         let (id, place) = (handle.id, handle.id as usize % RECENT_KERNELS);
         // A thread that is exiting remembers nothing.
-        let home = RECENT.try_with(|recent| &raw const recent[place]).ok();
-        // SAFETY: the thread's locals are not destroyed in the middle of one of its calls.
-        let home = home.map(|home| unsafe { &*home });
-        let mut entry = match home.and_then(Cell::take) {
+        let (home, kept) = RECENT.try_with(|recent| (NonNull::from(&recent[place]), recent[place].take())).ok().unzip();
+        let entry = match kept.flatten() {
             Some(entry) if entry.id == id && entry.handle.is_live() => entry,
             other => Self::look_up(id, other)?,
         };
-        let outcome = body(&entry.kernel, &mut entry.repeat);
-        if let Some(home) = home {
-            home.set(Some(entry));
-        }
-        outcome
+        Ok(Borrowed { entry: ManuallyDrop::new(entry), home })
     }
 
     #[cold]

@@ -4,7 +4,7 @@
 use super::{Compiled, Definition, Plan, Problem, Value, bind, binding::Binding, bundle, check_overlap, copy};
 use crate::backend::Dialect;
 use crate::base::{Result, settings};
-use crate::codegen::{self, Role, Slot};
+use crate::codegen;
 use crate::layout::{Axes, Dims, Dtype, Layout, View};
 use crate::runtime::Work;
 use smallvec::SmallVec;
@@ -44,14 +44,6 @@ impl Seen {
             Value::Scalar(scalar) => Self::Scalar(scalar.dtype),
             Value::Size(size) => Self::Size(*size),
         }
-    }
-
-    /// As `of`, in place, for a value of the same kind and dtype. An array is contiguous.
-    #[inline]
-    fn resize(&mut self, value: &Value) -> Result<()> {
-        let (Self::Array(_, phase, layout), Value::Array(view)) = (self, value) else { return Ok(()) };
-        *phase = view.at % ALIGNMENT;
-        layout.make_contiguous(view.layout.shape())
     }
 
     #[inline]
@@ -114,22 +106,6 @@ impl Recent {
         }
     }
 
-    /// The new shape, if the last binding holds as it is: the same types, and contiguous arrays of that one shape.
-    #[inline]
-    fn resized<'a>(&self, compiled: &Compiled, args: &[Value<'a>], axes: Axes) -> Option<&'a [i64]> {
-        let (slots, shape) = (&compiled.routine.slots, args.iter().find_map(Value::array)?.layout.shape());
-        let binds = |((slot, seen), arg): ((&Slot, &Seen), &Value)| match (slot.role, arg) {
-            (Role::Elements { .. }, Value::Array(View { dtype, layout, .. })) => {
-                *dtype == slot.dtype && layout.is_contiguous() && layout.shape().iter().eq(shape)
-            }
-            (Role::Scalar, _) => seen.is(arg),
-            _ => false,
-        };
-        let elementwise = !compiled.traits.reduces && matches!(axes, Axes::Listed([]));
-        let complete = args.len() == slots.len() && args.len() == self.seen.len();
-        (elementwise && complete && slots.iter().zip(&self.seen).zip(args).all(binds)).then_some(shape)
-    }
-
     #[inline(never)]
     fn plan_anew(
         &mut self,
@@ -140,16 +116,6 @@ impl Recent {
         key: (u64, usize, u64),
     ) -> Result<()> {
         let same_kernel = std::mem::take(&mut self.key) == key;
-        if let Some(compiled) = self.compiled.as_ref().filter(|_| same_kernel)
-            && let Some(shape) = self.resized(compiled, args, axes)
-        {
-            self.plan.prepare(work, compiled, &Problem { values: args, shape, reduced: 0, band_of: None })?;
-            self.seen.iter_mut().zip(args).try_for_each(|(seen, arg)| seen.resize(arg))?;
-            self.shape.clear();
-            shape.iter().for_each(|&length| self.shape.push(length));
-            self.key = key;
-            return Ok(());
-        }
         let binding = bind(&definition.text, args, axes)?;
         let known = self.compiled.take().filter(|compiled| same_kernel && *compiled.routine.slots == *binding.slots);
         let compiled = self.compiled.insert(known.unwrap_or_else(|| {

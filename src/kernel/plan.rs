@@ -7,7 +7,7 @@ use crate::backend::{Dialect, Grid};
 use crate::base::Result;
 use crate::codegen::{Operand, Path, Role, Routine, Side, Variant};
 use crate::layout::{Dtype, Scalar, division_magic};
-use crate::runtime::Work;
+use crate::runtime::{Launch, Work};
 use std::sync::Arc;
 
 /// What CUDA 12.1 takes.
@@ -118,6 +118,22 @@ impl Plan {
         self.launch(work, grid, &self.block.bytes).map(|()| announces)
     }
 
+    /// What `submit_changed` would submit, if that is one launch and nothing more. It was last given no flag.
+    #[inline(always)]
+    pub(super) fn sole_launch(
+        &mut self,
+        compiled: &Compiled,
+        change: Option<impl Fn(usize) -> Change>,
+    ) -> Option<Launch<'_>> {
+        if self.finish.is_some() || compiled.routine.checked {
+            return None;
+        }
+        if let Some(change) = change {
+            self.block.patch(compiled, change).ok()?;
+        }
+        Some(Launch { function: &self.loaded.as_ref()?.function, grid: self.grid?, arguments: &self.block.bytes })
+    }
+
     #[inline(never)]
     fn submit_with_more(&mut self, work: &mut Work, compiled: &Compiled, grid: Grid) -> Result<()> {
         let routine = &compiled.routine;
@@ -141,7 +157,7 @@ impl Plan {
         let Some(loaded) = &self.loaded else { return Ok(()) };
         // SAFETY: the traversal stays within the views that it was planned for, which callers take from the storages
         // of `work`; raw indices are the kernel's author's business.
-        unsafe { work.launch(&loaded.function, grid, arguments) }
+        unsafe { work.launch(Launch { function: &loaded.function, grid, arguments }) }
     }
 }
 
@@ -243,13 +259,13 @@ impl Block {
         self.bytes.extend_from_slice(&word.to_le_bytes());
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_patch(&mut self, slot: usize, dtype: Dtype, origin: i64, words: usize) {
         self.patches.push(Patch { slot, at: self.bytes.len(), dtype, origin });
         (0..words).for_each(|_| self.push(0));
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_word(&mut self, extra_word: usize, word: u64) {
         self.bytes[self.extra + 8 * extra_word..][..8].copy_from_slice(&word.to_le_bytes());
     }
@@ -280,21 +296,28 @@ impl Block {
 
 fn write_geometry(bytes: &mut Vec<u8>, dialect: Dialect, traversal: &Traversal, pass: &Pass) {
     let (axes, variant) = (&traversal.space.axes, &traversal.variant);
-    let mut push = |number: i64| match variant.wide {
-        true => bytes.extend_from_slice(&number.to_le_bytes()),
-        false => bytes.extend_from_slice(&(number as u32).to_le_bytes()),
+    // Room is made first, so that each number costs a store and no call.
+    let width = if variant.wide { 8 } else { 4 };
+    let most = axes.len() * (2 + traversal.space.origins.len()) + 2 * pass.pieces.len() + 7;
+    let mut end = bytes.len();
+    bytes.resize(end + width * most + 8, 0);
+    let room = &mut bytes[..];
+    let mut push = |number: i64| {
+        room[end..][..8].copy_from_slice(&number.to_le_bytes());
+        end += width;
     };
     // Loops divide directly, and a single row never divides.
     let multiplies = dialect.has_threads() && axes.len() > 1;
-    for length in axes.iter().map(|axis| axis.length).chain(pass.pieces).map(|length| length.max(1)) {
+    for length in axes.iter().map(|axis| &axis.length).chain(&pass.pieces).map(|&length| length.max(1)) {
         push(length);
         push(if multiplies { division_magic(length as u64, if variant.wide { 64 } else { 32 }) as i64 } else { 0 });
     }
-    axes.iter().flat_map(|axis| &axis.strides).for_each(|&stride| push(stride));
+    axes.iter().for_each(|axis| axis.strides.iter().for_each(|&stride| push(stride)));
     [pass.length, pass.items, pass.edges, pass.share].into_iter().for_each(&mut push);
     if matches!(variant.path, Path::Along | Path::Across) {
         [pass.outputs, pass.splits, pass.finishing.into()].into_iter().for_each(&mut push);
     }
+    bytes.truncate(end);
     // A callback compiles the geometry in as it is; a launch's block ends on a whole word.
     if variant.path != Path::Callback && !bytes.len().is_multiple_of(8) {
         bytes.extend_from_slice(&[0; 4]);

@@ -1,12 +1,14 @@
 //! An elementwise launch that is bound and planned once, and then run with other addresses and scalars.
+//! If its arrays are all contiguous and of one shape, the binding holds for any other shape too.
 
 use super::launch::ALIGNMENT;
 use super::plan::Change;
-use super::{Compiled, Definition, HostArray, Plan, Value, bind, check_overlap, run_problem};
+use super::{Compiled, Definition, HostArray, Plan, Problem, Value, bind, check_overlap, run_problem};
 use crate::base::Result;
 use crate::codegen::Role;
 use crate::layout::{Axes, Dtype, Layout, Scalar, View};
-use crate::runtime::{Buffer, Storage, Stream, Work};
+use crate::runtime::{Buffer, Launch, Storage, Stream, Work};
+use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -22,6 +24,9 @@ pub struct Prepared {
     has_scalars: bool,
     /// Whether an array has moved since the last launch that succeeded.
     moved: bool,
+    resizable: bool,
+    /// Whether the plan is for another shape or alignment than the arrays now have.
+    outdated: bool,
 }
 
 struct Array {
@@ -82,19 +87,34 @@ impl Prepared {
         }
         let arrays = args.iter().map(|arg| arg.array().map(Array::of)).collect();
         let has_scalars = binding.slots.iter().any(|slot| slot.role == Role::Scalar);
-        Some(Self { compiled, plan, arrays, rivals, staged, staged_places, has_scalars, moved: false })
+        let resizable = on_host == 0 && Self::is_resizable(definition, args);
+        let (moved, outdated) = (false, false);
+        Some(Self { compiled, plan, arrays, rivals, staged, staged_places, has_scalars, moved, resizable, outdated })
     }
 
-    /// Puts another array in an argument's place. False, with nothing changed, if the plan does not hold for it.
+    /// For arguments that have been launched.
+    #[inline]
+    pub fn is_resizable(definition: &Definition, args: &[Value]) -> bool {
+        let mut layouts = args.iter().filter_map(|arg| Some(arg.array()?.layout));
+        let has_raw = || definition.text.parameters.iter().any(|parameter| parameter.raw);
+        layouts.next().is_some_and(|first| first.is_contiguous() && layouts.all(|other| other == first)) && !has_raw()
+    }
+
+    /// Puts another array in an argument's place. False, with nothing changed, if the binding does not hold for it.
     #[inline]
     pub fn replace(&mut self, place: usize, view: View) -> bool {
-        let Some(array) = &mut self.arrays[place] else { return false };
-        let fits =
-            (array.dtype, array.at % ALIGNMENT) == (view.dtype, view.at % ALIGNMENT) && array.layout == *view.layout;
-        if fits {
-            (array.at, self.moved) = (view.at, true);
+        let Some(array) = self.arrays[place].as_mut().filter(|array| array.dtype == view.dtype) else { return false };
+        if array.at % ALIGNMENT != view.at % ALIGNMENT || array.layout != *view.layout {
+            if !(self.resizable
+                && view.layout.is_contiguous()
+                && array.layout.make_contiguous(view.layout.shape()).is_ok())
+            {
+                return false;
+            }
+            (array.reach, self.outdated) = (View { at: 0, ..view }.extent(), true);
         }
-        fits
+        (array.at, self.moved) = (view.at, true);
+        true
     }
 
     /// As `replace`, for host data of the same type and length. No plan depends on its alignment.
@@ -108,14 +128,32 @@ impl Prepared {
         fits
     }
 
-    /// Whether it is certain that no output overlaps what it must not.
+    /// Whether it is certain that the shapes agree, and that no output overlaps what it must not.
     #[inline]
     pub fn is_clear(&self) -> bool {
         let clear = |&Rivals { places: [output, other], may_coincide }: &Rivals| {
             let (Some(output), Some(other)) = (&self.arrays[output], &self.arrays[other]) else { return false };
             output.ends_before(other) || other.ends_before(output) || (may_coincide && output.at == other.at)
         };
-        !self.moved || self.rivals.iter().all(clear)
+        !self.moved || (self.rivals.iter().all(clear) && (!self.outdated || self.shapes_agree()))
+    }
+
+    #[inline]
+    fn shapes_agree(&self) -> bool {
+        let mut layouts = self.arrays.iter().flatten().map(|array| &array.layout);
+        layouts.next().is_some_and(|first| layouts.all(|other| other == first))
+    }
+
+    /// The launch that `run` would submit, if it would do nothing more. For arrays of which `is_clear` holds.
+    #[inline(always)]
+    pub fn sole_launch(&mut self, scalar: impl Fn(usize) -> Scalar) -> Option<Launch<'_>> {
+        if self.outdated || !self.staged.is_empty() {
+            return None;
+        }
+        let change = changes(&self.arrays, self.moved, self.has_scalars, scalar);
+        let launch = self.plan.sole_launch(&self.compiled, change)?;
+        self.moved = false;
+        Some(launch)
     }
 
     /// `scalar` gives the argument in a place that is not an array's. Waits if `waits`.
@@ -128,15 +166,30 @@ impl Prepared {
             // SAFETY: the caller's promise.
             return unsafe { self.run_staged(work, scalar) };
         }
-        let arrays = &self.arrays;
-        let change = |place: usize| match &arrays[place] {
-            Some(array) => Change::Address(array.at),
-            None => Change::Scalar(scalar(place)),
-        };
-        let change = (self.moved || self.has_scalars).then_some(change);
+        if self.outdated {
+            self.plan_again(work, &scalar).map_err(|error| self.blame(error))?;
+        }
+        let change = changes(&self.arrays, self.moved, self.has_scalars, scalar);
         self.plan.submit_changed(work, &self.compiled, change, 0).map_err(|error| self.blame(error))?;
         self.moved = false;
         if waits { work.wait() } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn plan_again(&mut self, work: &mut Work, scalar: impl Fn(usize) -> Scalar) -> Result<()> {
+        let (mut values, mut shape) = (SmallVec::<[Value; 8]>::new(), &[][..]);
+        for (place, array) in self.arrays.iter().enumerate() {
+            match array {
+                Some(Array { at, dtype, layout, .. }) => {
+                    values.push(Value::Array(View { at: *at, dtype: *dtype, layout }));
+                    shape = layout.shape();
+                }
+                None => values.push(Value::Scalar(scalar(place))),
+            }
+        }
+        self.plan.prepare(work, &self.compiled, &Problem { values: &values, shape, reduced: 0, band_of: None })?;
+        self.outdated = false;
+        Ok(())
     }
 
     /// # Safety
@@ -165,4 +218,19 @@ impl Prepared {
     fn blame(&self, error: crate::base::Error) -> crate::base::Error {
         error.within(format_args!("kernel {}", self.compiled.routine.name()))
     }
+}
+
+/// What the argument block must be told, if anything.
+#[inline(always)]
+fn changes(
+    arrays: &[Option<Array>],
+    moved: bool,
+    has_scalars: bool,
+    scalar: impl Fn(usize) -> Scalar,
+) -> Option<impl Fn(usize) -> Change> {
+    (moved || has_scalars).then_some(move |place: usize| match &arrays[place] {
+        Some(array) if moved => Change::Address(array.at),
+        Some(_) => Change::None,
+        None => Change::Scalar(scalar(place)),
+    })
 }

@@ -36,6 +36,7 @@ impl Buffer {
             return false;
         }
         fence(Acquire);
+        self.outlast_unpinned_launches();
         // SAFETY: there is no other reference, and the fence follows the end of those that there were.
         unsafe { self.own_storage() }.empty()
     }
@@ -51,6 +52,12 @@ impl Buffer {
         let bytes = dtype.bytes_for(self.layout.count());
         // SAFETY: the caller's promise.
         unsafe { self.own_storage() }.refill(allocator, bytes)
+    }
+
+    /// One that found this buffer's handle live may not yet have noted its use. See `Unpinned`.
+    #[inline]
+    fn outlast_unpinned_launches(&self) {
+        self.storage.usage.home.wait_for_notes();
     }
 
     /// `Arc::get_mut` without its locked instruction, which guards against weak references. A storage never has any.
@@ -127,5 +134,12 @@ impl Buffer {
     pub fn require_writable(&self) -> Result<()> {
         require!(!self.storage.read_only, "the buffer was imported as read-only, and cannot be written");
         Ok(())
+    }
+}
+
+impl Drop for Buffer {
+    #[inline]
+    fn drop(&mut self) {
+        self.outlast_unpinned_launches();
     }
 }

@@ -112,7 +112,7 @@ impl Heap {
         self.figures.in_use -= self.blocks[id as usize].bytes;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, id: BlockId, arena: usize, turn: u64) {
         let block = &mut self.blocks[id as usize];
         block.turn = turn;

@@ -126,6 +126,26 @@ impl Lane {
         self.issued.store(turn, Release);
     }
 
+    /// Only for the holder of `submitter`.
+    #[inline]
+    pub fn count_launches(&self, launches: u64) {
+        self.launches.store(self.launches.load(Relaxed) + launches, Relaxed);
+    }
+
+    /// Waits until no turn that began before this call has notes left to make. The caller has no such turn itself.
+    #[inline]
+    pub fn wait_for_notes(&self) {
+        let made = || !self.submitter.is_locked() || self.noted.load(SeqCst);
+        if !made() {
+            lock::wait_until(made);
+        }
+    }
+
+    /// A mark only sharpens a later wait, so one that fails is no loss.
+    pub fn mark(&self, turn: u64) {
+        let _ = self.fence(turn);
+    }
+
     pub fn complete(&self, turn: u64) {
         self.completed.fetch_max(turn, AcqRel);
     }

@@ -13,6 +13,7 @@ pub mod sealed;
 mod storage;
 mod stream;
 mod transfer;
+mod unpinned;
 mod usage;
 mod work;
 
@@ -23,4 +24,5 @@ pub use heap::Figures;
 pub use release::Release;
 pub use storage::{Access, Allocator, Foreign, Storage};
 pub use stream::Stream;
-pub use work::{Tape, Work};
+pub use unpinned::Unpinned;
+pub use work::{Launch, Tape, Work};

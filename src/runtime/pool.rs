@@ -107,7 +107,7 @@ impl Pool {
         heap.take(bytes, arena).ok_or_else(|| error!(Internal, "a new segment does not fit its request"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn free(&self, id: BlockId, usage: &mut Usage) {
         match usage.sole_use() {
             Some(last) => self.free_behind(id, last),

@@ -143,6 +143,11 @@ impl Storage {
     }
 
     #[inline]
+    pub(super) fn is_pooled(&self) -> bool {
+        matches!(self.origin, Origin::Pool(..))
+    }
+
+    #[inline]
     pub fn is_placed(&self) -> bool {
         self.pointer() < UNPLACED
     }

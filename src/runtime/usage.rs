@@ -4,8 +4,7 @@
 //! another lane makes it shared for good, and from then on every use goes through a locked history.
 
 use super::Access;
-use super::lane::{Lane, Point};
-use crate::base::lock;
+use super::lane::{Lane, Point, Submitter};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
@@ -13,6 +12,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 /// For this many uses after a storage passes between lanes, each use is followed by a mark. The next lane then waits
 /// for that use alone, and not for all that was queued after it.
 const MARKED_USES: u8 = 8;
+/// Marks made only in case another stream needs them come at most this often, after a first few.
+const TURNS_PER_SPARE_MARK: u64 = 16;
+const FIRST_SPARE_MARKS: u64 = 8;
 
 pub type Points = SmallVec<[Point; 2]>;
 
@@ -39,13 +41,13 @@ impl Usage {
     }
 
     #[inline]
-    fn is_private_to(&self, lane: &Lane) -> bool {
+    pub fn is_private_to(&self, lane: &Lane) -> bool {
         std::ptr::eq(self.home, lane) && !self.shared.load(SeqCst)
     }
 
     /// Only for the holder of the home lane's turn.
     #[inline]
-    pub fn note(&self, turn: u64, writes: bool) {
+    fn note(&self, turn: u64, writes: bool) {
         self.last_use.store(turn, Relaxed);
         if writes {
             self.last_write.store(turn, Relaxed);
@@ -53,7 +55,7 @@ impl Usage {
     }
 
     /// The turn of the last write, if that is `lane`'s own affair.
-    pub fn private_write(&self, lane: &Lane) -> Option<u64> {
+    fn private_write(&self, lane: &Lane) -> Option<u64> {
         self.is_private_to(lane).then(|| self.last_write.load(Relaxed))
     }
 
@@ -61,7 +63,7 @@ impl Usage {
         history.get_or_insert_with(|| {
             // A turn that begins after this store sees it. One that began before it may still be making its notes.
             self.shared.store(true, SeqCst);
-            lock::wait_until(|| !self.home.submitter.is_locked() || self.home.noted.load(SeqCst));
+            self.home.wait_for_notes();
             let [writer, last] =
                 [&self.last_write, &self.last_use].map(|turn| Point { lane: self.home, turn: turn.load(Relaxed) });
             let readers = (last.turn > writer.turn).then_some(last).into_iter().collect();
@@ -120,12 +122,30 @@ impl History {
     }
 }
 
+/// Puts a fence between a write and this read, so that a reader on another stream need not wait for this one.
+#[inline]
+pub fn mark_before_reading<'a>(accesses: impl Iterator<Item = Access<'a>>, submitter: &mut Submitter, now: Point) {
+    let Point { lane, turn } = now;
+    if lane.device.is_host || lane.device.live_streams.load(Relaxed) < 2 {
+        return;
+    }
+    if lane.completed() + 1 == turn {
+        submitter.next_spare_mark = 0;
+    }
+    let writes = accesses.filter(|access| !access.writes).filter_map(|access| access.storage.usage.private_write(lane));
+    if turn >= submitter.next_spare_mark && writes.max().is_some_and(|write| !lane.has_mark(write)) {
+        let earliest = turn.saturating_sub(FIRST_SPARE_MARKS * TURNS_PER_SPARE_MARK);
+        submitter.next_spare_mark = submitter.next_spare_mark.max(earliest) + TURNS_PER_SPARE_MARK;
+        lane.mark(turn - 1);
+    }
+}
+
 /// The whole cost of ordering when every storage is private to the lane: a few stores. False if one is not.
 #[inline]
-pub fn note_private(accesses: &[Access], now: Point) -> bool {
-    let all_private = accesses.iter().all(|access| access.storage.usage.is_private_to(now.lane));
+pub fn note_private<'a>(accesses: impl Iterator<Item = Access<'a>> + Clone, now: Point) -> bool {
+    let all_private = accesses.clone().all(|access| access.storage.usage.is_private_to(now.lane));
     if all_private {
-        accesses.iter().for_each(|access| access.storage.usage.note(now.turn, access.writes));
+        accesses.for_each(|access| access.storage.usage.note(now.turn, access.writes));
     }
     now.lane.noted.store(true, Release);
     all_private

@@ -14,10 +14,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::*};
 use std::time::{Duration, Instant};
 
-/// Marks made only in case another stream needs them come at most this often, after a first few.
-const TURNS_PER_SPARE_MARK: u64 = 16;
-const FIRST_SPARE_MARKS: u64 = 8;
-
 pub struct Work<'a> {
     pub stream: &'a Stream,
     sink: Sink<'a>,
@@ -44,6 +40,21 @@ struct Turn {
     submitter: FairGuard<'static, Submitter>,
     number: u64,
     marked: bool,
+}
+
+/// The commonest operation, with nothing in it to drop.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub function: &'a Arc<dyn Function>,
+    pub grid: Grid,
+    pub arguments: &'a [u8],
+}
+
+impl<'a> Launch<'a> {
+    #[inline]
+    pub(super) fn op(self) -> Op<'a> {
+        Op::Launch { function: Cow::Borrowed(self.function), grid: self.grid, arguments: self.arguments.into() }
+    }
 }
 
 /// Operations kept for later, with the scratch memory that they use.
@@ -91,7 +102,7 @@ impl<'a> Work<'a> {
             Sink::Stream => {
                 // SAFETY: the caller's promise; a storage is not reused until the turns that name it have run.
                 unsafe { self.queue()?.submit(&op)? };
-                self.count_launches(launches);
+                self.stream.lane.count_launches(launches);
             }
             Sink::Tape(tape) => tape.ops.push(op.into_owned()),
             Sink::Nowhere => {}
@@ -99,21 +110,18 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    /// As `submit`, for a launch. It is the common case, and this way there is nothing to drop.
-    ///
     /// # Safety
     /// As for `submit`.
     #[inline(always)]
-    pub unsafe fn launch(&mut self, function: &Arc<dyn Function>, grid: Grid, arguments: &[u8]) -> Result<()> {
-        let op = || Op::Launch { function: Cow::Borrowed(function), grid, arguments: arguments.into() };
+    pub unsafe fn launch(&mut self, launch: Launch) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
             if !self.is_live() {
-                return self.submit(op());
+                return self.submit(launch.op());
             }
-            self.queue()?.submit(&ManuallyDrop::new(op()))?;
+            self.queue()?.submit(&ManuallyDrop::new(launch.op()))?;
         }
-        self.count_launches(1);
+        self.stream.lane.count_launches(1);
         Ok(())
     }
 
@@ -130,7 +138,7 @@ impl<'a> Work<'a> {
                 None => ops.iter().try_for_each(|op| queue.submit(op))?,
             }
         }
-        self.count_launches(ops.iter().map(Op::launches).sum());
+        self.stream.lane.count_launches(ops.iter().map(Op::launches).sum());
         Ok(())
     }
 
@@ -188,7 +196,7 @@ impl<'a> Work<'a> {
         self.scratch.iter_mut().for_each(|scratch| scratch.turn = turn.number);
         lane.issue(turn.number);
         if turn.marked {
-            self.mark(turn.number);
+            lane.mark(turn.number);
         }
         lane.noted.store(false, Relaxed);
     }
@@ -226,21 +234,12 @@ impl<'a> Work<'a> {
     }
 
     #[inline]
-    fn count_launches(&self, launches: u64) {
-        // Only the holder of the turn writes it.
-        let counter = &self.stream.lane.launches;
-        counter.store(counter.load(Relaxed) + launches, Relaxed);
-    }
-
-    #[inline]
     fn begin(&mut self) -> Result<()> {
         let lane = self.stream.lane;
         let mut submitter = lane.submitter.lock();
         let now = Point { lane, turn: lane.issued() + 1 };
-        if !lane.device.is_host && lane.device.live_streams.load(Relaxed) > 1 {
-            self.mark_before_reading(&mut submitter, now.turn);
-        }
-        if usage::note_private(self.accesses, now) {
+        usage::mark_before_reading(self.accesses.iter().copied(), &mut submitter, now);
+        if usage::note_private(self.accesses.iter().copied(), now) {
             self.turn = Some(Turn { submitter, number: now.turn, marked: false });
             return Ok(());
         }
@@ -264,33 +263,6 @@ impl<'a> Work<'a> {
                 }
             }
         })
-    }
-
-    /// Puts a fence between a write and this read, so that a reader on another stream need not wait for this one.
-    #[inline(never)]
-    fn mark_before_reading(&self, submitter: &mut Submitter, turn: u64) {
-        let lane = self.stream.lane;
-        if lane.completed() + 1 == turn {
-            submitter.next_spare_mark = 0;
-        }
-        if turn < submitter.next_spare_mark {
-            return;
-        }
-        let reads = self.accesses.iter().filter(|access| !access.writes);
-        if reads
-            .filter_map(|access| access.storage.usage.private_write(lane))
-            .max()
-            .is_some_and(|write| !lane.has_mark(write))
-        {
-            let earliest = turn.saturating_sub(FIRST_SPARE_MARKS * TURNS_PER_SPARE_MARK);
-            submitter.next_spare_mark = submitter.next_spare_mark.max(earliest) + TURNS_PER_SPARE_MARK;
-            self.mark(turn - 1);
-        }
-    }
-
-    /// A mark only sharpens a later wait, so one that fails is no loss.
-    fn mark(&self, turn: u64) {
-        let _ = self.stream.lane.fence(turn);
     }
 }
 
