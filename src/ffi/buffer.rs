@@ -40,9 +40,7 @@ unsafe fn uploaded(stream: &Stream, dtype: Dtype, layout: Layout, data: *const c
 
 /// Refuses a buffer that work on the stream cannot use now.
 pub fn check_usable(stream: &Stream, buffer: &Buffer, written: bool) -> Result<()> {
-    let usable =
-        Argument::Buffer { buffer, written }.check(stream.device()).and_then(|()| buffer.storage.require_placed());
-    usable.map_err(|error| error.within("buffer"))
+    Argument::Buffer { buffer, written }.check_now(stream.device()).map_err(|error| error.within("buffer"))
 }
 
 /// A new buffer in C order, with undefined contents. Does not wait, unless memory has run out.

@@ -103,7 +103,9 @@ impl Repeat {
         prepared.is_clear().then_some(())?;
         self.misses = 0;
         let launch = prepared.sole_launch(|index| Scalar::new(known[index].dtype, args[index].bits))?;
-        let all_live = || stream.is_live() && known.iter().flat_map(|known| &known.buffer).all(Located::is_live);
+        let all_live = || {
+            stream.is_live() && known.iter().all(|known| known.buffer.as_ref().is_none_or(|buffer| buffer.is_live()))
+        };
         // SAFETY: it is aimed at these handles' objects, each of which is dropped or emptied only after its handle has
         // ended. The caller vouches for host data.
         unsafe { unpinned.launch(all_live, launch) }
@@ -140,8 +142,8 @@ impl Repeat {
                 located.pin()?
             } else {
                 let buffer = BUFFERS.try_get(id)?;
-                Argument::Buffer { buffer: &buffer, written: known.written }.check(device).ok()?;
-                (buffer.storage.is_placed() && prepared.replace(index, buffer.view())).then_some(())?;
+                Argument::Buffer { buffer: &buffer, written: known.written }.check_now(device).ok()?;
+                prepared.replace(index, buffer.view()).then_some(())?;
                 (*located, known.arg.bits[0], same_buffers) = (buffer.located(id), id, false);
                 buffer
             };

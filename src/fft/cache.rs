@@ -9,6 +9,7 @@ use crate::layout::{Dtype, Layout};
 use crate::runtime::{Device, Work, on_memory_pressure};
 use lru::{DefaultHasher, LruCache};
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 /// A request, and its recipe once that is planned.
@@ -18,12 +19,30 @@ pub struct Entry {
     layouts: [Layout; 2],
     placement: Placement,
     recipe: OnceLock<Result<Recipe>>,
+    pub ticket: Ticket,
+}
+
+/// Finds an entry again without its request, for as long as it is cached. It keeps nothing alive.
+#[derive(Clone, Copy)]
+pub struct Ticket {
+    hash: u64,
+    /// Never given to another entry.
+    serial: u64,
 }
 
 impl Entry {
-    fn new(request: &Request) -> Self {
+    fn new(request: &Request, hash: u64) -> Self {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        let ticket = Ticket { hash, serial: SERIAL.fetch_add(1, Relaxed) };
         let Request { spec, dtypes, layouts, placement } = *request;
-        Self { spec: spec.clone(), dtypes, layouts: layouts.map(Layout::clone), placement, recipe: OnceLock::new() }
+        Self {
+            spec: spec.clone(),
+            dtypes,
+            layouts: layouts.map(Layout::clone),
+            placement,
+            recipe: OnceLock::new(),
+            ticket,
+        }
     }
 
     #[inline]
@@ -35,7 +54,7 @@ impl Entry {
     /// Waits if another thread is planning it.
     #[inline]
     pub fn recipe(&self) -> Result<&Recipe> {
-        self.recipe.wait().as_ref().map_err(Clone::clone)
+        self.recipe.get().unwrap_or_else(|| self.recipe.wait()).as_ref().map_err(Clone::clone)
     }
 
     fn bytes(&self) -> u64 {
@@ -83,7 +102,7 @@ impl Cache {
 
     #[cold]
     fn plan(&self, device: &'static Device, hash: u64, request: &Request) -> Arc<Entry> {
-        let entry = Arc::new(Entry::new(request));
+        let entry = Arc::new(Entry::new(request, hash));
         let mut state = self.state.lock();
         let found = state.planned.get(&hash).filter(|entry| entry.answers(request)).cloned();
         if let Some(shared) = found.or_else(|| state.planning.iter().find(|entry| entry.answers(request)).cloned()) {
@@ -147,6 +166,14 @@ pub fn find(work: &mut Work, request: &Request) -> Result<Arc<Entry>> {
     let entry = cache.plan(work.device(), hash, request);
     entry.recipe()?;
     Ok(entry)
+}
+
+#[inline]
+pub fn find_again(device: &Device, ticket: Ticket) -> Option<Arc<Entry>> {
+    let mut state = Cache::of(device).state.lock();
+    let entry = state.planned.get(&ticket.hash).filter(|entry| entry.ticket.serial == ticket.serial)?.clone();
+    state.hits += 1;
+    Some(entry)
 }
 
 /// For a plan that never enters the cache.

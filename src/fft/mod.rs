@@ -9,7 +9,7 @@ mod retirement;
 mod spec;
 
 pub use crate::backend::Callback;
-pub use cache::{apply_limits, clear_cache, stat};
+pub use cache::{Ticket, apply_limits, clear_cache, stat};
 pub use plan::Plan;
 pub use spec::Spec;
 
@@ -20,14 +20,22 @@ use crate::runtime::{Device, Work};
 use spec::{Placement, Request};
 use std::sync::Arc;
 
-/// `spec` was made from these two views.
+/// `spec` was made from these two views. There is no ticket if they are empty.
 #[inline]
-pub fn run(work: &mut Work, spec: &Spec, input: View, output: View) -> Result<()> {
+pub fn run(work: &mut Work, spec: &Spec, input: View, output: View) -> Result<Option<Ticket>> {
     if output.layout.count() == 0 {
-        return Ok(());
+        return Ok(None);
     }
     let request = Request::new(spec, input, output, Placement::of(work.device(), spec, input, output));
-    cache::find(work, &request)?.recipe()?.run(work, input, output)
+    let entry = cache::find(work, &request)?;
+    entry.recipe()?.run(work, input, output).map(|()| Some(entry.ticket))
+}
+
+/// For the device and the very views that `run` gave the ticket for. `None` if their recipe is no longer cached.
+#[inline(always)]
+pub fn run_again(work: &mut Work, ticket: Ticket, input: View, output: View) -> Option<Result<()>> {
+    let entry = cache::find_again(work.device(), ticket)?;
+    Some(entry.recipe().and_then(|recipe| recipe.run(work, input, output)))
 }
 
 /// An unscaled, uncached transform of a dense batch, which loads or stores through callbacks. Also gives the size of

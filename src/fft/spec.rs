@@ -25,7 +25,7 @@ pub struct Spec {
 }
 
 impl Spec {
-    #[inline(always)]
+    #[inline]
     pub fn new(input: View, output: View, axes: Axes, direction: u32, norm: u32, flags: u32) -> Result<Self> {
         require!(direction <= 1, "direction is {direction}; expected SPRY_FFT_FORWARD (0) or SPRY_FFT_INVERSE (1)");
         require!(flags & !OVERWRITE_INPUT == 0, "flags is {flags:#x}; expected 0 or SPRY_FFT_OVERWRITE_INPUT");
@@ -176,7 +176,7 @@ pub struct Placement {
 impl Placement {
     pub const COUNT: usize = 12;
 
-    #[inline]
+    #[inline(always)]
     pub fn of(device: &Device, spec: &Spec, input: View, output: View) -> Self {
         let alignment = alignment(device, [input.dtype, output.dtype]);
         let sharing = if input.at == output.at && lines_coincide(spec, input, output) {

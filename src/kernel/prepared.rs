@@ -140,8 +140,8 @@ impl Prepared {
 
     #[inline]
     fn shapes_agree(&self) -> bool {
-        let mut layouts = self.arrays.iter().flatten().map(|array| &array.layout);
-        layouts.next().is_some_and(|first| layouts.all(|other| other == first))
+        let mut shapes = self.arrays.iter().filter_map(|array| Some(array.as_ref()?.layout.shape()));
+        shapes.next().is_some_and(|first| shapes.all(|other| other.iter().eq(first)))
     }
 
     /// The launch that `run` would submit, if it would do nothing more. For arrays of which `is_clear` holds.

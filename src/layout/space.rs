@@ -19,10 +19,13 @@ pub struct Space {
 
 impl Space {
     /// `axes` come outermost first. They are ordered and flipped to suit operand `leader`, then the others in turn.
-    #[inline]
+    #[inline(always)]
     pub fn new(axes: impl DoubleEndedIterator<Item = Axis>, operands: usize, leader: usize) -> Self {
         let mut space = Self { axes: SmallVec::new(), origins: SmallVec::from_elem(0, operands) };
-        for mut axis in axes.rev().filter(|axis| axis.length != 1) {
+        axes.rev().for_each(|mut axis| {
+            if axis.length == 1 {
+                return;
+            }
             if axis.length > 0 && axis.strides.get(leader).is_some_and(|&stride| stride < 0) {
                 for (origin, stride) in space.origins.iter_mut().zip(&mut axis.strides) {
                     *origin += (axis.length - 1) * *stride;
@@ -34,8 +37,17 @@ impl Space {
                 last if last == space.axes.len() => space.axes.push(axis),
                 place => space.axes.insert(place, axis),
             }
+        });
+        match space.axes.len() {
+            0 => space.axes.push(Axis { length: 1, strides: SmallVec::from_elem(1, operands) }),
+            1 => {}
+            _ => space.coalesce(),
         }
-        space.axes.dedup_by(|outer, inner| {
+        space
+    }
+
+    fn coalesce(&mut self) {
+        self.axes.dedup_by(|outer, inner| {
             let continues = |(&outer, &stride): (&i64, &i64)| stride.checked_mul(inner.length) == Some(outer);
             let joined = outer.strides.iter().zip(&inner.strides).all(continues);
             if joined {
@@ -43,10 +55,6 @@ impl Space {
             }
             joined
         });
-        if space.axes.is_empty() {
-            space.axes.push(Axis { length: 1, strides: SmallVec::from_elem(1, operands) });
-        }
-        space
     }
 
     #[inline]

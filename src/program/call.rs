@@ -70,14 +70,20 @@ impl<'a> Argument<'a> {
         buffer.storage.require_on(device)?;
         if *written { buffer.require_writable() } else { Ok(()) }
     }
+
+    /// As `check`, for work that is to run now, and so needs memory.
+    #[inline(always)]
+    pub fn check_now(&self, device: &Device) -> Result<()> {
+        self.check(device)?;
+        if let Self::Buffer { buffer, .. } = self { buffer.storage.require_placed() } else { Ok(()) }
+    }
 }
 
 impl<'a> Resolved<'a> {
     #[inline]
     pub fn push(&mut self, device: &Device, argument: Argument<'a>) -> Result<()> {
-        argument.check(device)?;
+        argument.check_now(device)?;
         if let Argument::Buffer { buffer, written } = argument {
-            buffer.storage.require_placed()?;
             self.accesses.push(Access { storage: &buffer.storage, writes: written });
         }
         self.values.push(argument.value()?);
@@ -114,21 +120,13 @@ impl Action<'_> {
         self.submit(&mut stream.work(&resolved.accesses), &resolved.values)
     }
 
-    /// As `run`, and cheaper for two buffers, since nothing has to be collected.
+    /// Refuses the buffers that `resolve` would refuse, and collects nothing.
     #[inline(always)]
-    pub fn run_on_pair(&self, stream: &Stream, arguments: &[Argument; 2]) -> Result<()> {
-        let usable = |buffer: &Buffer, written| {
-            Argument::Buffer { buffer, written }.check(stream.device()).is_ok() && buffer.storage.is_placed()
-        };
-        match *arguments {
-            [Argument::Buffer { buffer: first, written }, Argument::Buffer { buffer: second, written: true }]
-                if usable(first, written) && usable(second, true) =>
-            {
-                let accesses = [Access { storage: &first.storage, writes: written }, second.storage.writing()];
-                self.submit(&mut stream.work(&accesses), &[Value::Array(first.view()), Value::Array(second.view())])
-            }
-            _ => self.run(stream, arguments),
+    pub fn check(&self, device: &Device, arguments: &[Argument]) -> Result<()> {
+        for (index, argument) in arguments.iter().enumerate() {
+            argument.check_now(device).map_err(|error| error.within(self.name_argument(index)))?;
         }
+        Ok(())
     }
 
     /// Checks, compiles and plans, and runs nothing.
@@ -138,7 +136,7 @@ impl Action<'_> {
         self.submit(&mut Work::rehearsal(stream), &resolved.values)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn submit(&self, work: &mut Work, values: &[Value]) -> Result<()> {
         match (*self, values) {
             (Self::Kernel(definition, axes), _) => kernel::run(work, definition, values, axes),
@@ -147,7 +145,9 @@ impl Action<'_> {
             (Self::Fill, &[Value::Scalar(scalar), Value::Array(destination)]) => {
                 kernel::fill(work, destination, scalar)
             }
-            (Self::Fft(spec), &[Value::Array(input), Value::Array(output)]) => fft::run(work, spec, input, output),
+            (Self::Fft(spec), &[Value::Array(input), Value::Array(output)]) => {
+                fft::run(work, spec, input, output).map(drop)
+            }
             (Self::Planned(plan), &[Value::Array(input), Value::Array(output)]) => plan.run(work, input, output),
             _ => bail!(Internal, "a call has arguments of the wrong kinds"),
         }

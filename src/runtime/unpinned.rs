@@ -6,10 +6,8 @@
 
 use super::lane::{Lane, Point};
 use super::{Access, Launch, Storage, Stream, usage};
-use crate::backend::Queue;
 use crate::base::Result;
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub struct Unpinned {
@@ -46,14 +44,14 @@ impl Unpinned {
         let accesses = self.uses.iter().map(|&(storage, writes)| Access { storage: unsafe { &*storage }, writes });
         let now = Point { lane, turn: lane.issued() + 1 };
         usage::mark_before_reading(accesses.clone(), &mut submitter, now);
-        let outcome = usage::note_private(accesses, now).then(|| {
+        let mut outcome = None;
+        if let (true, Some(queue)) = (usage::note_private(accesses, now), &submitter.queue) {
             // SAFETY: the caller's promise; a storage is not reused until the turns that name it have run.
-            let submit = |queue: &Arc<dyn Queue>| unsafe { queue.submit(&ManuallyDrop::new(launch.op())) };
-            let outcome = submitter.queue.as_ref().map_or(Ok(()), submit);
-            lane.count_launches(outcome.is_ok().into());
+            let submitted = unsafe { queue.submit(&ManuallyDrop::new(launch.op())) };
+            lane.count_launches(submitted.is_ok().into());
             lane.issue(now.turn);
-            outcome
-        });
+            outcome = Some(submitted);
+        }
         lane.noted.store(false, Relaxed);
         outcome
     }

@@ -123,7 +123,7 @@ impl History {
 }
 
 /// Puts a fence between a write and this read, so that a reader on another stream need not wait for this one.
-#[inline]
+#[inline(always)]
 pub fn mark_before_reading<'a>(accesses: impl Iterator<Item = Access<'a>>, submitter: &mut Submitter, now: Point) {
     let Point { lane, turn } = now;
     if lane.device.is_host || lane.device.live_streams.load(Relaxed) < 2 {
@@ -141,7 +141,7 @@ pub fn mark_before_reading<'a>(accesses: impl Iterator<Item = Access<'a>>, submi
 }
 
 /// The whole cost of ordering when every storage is private to the lane: a few stores. False if one is not.
-#[inline]
+#[inline(always)]
 pub fn note_private<'a>(accesses: impl Iterator<Item = Access<'a>> + Clone, now: Point) -> bool {
     let all_private = accesses.clone().all(|access| access.storage.usage.is_private_to(now.lane));
     if all_private {
