@@ -54,6 +54,13 @@ fn quoted(name: &str, text: &str) -> String {
     if text.is_empty() { String::new() } else { format!("\n#line 1 \"{name}\"\n{text}\n") }
 }
 
+/// An indexer whose size, and then shape, start at that word of the argument block.
+fn indexer(first: usize, rank: u8) -> String {
+    let word = |index: usize| format!("(long long)spry_p.extra[{index}]");
+    let lengths: Vec<_> = (1..=usize::from(rank)).map(|axis| word(first + axis)).collect();
+    format!("spry::Indexer<{rank}>{{{}, {{{}}}, {{}}}}", word(first), lengths.join(", "))
+}
+
 pub struct Glue<'a> {
     pub routine: &'a Routine,
     pub variant: &'a Variant,
@@ -175,8 +182,7 @@ impl<'a> Glue<'a> {
     /// The entry point's statement. `range` is what its traversal takes after the argument block.
     pub fn body(&self, range: &str) -> String {
         let routine = self.routine;
-        let words = |first: usize| format!("spry_p.extra + {first}");
-        let indexer = |rank: u8| format!("spry::Indexer<{rank}>({})", words(routine.size_word()));
+        let (size, rank) = (routine.size_word(), self.variant.index_rank);
         let mut element = self.locals();
         let (mut opening, mut closing, mut rest) = (String::new(), String::new(), String::new());
         for (number, step) in routine.steps.iter().enumerate() {
@@ -190,7 +196,7 @@ impl<'a> Glue<'a> {
             if step.text.is_reduction() {
                 let [kept, reduced, result] =
                     [Operand::Kept, Operand::Reduced, Operand::Result].map(|index| self.value(index));
-                opening += &format!("{}, spry::Indexer<0>({}), ", indexer(0), words(routine.size_word() - 1));
+                opening += &format!("{}, {}, ", indexer(size, 0), indexer(size - 1, 0));
                 opening += "[&](auto spry_map, auto spry_identity, auto spry_combine, auto spry_post) SPRY_LAMBDA {\n";
                 element += &format!("return spry_map({kept}, {reduced}{});\n", values(&|role| role != Role::Result));
                 rest = format!(
@@ -199,9 +205,10 @@ impl<'a> Glue<'a> {
                     values(&|role| role == Role::Result)
                 );
             } else {
-                let (indexer, flat) = (indexer(self.variant.index_rank), self.value(Operand::Flat));
+                let (indexer, flat) = (indexer(size, rank), self.value(Operand::Flat));
                 opening += &format!("{indexer}, [&](auto spry_op{number}) SPRY_LAMBDA {{\n");
-                element += &format!("spry_op{number}({flat}, {indexer}.at({flat}){});\n", values(&|_| true));
+                let placed = if rank == 0 { indexer } else { format!("{indexer}.at({flat})") };
+                element += &format!("spry_op{number}({flat}, {placed}{});\n", values(&|_| true));
             }
             closing += "});";
         }

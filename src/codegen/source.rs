@@ -3,8 +3,9 @@
 use super::glue::{Glue, cell_type, fill, value_type};
 use super::prelude::prelude;
 use super::tokens::{is_identifier, tokens};
-use super::{Operand, Path, Role, Routine, Variant};
+use super::{Access, Operand, Path, Role, Routine, Variant};
 use crate::backend::{Dialect, Product, Unit};
+use crate::layout::Dtype;
 use std::collections::BTreeSet;
 
 /// Headers whose contents the prelude has. CuPy's own are `cupy/...`.
@@ -32,17 +33,33 @@ pub fn without_covered_includes(text: &str) -> String {
 }
 
 pub fn source(dialect: Dialect, routine: &Routine, variant: &Variant) -> Unit {
+    let glue = Glue::new(routine, variant);
     let (skeleton, entry, range) = match (dialect.has_threads(), variant.path) {
-        (true, Path::Tile) => (part!("gpu_edges", "gpu_tile"), part!("gpu_entry"), ""),
+        (true, Path::Tile) => (part!("gpu_block", "gpu_edges", "gpu_tile"), part!("gpu_entry"), ""),
         (true, Path::Along | Path::Across) => (part!("gpu_reduce"), part!("gpu_entry"), ""),
-        (true, _) => (part!("gpu_edges", "gpu_rows"), part!("gpu_entry"), ""),
+        (true, _) if is_dense(dialect, &glue) => (part!("gpu_block", "gpu_dense"), part!("gpu_entry"), ""),
+        (true, _) => (part!("gpu_block", "gpu_edges", "gpu_rows"), part!("gpu_entry"), ""),
         (false, Path::Tile) => (part!("cpu_walk", "cpu_tile"), part!("cpu_entry"), "spry_range, "),
         (false, Path::Along | Path::Across) => (part!("cpu_walk", "cpu_reduce"), part!("cpu_entry"), "spry_range, "),
         (false, _) => (part!("cpu_walk", "cpu_rows"), part!("cpu_entry"), "spry_range, "),
     };
-    let glue = Glue::new(routine, variant);
     let entry = fill(entry, &[("symbol", &routine.symbol()), ("body", &glue.body(range))]);
     unit(routine, Product::Kernel, [&head(dialect, &glue), skeleton, &glue.steps(), &entry].concat())
+}
+
+/// Whether `gpu_dense.hpp` can do the traversal: each operand's vector is whole words that need no conversion.
+fn is_dense(dialect: Dialect, glue: &Glue) -> bool {
+    let variant = glue.variant;
+    let is_plain = |dtype: Dtype| {
+        dtype != Dtype::Bool && dtype.bits() >= 8 && dtype.bits() as usize * usize::from(variant.vector) >= 32
+    };
+    let holds_plain =
+        |operand: &Operand| matches!(*operand, Operand::Slot(slot) if is_plain(glue.routine.slots[slot].dtype));
+    dialect.has_threads()
+        && (variant.path, variant.ragged, variant.batch) == (Path::Flat, false, 1)
+        && variant.vector > 1
+        && variant.access.iter().all(|&access| access == Access::Unit)
+        && glue.operands.iter().all(holds_plain)
 }
 
 /// A whole kernel defines its own names freely, so it gets the prelude only in place of a header.
@@ -77,18 +94,22 @@ pub(super) fn threads(dialect: Dialect) -> &'static str {
     }
 }
 
-/// The variant's constants, the dialect's part, and what all traversals share.
-pub(super) fn before_traversal(glue: &Glue, threads: &str) -> String {
-    let raw = if glue.routine.has_raw() { part!("raw") } else { "" };
-    format!(
-        "#line 1 \"spry/variant\"\n{}{threads}{}{raw}",
-        constants(glue),
-        part!("arguments", "cells", "lanes", "indexer")
-    )
+/// The variant's constants, the dialect's part, and what its traversal builds on.
+pub(super) fn before_traversal(dialect: Dialect, glue: &Glue, threads: &str) -> String {
+    let (general, has_raw) = (!is_dense(dialect, glue), glue.routine.has_raw());
+    let parts = [
+        (part!("arguments", "indexer"), true),
+        (part!("cells"), general || has_raw),
+        (part!("lanes"), general),
+        (part!("raw"), has_raw),
+    ];
+    let parts: String = parts.iter().filter_map(|&(part, needed)| needed.then_some(part)).collect();
+    format!("#line 1 \"spry/variant\"\n{}{threads}{parts}", constants(glue))
 }
 
 pub(super) fn head(dialect: Dialect, glue: &Glue) -> String {
-    format!("// {}\n{}{}", glue.variant, prelude(dialect, &names(glue)), before_traversal(glue, threads(dialect)))
+    let shared = before_traversal(dialect, glue, threads(dialect));
+    format!("// {}\n{}{shared}", glue.variant, prelude(dialect, &names(glue)))
 }
 
 fn constants(glue: &Glue) -> String {

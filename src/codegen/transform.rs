@@ -70,9 +70,13 @@ pub fn on_chip_source(dialect: Dialect, [load, store]: &[Side; 2], transform: &O
         [load, store].iter().zip(&glues).zip([("loading", "spry_load"), ("storing", "spry_store")])
     {
         let fields = [("symbol", symbol), ("port_type", value_type(side.port())), ("body", &glue.body("spry_index, "))];
-        let text =
-            [own_names(space), before_traversal(glue, ""), side.text(glue), fill(part!("gpu_fft_side"), &fields)]
-                .concat();
+        let text = [
+            own_names(space),
+            before_traversal(dialect, glue, ""),
+            side.text(glue),
+            fill(part!("gpu_fft_side"), &fields),
+        ]
+        .concat();
         let defined = text.lines().filter_map(|line| tokens(line.strip_prefix("#define ")?).next());
         let undone: String =
             defined.filter(|name| *name != "SPRY_UNROLL").map(|name| format!("#undef {name}\n")).collect();

@@ -81,6 +81,8 @@ template <int count> struct Words {
   unsigned at[count];
 };
 
+template <int count> struct alignas(4 * count) Granule : Words<count> {};
+
 // A value from the low end of 32-bit words.
 template <class T> SPRY_FN T from_words(const unsigned *words) {
   if constexpr (sizeof(T) == 1) {

@@ -2,7 +2,6 @@
 // elements before the first and after the last are the row's edges, and get a thread each.
 namespace spry {
 
-constexpr unsigned threads = 256;
 constexpr bool has_edges = vector > 1 && (ragged || SPRY_FLAT);
 
 template <class T> SPRY_FN Index phase_of(const char *base) {
@@ -23,14 +22,6 @@ template <class Op> SPRY_FN void visit_edge(const Params &p, const Offsets &row,
   const Index head = least(first_aligned_column(p, row), p.length);
   const Spot spot = {row, slot < vector ? slot : p.length - (p.length - head) % vector + slot - vector};
   if (spot.column < (slot < vector ? head : p.length)) Elements<1>().visit(p, spot, op);
-}
-
-// A launch of one block can tell the host directly that it is done.
-SPRY_FN void announce_end(const Params &p) {
-  if (p.extra[0]) {
-    barrier();
-    if (thread_index() == 0) publish((unsigned *)p.extra[0]);
-  }
 }
 
 }  // namespace spry

@@ -5,9 +5,6 @@ template <int dimensions> struct Indexer {
   static constexpr int ndim = dimensions;
   ptrdiff_t count, lengths[ndim + !ndim], coordinates[ndim + !ndim];
 
-  SPRY_FN explicit Indexer(const Word *words) : count(words[0]), lengths{}, coordinates{} {
-    SPRY_UNROLL for (int axis = 0; axis < ndim; axis++) lengths[axis] = words[1 + axis];
-  }
   SPRY_FN ptrdiff_t size() const { return count; }
   SPRY_FN const ptrdiff_t *shape() const { return lengths; }
   SPRY_FN const ptrdiff_t *get() const { return coordinates; }

@@ -21,8 +21,6 @@ struct Spot {
   }
 };
 
-template <int count> struct alignas(4 * count) Granule : Words<count> {};
-
 // Outputs are loaded like inputs; the compiler drops that load when the operation always assigns.
 template <class T, Access access, int lanes, bool shifted> struct Lanes {
   typedef Cell<T> C;
