@@ -67,7 +67,8 @@ pub extern "C" fn spry_stream_sync(stream: spry_stream) -> *mut spry_error {
     guard(|| Target::of(stream)?.live("a sync")?.sync())
 }
 
-/// Queued work goes on. Freeing a recorder abandons its recording. Does not wait.
+/// Queued work goes on. Freeing a recorder abandons its recording. Waits only for a launch that another thread is
+/// making on it.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_stream_free(stream: spry_stream) -> *mut spry_error {
     guard(|| STREAMS.remove(stream.id, "stream"))

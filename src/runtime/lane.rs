@@ -4,6 +4,8 @@
 //! turn, with no reference count and no event.
 
 use super::Device;
+use super::heap::BlockId;
+use super::pool::Pool;
 use crate::backend::{Fence, Queue};
 use crate::base::lock::{self, FairLock};
 use crate::base::{Code, Result};
@@ -25,6 +27,8 @@ pub struct Lane {
     /// Set from when a turn has noted its use of private storages until it ends.
     pub noted: AtomicBool,
     pub launches: AtomicU64,
+    /// Scratch memory of work that the host captured, kept until the stream is freed.
+    pub captured_scratch: Mutex<Vec<(&'static Pool, BlockId)>>,
     issued: AtomicU64,
     completed: AtomicU64,
     claimed: AtomicBool,
@@ -63,6 +67,7 @@ impl Lane {
             submitter: FairLock::default(),
             noted: AtomicBool::new(false),
             launches: AtomicU64::new(0),
+            captured_scratch: Mutex::default(),
             issued: AtomicU64::new(0),
             completed: AtomicU64::new(0),
             claimed: AtomicBool::new(true),

@@ -13,6 +13,8 @@ use std::sync::atomic::{AtomicU64, Ordering::*};
 /// Storage with no memory yet has a made-up address from here on, so that overlap and alignment can be judged.
 const UNPLACED: u64 = 1 << 61;
 
+/// Every launch writes its usage, so it shares no cache line with what other threads use.
+#[repr(align(64))]
 pub struct Storage {
     pointer: AtomicU64,
     pub bytes: u64,

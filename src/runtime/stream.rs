@@ -1,6 +1,6 @@
 //! A stream: a lane that is claimed for as long as this lives.
 
-use super::lane::Lane;
+use super::lane::{Lane, Point};
 use super::{Access, Allocator, Device, Work, release};
 use crate::backend::Queue;
 use crate::base::Result;
@@ -76,6 +76,13 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        let captured = std::mem::take(&mut *self.lane.captured_scratch.lock());
+        if !captured.is_empty() {
+            // The host's graphs may still be queued behind the lane's last turn, so one more turn stands for them.
+            let _ = self.work(&[]).queue();
+        }
+        let last = Point { lane: self.lane, turn: self.lane.issued() };
+        captured.into_iter().for_each(|(pool, id)| pool.free_behind(id, last));
         self.lane.close();
     }
 }

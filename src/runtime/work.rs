@@ -174,6 +174,11 @@ impl<'a> Work<'a> {
 
     #[inline(never)]
     fn return_scratch(&self) {
+        if self.stream.queue().is_captured() {
+            // The host's graph points at it from now on.
+            let kept = self.scratch.iter().map(|scratch| (scratch.pool, scratch.id));
+            return self.stream.lane.captured_scratch.lock().extend(kept);
+        }
         for &Scratch { pool, id, turn } in &self.scratch {
             pool.free_behind(id, Point { lane: self.stream.lane, turn });
         }
