@@ -142,6 +142,13 @@ static void a_program(spry_stream stream, spry_buffer x) {
   OK(spry_program_run(stream, own_program(program)));
 }
 
+/* The overlap makes the launch read a copy of x from scratch memory, which the graph needs at every run. */
+static void work_with_scratch(spry_stream stream, spry_buffer x) {
+  const uint64_t before = counter("memory.bytes_in_use");
+  OK(add(stream, new_slice(x, 0, -1, INT64_MIN, -1), 4, x));
+  CHECK(counter("memory.bytes_in_use") >= before + 4 * LENGTH);
+}
+
 static void calls_that_would_wait(spry_stream stream, spry_buffer x) {
   OK(add(stream, x, 1, x));
   REFUSED(spry_stream_sync(stream), SPRY_ERROR_UNSUPPORTED, "captur");
@@ -172,6 +179,7 @@ static void a_cache_clear_and_a_trim(spry_stream stream, spry_buffer x) {
 static void a_capture_takes_launches(void) { check_capture(many_launches, 100); }
 static void a_capture_takes_a_first_load_and_allocation(void) { check_capture(a_first_load_and_allocation, 7); }
 static void a_capture_takes_a_program(void) { check_capture(a_program, 2); }
+static void a_capture_keeps_its_scratch(void) { check_capture(work_with_scratch, 4); }
 static void a_capture_survives_refused_waits(void) { check_capture(calls_that_would_wait, 1); }
 static void a_capture_survives_other_streams(void) { check_capture(work_on_another_stream, 3); }
 static void a_capture_survives_housekeeping(void) { check_capture(a_cache_clear_and_a_trim, 1); }
@@ -206,6 +214,7 @@ TEST_MAIN(CASE(no_context_stays_none), CASE(the_hosts_own_context_stays_current)
           CASE(the_hosts_stream_and_memory_are_shared_and_left_alive), CASE(the_default_stream_can_be_imported),
           CASE(a_stream_of_another_context_is_refused), CASE(a_capture_takes_launches),
           CASE(a_capture_takes_a_first_load_and_allocation), CASE(a_capture_takes_a_program),
+          CASE(a_capture_keeps_its_scratch),
           CASE(a_capture_survives_refused_waits), CASE(a_capture_survives_other_streams),
           CASE(a_capture_survives_housekeeping), CASE(a_device_fault_is_an_error_and_the_cpu_goes_on),
           CHILD_CASE(faults_and_goes_on))

@@ -81,7 +81,7 @@ static void replace(worker *self, ramp *x, ramp with) {
 
 static void check_values(const ramp *x, const uint32_t *values) {
   int64_t k = 0;
-  while (k < x->length && values[k] == x->slope * (uint32_t)k + x->offset) k++;
+  while (values && k < x->length && values[k] == x->slope * (uint32_t)k + x->offset) k++;
   CHECKF(k == x->length, "element %lld of %lld is wrong", (long long)k, (long long)x->length);
 }
 

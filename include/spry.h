@@ -663,7 +663,8 @@ struct spry_error *spry_stream_query(struct spry_stream stream, bool *idle);
 // Waits until all the stream's work has run.
 struct spry_error *spry_stream_sync(struct spry_stream stream);
 
-// Queued work goes on. Freeing a recorder abandons its recording. Does not wait.
+// Queued work goes on. Freeing a recorder abandons its recording. Waits only for a launch that another thread is
+// making on it.
 struct spry_error *spry_stream_free(struct spry_stream stream);
 
 // Any view within base's storage. Strides and offset are signed and count elements; the offset is from base's first

@@ -13,6 +13,8 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 const MOST_AXES: usize = 3;
+/// `CU_STREAM_LEGACY`.
+const DEFAULT_STREAM: Handle = 1;
 /// The first cuFFT of CUDA 13. Before it, `cufftXtSetJITCallback` is a function that takes no symbol name.
 const NAMED_CALLBACKS: i32 = 12000;
 /// Indexed by `cufftResult`.
@@ -210,6 +212,10 @@ pub fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<
         )
         .map_err(|error| error.within(format_args!("planning {batch} transforms of {lengths:?}")))?;
     }
+    // Planning returns while the plan's tables are still on their way through the default stream, which ours do not
+    // wait for. A transform that overtook them would fault.
+    // SAFETY: the context is current, and has that stream.
+    unsafe { cu!(context, cuStreamSynchronize(DEFAULT_STREAM))? };
     Ok(PlannedFft { transform: Arc::new(plan), work_bytes: work_bytes as u64 })
 }
 
