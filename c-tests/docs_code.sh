@@ -2,18 +2,21 @@
 # Every C, C++ and Go block in the README and the docs compiles, and the README's programs run.
 source c-tests/support/check.sh
 root=$PWD
+# Go ignores a module at the top of the temporary folder.
+export blocks=$TMPDIR/blocks
 
 # A block becomes <page>_<line>/code.<language>.
-awk -v folder="$TMPDIR" '
+mkdir "$blocks" || exit
+awk -v folder="$blocks" '
   file && /^ *```/ { close(file); file = ""; next }
   file { print > file }
   /^ *```(c|cpp|go) *$/ {
     page = FILENAME; sub(/.*\//, "", page); sub(/\.md$/, "", page)
     language = $0; gsub(/[ `]/, "", language)
-    system("mkdir \"$TMPDIR\"/" page "_" FNR)
+    system("mkdir \"$blocks\"/" page "_" FNR)
     file = folder "/" page "_" FNR "/code." language
   }' README.md docs/*.md || exit
-cd "$TMPDIR" || exit
+cd "$blocks" || exit
 "${GO:-go}" mod init docs 2>/dev/null
 "${GO:-go}" mod edit -require spry@v0.0.0 -replace "spry=$root/go-bindings"
 

@@ -189,6 +189,21 @@ static void every_power_of_two_is_one_step(void) {
   }
 }
 
-TEST_MAIN(CASE(every_power_of_two_is_one_step), CASE(a_spectrogram_of_many_frames),
+static void copies_and_transforms_without_a_compiler(void) {
+  spry_buffer x = upload(SPRY_FLOAT32, SHAPE(2, 2), (float[]){1, 2, 3, 5}), y = new_buffer(SPRY_COMPLEX64, SHAPE(2, 2));
+  recording recorder = begin_recording();
+  spry_buffer copy = temporary(&recorder, SPRY_FLOAT32, SHAPE(2, 2));
+  OK(spry_copy(recorder.stream, x, copy));
+  OK(spry_fft(recorder.stream, copy, y, AXES(1), SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD));
+  OK(spry_program_run(test_stream(), end_recording(&recorder)));
+  CHECK_VALUES(y, float, 3, 0, -1, 0, 8, 0, -2, 0);
+}
+
+static void a_recorded_copy_and_transform_need_no_compiler(void) {
+  RUN_CHILD(copies_and_transforms_without_a_compiler, "SPRY_DEVICE=cpu", "SPRY_CPU_COMPILER=/nonexistent/c++");
+}
+
+TEST_MAIN(CASE(a_recorded_copy_and_transform_need_no_compiler), CHILD_CASE(copies_and_transforms_without_a_compiler),
+          CASE(every_power_of_two_is_one_step), CASE(a_spectrogram_of_many_frames),
           CASE(a_spectrogram_with_an_odd_length_and_hop), CASE(a_two_dimensional_filter_in_place),
           CASE(a_result_that_overwrites_what_other_rows_read), CASE(values_on_both_sides_that_are_used_again))

@@ -91,6 +91,9 @@ impl Context<'_> {
         let port = (0..routine.slots.len()).find(is_port).filter(|_| *generated.shape == *array.layout.shape());
         let others = || neighbour.places().filter(|place| place.region != array.region);
         let reason = match port {
+            _ if neighbour.other.is_some() && self.stream.device().is_host => {
+                "a copy or a fill alone needs no compiler"
+            }
             _ if routine.is_reduction() => "a reduction does not join a transform",
             None => "the kernel does not pass the transform's array element by element",
             _ if !self.temporaries.has_only(array.region, 2) => {

@@ -18,6 +18,8 @@ const (
 	rounds         = 9
 	roundTime      = 8 * time.Millisecond
 	latencySamples = 1000
+	// The round of the driver's figures, which those from Go are held against.
+	mostCallsOnGPU = 500
 )
 
 type figure struct {
@@ -126,6 +128,9 @@ func (c *session) compare(parts int, contenders ...contender) {
 		c.time(who, 3)
 		for calls[i] = 4; min(c.time(who, calls[i]), c.time(who, calls[i])) < roundTime; {
 			calls[i] *= 2
+		}
+		if !try.Get(c.stream.Device()).IsCPU() {
+			calls[i] = min(calls[i], mostCallsOnGPU)
 		}
 	}
 	for range rounds {

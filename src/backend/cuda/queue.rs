@@ -5,9 +5,9 @@ use super::driver::Handle;
 use super::pending::is_captured;
 use super::{event::Event, function::Module, replay::Replays};
 use crate::backend::{Fence, Op, Queue};
+use crate::base::lock::FairLock;
 use crate::base::{Result, settings};
 use cudarc::driver::sys::CUstream_flags::CU_STREAM_NON_BLOCKING;
-use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -19,7 +19,7 @@ pub struct Stream {
     handle: Handle,
     owned: bool,
     exposed: AtomicBool,
-    replays: Mutex<Replays>,
+    replays: FairLock<Replays>,
 }
 
 impl Stream {
@@ -37,7 +37,7 @@ impl Stream {
         let (_entered, mut handle) = (context.enter_beside_capture()?, 0);
         // SAFETY: the pointer is to a local.
         unsafe { cu!(context, cuStreamCreate(&mut handle, CU_STREAM_NON_BLOCKING as u32))? };
-        Ok(Self { context, handle, owned: true, exposed: false.into(), replays: Mutex::default() })
+        Ok(Self { context, handle, owned: true, exposed: false.into(), replays: FairLock::default() })
     }
 
     pub fn import(context: &'static Context, handle: Handle) -> Result<Self> {
@@ -46,7 +46,7 @@ impl Stream {
         // SAFETY: the host vouches that the handle is a stream, and the pointer is to a local.
         unsafe { cu!(context, cuStreamGetCtx(handle, &mut owner))? };
         require!(owner == context.handle()?, "cuda_stream is not a stream of {}'s primary context", context.id);
-        Ok(Self { context, handle, owned: false, exposed: true.into(), replays: Mutex::default() }.listed())
+        Ok(Self { context, handle, owned: false, exposed: true.into(), replays: FairLock::default() }.listed())
     }
 
     /// Asking a captured stream about its work would spoil the capture.
