@@ -7,7 +7,7 @@ use super::traversal::Traits;
 use super::{Problem, Value};
 use crate::backend::{self, Dialect, Product, Unit};
 use crate::base::{Result, parallel};
-use crate::codegen::{self, Routine};
+use crate::codegen::{self, Routine, Variant};
 use crate::layout::{Dims, Layout, View};
 use crate::runtime::sealed::{self, Digest};
 use crate::runtime::{Device, code};
@@ -67,20 +67,30 @@ fn keep(recipe: Arc<Recipe>) {
     RECIPES.lock().put(key, recipe);
 }
 
+/// One example for each variant is enough, however many shapes load it again.
+#[cold]
+pub(super) fn remember_variant(routine: &Routine, variant: &Variant, problem: &Problem) {
+    RECIPES.lock().put(sealed::digest(&(routine, format!("{variant:?}"))), recipe_of(routine, problem));
+}
+
 #[cold]
 pub fn remember(routine: &Routine, problem: &Problem) {
+    keep(recipe_of(routine, problem));
+}
+
+fn recipe_of(routine: &Routine, problem: &Problem) -> Arc<Recipe> {
     let example = |view: &View| Example {
         phase: (view.at % 32) as u8,
         shape: view.layout.shape().into(),
         strides: view.layout.strides().into(),
     };
     let arrays = problem.values.iter().map(|value| value.array().map(example)).collect();
-    keep(Arc::new(Recipe::Generated {
+    Arc::new(Recipe::Generated {
         routine: routine.clone(),
         shape: problem.shape.into(),
         reduced: problem.reduced,
         arrays,
-    }));
+    })
 }
 
 pub fn remember_whole(unit: &Unit, name: &str) {

@@ -49,7 +49,7 @@ impl Compiled {
         let unit = codegen::source(device.backend.dialect(), &self.routine, variant);
         let function = code::load(device, &unit, &Entry { symbol: self.routine.symbol(), generated: true })?;
         let accumulator_bytes = if self.traits.reduces { function.accumulator_bytes()? } else { 0 };
-        bundle::remember(&self.routine, problem);
+        bundle::remember_variant(&self.routine, variant, problem);
         let loaded =
             Arc::new(Loaded { device: device.index, epoch, variant: variant.clone(), function, accumulator_bytes });
         let mut variants = self.variants.write();
