@@ -263,6 +263,15 @@ static void (*const steps[])(worker *, ramp *) = {upload_anew,
                                                   keep_house,
                                                   use_a_stale_handle};
 
+/* Under compute-sanitizer, and only there, the driver deadlocks if cuFFT loads code while another thread does. */
+static void take_step(worker *self, ramp *x, void (*step)(worker *, ramp *)) {
+  static pthread_rwlock_t loading = PTHREAD_RWLOCK_INITIALIZER;
+  if (!under_sanitizer() || strcmp(getenv("SPRY_TEST_SANITIZER"), "valgrind") == 0) return step(self, x);
+  (step == check_a_transform || step == keep_house ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&loading);
+  step(self, x);
+  pthread_rwlock_unlock(&loading);
+}
+
 static void check_and_release(worker *self, ramp *x) {
   if (x->buffer.id) check(self, x);
   release(self, x);
@@ -276,7 +285,7 @@ static void work(int thread, void *least_steps) {
     ramp *x = &self->slots[below(self, SLOTS)];
     if (!x->buffer.id) upload_anew(self, x);
     else if (below(self, 16) == 0) check_and_release(self, x);
-    else steps[below(self, COUNT(steps))](self, x);
+    else take_step(self, x, steps[below(self, COUNT(steps))]);
     self->steps++;
   }
   for (int k = 0; k < SLOTS; k++) check_and_release(self, &self->slots[k]);
