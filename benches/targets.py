@@ -139,7 +139,9 @@ def programs() -> Iterator[Row]:
     others = beside("CuPy", "PyTorch", "C, unrecorded", "memory limit")
     for frames, speed in ((16, 7), (65536, 1.6)):
         case, target = f"spectrogram.{frames}", Beside("jax.jit", speed=speed)
-        yield from from_each_host(f"spectrogram {frames}x1024", case, target, others, f"Spectrogram, {frames} frames")
+        rows = from_each_host(f"spectrogram {frames}x1024", case, target, others, f"Spectrogram, {frames} frames")
+        # The large one is timed beside the Python peers, whose thread always has a context.
+        yield from (row for row in rows if frames == 16 or row.by != "C, no context")
         yield on_and_off(case, "program.fft_callbacks")
     yield Row("log-mel from Go", "logmel", [Beside("PyTorch", speed=5)], by="Go", headline="Log-mel")
     yield Row("- with copies", "logmel.host", beside("PyTorch"), by="Go")
