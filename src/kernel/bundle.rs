@@ -3,6 +3,7 @@
 //! A bundle holds recipes, not generated source, so a later spry or another kind of device can build them anew. The
 //! types that a recipe reaches are the file format: changing one takes a new version and a migration.
 
+use super::launch::ALIGNMENT;
 use super::traversal::Traits;
 use super::{Problem, Value};
 use crate::backend::{self, Dialect, Product, Unit};
@@ -80,7 +81,7 @@ pub fn remember(routine: &Routine, problem: &Problem) {
 
 fn recipe_of(routine: &Routine, problem: &Problem) -> Arc<Recipe> {
     let example = |view: &View| Example {
-        phase: (view.at % 32) as u8,
+        phase: (view.at % ALIGNMENT) as u8,
         shape: view.layout.shape().into(),
         strides: view.layout.strides().into(),
     };

@@ -79,8 +79,9 @@ struct Context<'a> {
 impl Context<'_> {
     /// The slot through which `neighbour` makes, or takes, the transform's `array`.
     fn port(&self, neighbour: &Command, array: &Place, transform: &Command, makes: bool) -> Result<usize, Obstacle> {
-        let (None, Some(generated)) = (own_obstacle(neighbour, self.bindings), &neighbour.generated) else {
-            return Err(own_obstacle(neighbour, self.bindings).unwrap_or_default());
+        let obstacle = own_obstacle(neighbour, self.bindings);
+        let (None, Some(generated)) = (&obstacle, &neighbour.generated) else {
+            return Err(obstacle.unwrap_or_default());
         };
         let routine = &generated.compiled.routine;
         let is_port = |slot: &usize| {
