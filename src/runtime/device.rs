@@ -6,16 +6,19 @@ use super::{Figures, release};
 use crate::backend::{self, Fence, MemoryKind, Queue};
 use crate::base::{Code, Result};
 use parking_lot::Mutex;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
 static IN_USE: Mutex<Vec<&'static Device>> = Mutex::new(Vec::new());
 
-static RELIEF: OnceLock<fn()> = OnceLock::new();
+static PRESSURE_HOOKS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
 
-/// Names what a layer above can give up when memory runs out.
-pub fn on_memory_pressure(relieve: fn()) {
-    RELIEF.get_or_init(|| relieve);
+/// Adds a hook that gives up a cache when memory runs out. A hook that was added before is not added again.
+pub fn on_memory_pressure(hook: fn()) {
+    let mut hooks = PRESSURE_HOOKS.lock();
+    if !hooks.iter().any(|&known| std::ptr::fn_addr_eq(known, hook)) {
+        hooks.push(hook);
+    }
 }
 
 pub struct Device {
@@ -126,7 +129,8 @@ impl Device {
     /// Gives up idle plans and unused memory.
     pub(super) fn relieve(&self) -> Result<()> {
         log!("out of memory on {}: releasing caches", self.id());
-        RELIEF.get().inspect(|relieve| relieve());
+        let hooks = PRESSURE_HOOKS.lock().clone();
+        hooks.into_iter().for_each(|hook| hook());
         self.sync()?;
         [&self.own, &self.shared].iter().for_each(|pool| pool.release_unused(self));
         Ok(())
