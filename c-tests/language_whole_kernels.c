@@ -71,6 +71,29 @@ static void shared_memory_and_barriers(void) {
   }
 }
 
+/* Neither kind is over 48 KiB at first, but their sum is. A smaller launch must not lower the function's limit. */
+static void static_and_dynamic_shared_memory_add_up(void) {
+  if (!on_gpu()) SKIP("needs a GPU");
+  spry_kernel kernel = whole_kernel(
+      "extern \"C\" __global__ void reverse(int *x, int last) {\n"
+      "  __shared__ int fixed[4096];\n"
+      "  extern __shared__ int sized[];\n"
+      "  fixed[32 * threadIdx.x] = x[threadIdx.x];\n"
+      "  __syncthreads();\n"
+      "  sized[last - threadIdx.x] = fixed[32 * (threadIdx.x ^ 1)];\n"
+      "  __syncthreads();\n"
+      "  x[threadIdx.x] = sized[last - (threadIdx.x ^ 126)];\n"
+      "}",
+      SPRY_CUDA_SOURCE, "reverse");
+  const int32_t sizes[] = {40 << 10, 60 << 10, 50 << 10, 1 << 10};
+  for (size_t round = 0; round < COUNT(sizes); round++) {
+    array x = packed_array(SPRY_INT32, SHAPE(128)), before = snapshot(&x);
+    REQUIRE(OK(launch(kernel, 1, 128, sizes[round], ARGS(BUF(x.buffer), spry_arg_i32(sizes[round] / 4 - 1)))));
+    for (int k = 0; k < x.size; k++) array_set(&x, k, array_get(&before, k ^ 127));
+    CHECK_ARRAY(x);
+  }
+}
+
 static void three_dimensional_grids(void) {
   if (!on_gpu()) SKIP("needs a GPU");
   spry_kernel kernel = whole_kernel(
@@ -131,5 +154,6 @@ static void mistakes_are_errors(void) {
 }
 
 TEST_MAIN(CASE(the_cpu_refuses_them), CASE(an_unknown_format_is_refused), CASE(source_runs_on_views_and_loads_once),
-          CASE(shared_memory_and_barriers), CASE(three_dimensional_grids), CASE(cupys_headers_bring_the_prelude),
+          CASE(shared_memory_and_barriers), CASE(static_and_dynamic_shared_memory_add_up),
+          CASE(three_dimensional_grids), CASE(cupys_headers_bring_the_prelude),
           CASE(ptx), CASE(mistakes_are_errors))

@@ -82,10 +82,12 @@ EXPORT int cuDeviceGetName(char *name, int room, int device) {
 }
 
 EXPORT int cuDeviceGetAttribute(int *value, unsigned attribute, int device) {
-  enum { multiprocessors = 16, capability_major = 75, capability_minor = 76 };
+  enum { multiprocessors = 16, capability_major = 75, capability_minor = 76, shared_bytes_by_opting_in = 97 };
   const unsigned capability = capability_of(device);
-  const std::map<unsigned, int> known = {
-      {multiprocessors, 132}, {capability_major, capability / 10}, {capability_minor, capability % 10}};
+  const std::map<unsigned, int> known = {{multiprocessors, 132},
+                                         {capability_major, capability / 10},
+                                         {capability_minor, capability % 10},
+                                         {shared_bytes_by_opting_in, max_shared_bytes}};
   DRIVER_CALL({
     device_at(device);
     require_proper_use(known.count(attribute), invalid_value, "the stand-in lacks this attribute");

@@ -52,6 +52,9 @@ enum Status : int {
 // The devices differ, so that code built for one is refused by the other.
 constexpr unsigned capability_of(int device) { return device == 0 ? 90 : 80; }
 
+// A block's static and dynamic shared memory together, without and with opting in.
+constexpr unsigned plain_shared_bytes = 48 << 10, max_shared_bytes = 227 << 10;
+
 // A point in a stream's work.
 struct Marker {
   bool reached = false;
@@ -62,6 +65,7 @@ struct Marker {
 struct Module {
   Handle context;
   void *library;
+  unsigned static_shared_bytes = 0;
   bool unloaded = false;
   ~Module();
 };
@@ -124,7 +128,7 @@ struct Allocation {
 struct Function {
   Shared<Module> module;
   const Entry *entry;
-  unsigned most_shared_bytes = 48 << 10;
+  unsigned static_shared_bytes, max_dynamic_shared_bytes;
 };
 
 struct Instance {

@@ -10,7 +10,7 @@
 namespace emulated {
 namespace {
 
-constexpr unsigned most_threads = 1024, most_blocks_across = 65535, most_shared_bytes = 227 << 10;
+constexpr unsigned most_threads = 1024, most_blocks_across = 65535;
 
 struct alignas(64) Arguments {
   char bytes[4096];
@@ -33,6 +33,19 @@ void *open_image(const char *image) {
   return library;
 }
 
+// The stand-in NVRTC makes each __shared__ variable thread-local.
+unsigned static_shared_bytes_of(const char *image) {
+  const char *code = image + sizeof(ImageHeader);
+  ElfW(Ehdr) file;
+  memcpy(&file, code, sizeof file);
+  for (unsigned k = 0; k < file.e_phnum; k++) {
+    ElfW(Phdr) segment;
+    memcpy(&segment, code + file.e_phoff + k * sizeof segment, sizeof segment);
+    if (segment.p_type == PT_TLS) return segment.p_memsz;
+  }
+  return 0;
+}
+
 size_t gather(Arguments &arguments, const Entry &entry, void **each, void **packed) {
   unsigned count = entry.parameter_count;
   size_t bytes = count ? entry.offsets[count - 1] + entry.sizes[count - 1] : 0;
@@ -51,7 +64,7 @@ bool fits_device(const Launch &launch, const Function &function) {
   uint64_t thread_count = uint64_t{threads.x} * threads.y * threads.z;
   return thread_count >= 1 && thread_count <= most_threads && threads.z <= 64 && blocks.x - 1 < INT32_MAX &&
          blocks.y - 1 < most_blocks_across && blocks.z - 1 < most_blocks_across &&
-         shared_bytes <= function.most_shared_bytes;
+         shared_bytes <= function.max_dynamic_shared_bytes;
 }
 
 }  // namespace
@@ -79,7 +92,7 @@ EXPORT int cuModuleLoadData(Handle *module, const char *image) {
   DRIVER_CALL({
     Handle context = current_context();
     require_no_strict_capture();
-    *module = add(driver.modules, Shared<Module>(new Module{context, open_image(image)}));
+    *module = add(driver.modules, Shared<Module>(new Module{context, open_image(image), static_shared_bytes_of(image)}));
   });
 }
 
@@ -102,7 +115,9 @@ EXPORT int cuModuleGetFunction(Handle *function, Handle handle, const char *name
     auto entry = (const Entry *)dlsym(module->library, (std::string("stand_in_entry_") + name).c_str());
     // The second look-up fails for a kernel that is not extern "C".
     require(entry && dlsym(module->library, name), not_found);
-    *function = add(driver.functions, std::make_shared<Function>(Function{module, entry}));
+    unsigned declared = module->static_shared_bytes;
+    unsigned left = plain_shared_bytes - std::min(declared, plain_shared_bytes);
+    *function = add(driver.functions, std::make_shared<Function>(Function{module, entry, declared, left}));
   });
 }
 
@@ -126,11 +141,22 @@ EXPORT int cuFuncGetParamInfo(Handle function, size_t index, size_t *offset, siz
   });
 }
 
-EXPORT int cuFuncSetAttribute(Handle function, unsigned attribute, unsigned value) {
-  constexpr unsigned most_dynamic_shared_bytes = 8;
+EXPORT int cuFuncGetAttribute(unsigned *value, unsigned attribute, Handle function) {
+  constexpr unsigned static_shared_bytes = 1;
   DRIVER_CALL({
-    require(attribute == most_dynamic_shared_bytes && value <= most_shared_bytes, invalid_value);
-    find(driver.functions, function)->most_shared_bytes = value;
+    require_proper_use(attribute == static_shared_bytes, invalid_value, "the stand-in lacks this attribute");
+    *value = find(driver.functions, function)->static_shared_bytes;
+  });
+}
+
+EXPORT int cuFuncSetAttribute(Handle handle, unsigned attribute, unsigned value) {
+  constexpr unsigned max_dynamic_shared_bytes = 8;
+  DRIVER_CALL({
+    Function &function = *find(driver.functions, handle);
+    require(attribute == max_dynamic_shared_bytes, invalid_value);
+    require(value <= max_shared_bytes - function.static_shared_bytes, invalid_value);
+    if (value < function.max_dynamic_shared_bytes) report_misuse("a lower limit can fail another thread's launch");
+    function.max_dynamic_shared_bytes = value;
   });
 }
 

@@ -1,9 +1,40 @@
-//! How one call of a device's FFT library is described.
+//! A device's FFT library, and how one call of it is described.
 
-use super::Transform;
+use super::LibraryCall;
+use crate::base::Result;
 use crate::layout::{Class, Dtype};
 use smallvec::SmallVec;
 use std::sync::Arc;
+
+pub trait FftLibrary: Send + Sync {
+    fn facts(&self) -> &'static FftFacts;
+    /// Whether one call takes these axes and strides.
+    fn fits(&self, problem: &FftProblem) -> bool;
+    /// For a problem that fits. `callbacks` are the load and the store.
+    fn plan(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft>;
+}
+
+/// What a planner must work around.
+pub struct FftFacts {
+    /// Whether a problem's `factor` may be other than 1.
+    pub takes_factor: bool,
+    /// Whether a complex-to-real transform leaves its input as it was.
+    pub keeps_input: bool,
+    /// Whether a complex-to-real transform gives an undefined result unless its input is exactly Hermitian.
+    pub needs_hermitian_input: bool,
+    /// Whether data, even real data, must be aligned to a whole complex number and not just to one of its parts.
+    pub needs_complex_alignment: bool,
+    /// A batch with more points than this must be cut up.
+    pub max_points_per_call: i64,
+}
+
+impl FftFacts {
+    #[inline]
+    pub fn alignment(&self, [input, output]: [Dtype; 2]) -> u64 {
+        let complex_bytes = input.bytes().max(output.bytes());
+        if self.needs_complex_alignment { complex_bytes } else { complex_bytes / 2 }
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Dimension {
@@ -24,13 +55,13 @@ pub struct FftProblem {
     pub batch: SmallVec<[Dimension; 3]>,
     /// Whether each transform's output starts where its input does. Otherwise the two do not overlap.
     pub in_place: bool,
-    /// Multiplies the result. Only host devices take any but 1.
+    /// Multiplies the result. See `FftFacts::takes_factor`.
     pub factor: f64,
 }
 
 pub struct PlannedFft {
-    /// On a host device it keeps its input. Elsewhere, complex to real overwrites it and needs it Hermitian.
-    pub transform: Arc<dyn Transform>,
+    /// Its addresses are those of the input, the output and the work area.
+    pub call: Arc<dyn LibraryCall>,
     pub work_bytes: u64,
 }
 

@@ -1,6 +1,6 @@
 //! The traits of a back end.
 
-use super::{Callback, FftProblem, Op, PlannedFft};
+use super::{FftLibrary, Limits, Op};
 use crate::base::Result;
 use serde::{Deserialize, Serialize};
 use std::any::Any;
@@ -28,6 +28,35 @@ impl Dialect {
     pub fn has_threads(self) -> bool {
         self != Self::Cpu
     }
+
+    /// What every device of this dialect allows, for code that is generated without a device.
+    pub const fn limits(self) -> Limits {
+        match self {
+            // The CPU could take more arguments, but what runs there should run on a GPU too.
+            Self::Cpu => Limits {
+                max_threads_per_block: 1,
+                warp_size: 1,
+                max_static_shared_bytes: 0,
+                max_shared_bytes: 0,
+                max_argument_bytes: Self::Cuda.limits().max_argument_bytes,
+            },
+            Self::Cuda => Limits {
+                max_threads_per_block: 1024,
+                warp_size: 32,
+                max_static_shared_bytes: 48 << 10,
+                max_shared_bytes: 48 << 10,
+                max_argument_bytes: 32_764,
+            },
+            // A wavefront has 32 or 64 threads, so groups of 32 are in lockstep on every card.
+            Self::Hip => Limits {
+                max_threads_per_block: 1024,
+                warp_size: 32,
+                max_static_shared_bytes: 64 << 10,
+                max_shared_bytes: 64 << 10,
+                max_argument_bytes: 4096,
+            },
+        }
+    }
 }
 
 pub trait Device: Send + Sync {
@@ -41,6 +70,8 @@ pub trait Device: Send + Sync {
     fn is_host(&self) -> bool;
 
     fn dialect(&self) -> Dialect;
+    /// At least those of its dialect.
+    fn limits(&self) -> Limits;
     /// What to compile for.
     fn target(&self) -> &str;
     /// Whether code compiled for `target` runs here.
@@ -64,10 +95,7 @@ pub trait Device: Send + Sync {
     /// Prepares operations for cheap repetition, on devices where that is cheaper than submitting each.
     fn build_graph(&'static self, ops: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>>;
 
-    /// Whether one call of the FFT library takes these axes and strides.
-    fn fits_fft(&self, problem: &FftProblem) -> bool;
-    /// For a problem that fits. `callbacks` are the load and the store.
-    fn plan_fft(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft>;
+    fn fft(&'static self) -> Option<&'static dyn FftLibrary>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,11 +141,13 @@ pub trait Function: Any + Send + Sync {
     fn parameter_bytes(&self) -> Option<&[u64]>;
 }
 
-/// A planned library call from one array to another, such as an FFT. It must not be dropped before its work has run.
-pub trait Transform: Send + Sync {
+/// A planned call of a library, such as an FFT. It must not be dropped before its work has run.
+pub trait LibraryCall: Send + Sync {
+    /// The library that planned the call says what each of the `addresses` is.
+    ///
     /// # Safety
-    /// `queue` is of the device that it was planned for, and the pointers fit what was planned until it has run.
-    unsafe fn run(&self, queue: &dyn Queue, input: u64, output: u64, work_area: u64) -> Result<()>;
+    /// `queue` is of the device that the call was planned for, and the addresses fit the plan until it has run.
+    unsafe fn run(&self, queue: &dyn Queue, addresses: &[u64]) -> Result<()>;
 }
 
 /// A fixed list of operations that one call submits.

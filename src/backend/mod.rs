@@ -4,10 +4,12 @@ mod cpu;
 mod cuda;
 mod fft;
 mod interface;
+mod limits;
 mod op;
 
-pub use fft::{Callback, Dimension, FftProblem, PlannedFft};
+pub use fft::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, PlannedFft};
 pub use interface::*;
+pub use limits::Limits;
 pub use op::{Grid, Op};
 
 use crate::base::Result;
@@ -58,7 +60,8 @@ pub fn dialect_of(target: &str) -> Result<Dialect> {
 pub fn compiler(target: &str) -> Result<Box<dyn Compiler>> {
     match dialect_of(target)? {
         Dialect::Cpu => cpu::compiler(target),
-        _ => cuda::compiler(target),
+        Dialect::Cuda => cuda::compiler(target),
+        Dialect::Hip => bail!(Unsupported, "spry has no compiler for the HIP target \"{target}\""),
     }
 }
 

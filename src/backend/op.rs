@@ -1,6 +1,6 @@
 //! The operations that a queue takes. Everything that spry does on a device is a sequence of these.
 
-use super::{Function, Transform};
+use super::{Function, LibraryCall};
 use crate::layout::{Dtype, Space};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -28,11 +28,9 @@ pub enum Op<'a> {
         destination: u64,
         bytes: u64,
     },
-    Transform {
-        transform: Cow<'a, Arc<dyn Transform>>,
-        input: u64,
-        output: u64,
-        work_area: u64,
+    Call {
+        call: Cow<'a, Arc<dyn LibraryCall>>,
+        addresses: Cow<'a, [u64]>,
     },
     /// Host devices only, which need no compiler for it. Operand 0 of the space is the destination, whose half-byte
     /// address is `to`; operand 1 is at `from`, or is `constant` if there is one.
@@ -56,8 +54,8 @@ impl Op<'_> {
                 arguments: arguments.into_owned().into(),
             },
             Op::Copy { source, destination, bytes } => Op::Copy { source, destination, bytes },
-            Op::Transform { transform, input, output, work_area } => {
-                Op::Transform { transform: Cow::Owned(transform.into_owned()), input, output, work_area }
+            Op::Call { call, addresses } => {
+                Op::Call { call: Cow::Owned(call.into_owned()), addresses: addresses.into_owned().into() }
             }
             Op::Move { space, dtype, to, from, constant } => Op::Move { space, dtype, to, from, constant },
             Op::Strands(strands) => Op::Strands(strands),
@@ -83,10 +81,9 @@ impl Op<'_> {
             (Op::Copy { source, destination, bytes }, Op::Copy { source: s, destination: d, bytes: b }) => {
                 (source, destination, bytes) == (s, d, b)
             }
-            (
-                Op::Transform { transform, input, output, work_area },
-                Op::Transform { transform: t, input: i, output: o, work_area: w },
-            ) => Arc::ptr_eq(transform, t) && (input, output, work_area) == (i, o, w),
+            (Op::Call { call, addresses }, Op::Call { call: c, addresses: a }) => {
+                Arc::ptr_eq(call, c) && addresses == a
+            }
             _ => false,
         }
     }

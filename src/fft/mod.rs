@@ -13,7 +13,7 @@ pub use cache::{Ticket, apply_limits, clear_cache, stat};
 pub use plan::Plan;
 pub use spec::Spec;
 
-use crate::backend::{Dimension, FftProblem, Transform};
+use crate::backend::{Dimension, FftProblem, LibraryCall};
 use crate::base::Result;
 use crate::layout::{Dtype, View};
 use crate::runtime::{Device, Work};
@@ -26,7 +26,8 @@ pub fn run(work: &mut Work, spec: &Spec, input: View, output: View) -> Result<Op
     if output.layout.count() == 0 {
         return Ok(None);
     }
-    let request = Request::new(spec, input, output, Placement::of(work.device(), spec, input, output));
+    let request =
+        Request::new(spec, input, output, Placement::of(spec::library(work.device())?.facts(), spec, input, output));
     let entry = cache::find(work, &request)?;
     entry.recipe()?.run(work, input, output).map(|()| Some(entry.ticket))
 }
@@ -50,7 +51,7 @@ pub fn plan_linked(
     inverse: bool,
     load: Option<&Callback>,
     store: Option<&Callback>,
-) -> Result<(Arc<dyn Transform>, u64)> {
+) -> Result<(Arc<dyn LibraryCall>, u64)> {
     let axes = [Dimension { length, strides: [1, 1] }].into_iter().collect();
     let mut problem = FftProblem {
         dtypes: [input, output],
@@ -63,5 +64,5 @@ pub fn plan_linked(
     problem.batch.push(Dimension { length: batch, strides: [0, 1].map(|side| problem.stored_length(0, side)) });
     let planned = planner::plan_call(device, &problem, [load, store])?;
     cache::count_plan(device);
-    Ok((planned.transform, planned.work_bytes))
+    Ok((planned.call, planned.work_bytes))
 }

@@ -1,7 +1,8 @@
 //! A transform planned ahead, which keeps its recipes whatever the cache does.
 
 use super::cache::{self, Entry};
-use super::spec::{Placement, Request, Spec};
+use super::spec::{self, Placement, Request, Spec};
+use crate::backend::FftFacts;
 use crate::base::Result;
 use crate::layout::{Dtype, Layout, View};
 use crate::runtime::{Device, Work};
@@ -9,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 pub struct Plan {
     device: &'static Device,
+    facts: &'static FftFacts,
     spec: Spec,
     /// The input and the output.
     arrays: [(Dtype, Layout); 2],
@@ -20,7 +22,8 @@ impl Plan {
     /// Runs nothing.
     pub fn new(work: &mut Work, spec: Spec, input: View, output: View) -> Result<Self> {
         let arrays = [input, output].map(|view| (view.dtype, view.layout.clone()));
-        let plan = Self { device: work.device(), spec, arrays, entries: Default::default() };
+        let facts = spec::library(work.device())?.facts();
+        let plan = Self { device: work.device(), facts, spec, arrays, entries: Default::default() };
         // A rehearsal also compiles the kernels around the library's calls.
         plan.run(&mut Work::rehearsal(work.stream), input, output)?;
         Ok(plan)
@@ -61,7 +64,7 @@ impl Plan {
         if output.layout.count() == 0 {
             return Ok(());
         }
-        let placement = Placement::of(self.device, &self.spec, input, output);
+        let placement = Placement::of(self.facts, &self.spec, input, output);
         let kept = &self.entries[placement.index()];
         let entry = match kept.get() {
             Some(entry) => entry,

@@ -3,7 +3,7 @@
 use super::recipe::{Array, Call, Place, Recipe, Step};
 use super::retirement;
 use super::spec::{self, Request, Sharing, is_real};
-use crate::backend::{Callback, Dimension, FftProblem, PlannedFft};
+use crate::backend::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, PlannedFft};
 use crate::base::Result;
 use crate::layout::{Axis, Dims, Layout, Space};
 use crate::runtime::Device;
@@ -14,8 +14,6 @@ const MOST_AXES: usize = 3;
 /// A call for each index of a batch axis beats two copies if there are this few, or if each has this much to do.
 const FEW_REPEATS: i64 = 3;
 const BYTES_WORTH_A_CALL: u64 = 2 << 20;
-/// A larger batch is cut up: past 2^31 elements cuFFT refuses some lengths, and its work area grows with the batch.
-const MOST_POINTS_PER_CALL: i64 = 1 << 30;
 
 pub fn plan(device: &'static Device, request: &Request) -> Result<Recipe> {
     let [input, output] = [(Place::Input, 0), (Place::Output, 1)].map(|(place, side)| Array {
@@ -30,7 +28,16 @@ pub fn plan(device: &'static Device, request: &Request) -> Result<Recipe> {
     axes.retain(|&axis| shape[axis] > 1 || halved == Some(axis));
     axes.sort_by_key(|&axis| (halved == Some(axis), Reverse(output.layout.strides()[axis].abs())));
 
-    let mut planner = Planner { device, request, shape, factor: spec.scale_for(shape), recipe: Recipe::default() };
+    let library = spec::library(device)?;
+    let mut planner = Planner {
+        device,
+        library,
+        facts: library.facts(),
+        request,
+        shape,
+        factor: spec.scale_for(shape),
+        recipe: Recipe::default(),
+    };
     if is_real(output.dtype) {
         planner.passes_to_real(&input, &output, &axes)?;
     } else {
@@ -45,12 +52,15 @@ pub fn plan_call(
     callbacks: [Option<&Callback>; 2],
 ) -> Result<PlannedFft> {
     log!("plan a transform on {}: {problem:?}", device.id());
-    let planned = device.making_room(|| device.backend.plan_fft(problem, callbacks))?;
-    Ok(PlannedFft { transform: retirement::after_its_work(device, planned.transform), ..planned })
+    let library = spec::library(device)?;
+    let planned = device.making_room(|| library.plan(problem, callbacks))?;
+    Ok(PlannedFft { call: retirement::after_its_work(device, planned.call), ..planned })
 }
 
 struct Planner<'a> {
     device: &'static Device,
+    library: &'static dyn FftLibrary,
+    facts: &'static FftFacts,
     request: &'a Request<'a>,
     /// Of the real side, if there is one.
     shape: &'a [i64],
@@ -88,11 +98,11 @@ impl Planner<'_> {
     fn passes_to_real(&mut self, input: &Array, output: &Array, axes: &[usize]) -> Result<()> {
         let allowed = self.request.spec.overwrite_input || self.request.placement.sharing == Sharing::InPlace;
         let expendable = allowed && !input.layout.overlaps_itself();
-        let only_read = self.device.is_host && axes.len() == 1;
+        let only_read = self.facts.keeps_input && axes.len() == 1;
         let route = self.route(input, output, axes, !expendable && !only_read)?;
         let (earlier, last) = axes.split_at(axes.len() - route.problem.axes.len());
         self.passes(input, &route.from, earlier)?;
-        if !self.device.is_host {
+        if self.facts.needs_hermitian_input {
             self.make_hermitian(&route.from, last)?;
         }
         self.follow(route, output)
@@ -149,7 +159,7 @@ impl Planner<'_> {
             factor: 1.0,
         };
 
-        let alignment = spec::alignment(self.device, dtypes) as i64;
+        let alignment = self.facts.alignment(dtypes) as i64;
         let keeps_alignment = |steps: [i64; 2]| (0..2).all(|k| steps[k] * dtypes[k].bytes() as i64 % alignment == 0);
         let offsets = [space.origins[0], space.origins[1]];
         let misplaced = |array: &Array| placement.aligned.get(array.place as usize) == Some(&false);
@@ -160,17 +170,18 @@ impl Planner<'_> {
             let calls: i64 = repeats.iter().map(|repeat| repeat.length).product();
             (calls <= FEW_REPEATS || to.dtype.bytes_for(to.layout.count() / calls) >= BYTES_WORTH_A_CALL)
                 && repeats.iter().all(|repeat| keeps_alignment(repeat.strides))
-                && self.device.backend.fits_fft(problem)
+                && self.library.fits(problem)
         })?;
         Some(Route { from, to, problem, offsets, repeats })
     }
 
     /// Plans a route's calls, and the copy of their result to `to`.
     fn follow(&mut self, mut route: Route, to: &Array) -> Result<()> {
-        let most = ((MOST_POINTS_PER_CALL / route.problem.points()) & !1).max(2);
-        if self.device.is_host {
+        let most = ((self.facts.max_points_per_call / route.problem.points()) & !1).max(2);
+        if self.facts.takes_factor {
             route.problem.factor = std::mem::replace(&mut self.factor, 1.0);
-        } else if let Some(&whole) = route.problem.batch.first().filter(|batch| batch.length > most) {
+        }
+        if let Some(&whole) = route.problem.batch.first().filter(|batch| batch.length > most) {
             // Even parts keep real data aligned.
             let (parts, rest) = (whole.length / most, whole.length % most);
             route.problem.batch[0].length = most;
@@ -199,7 +210,7 @@ impl Planner<'_> {
         self.reserve(2, planned.work_bytes);
         self.recipe.bytes += route.problem.estimated_plan_bytes();
         self.recipe.steps.push(Step::Call(Call {
-            transform: planned.transform,
+            transform: planned.call,
             places: [route.from.place, route.to.place],
             offsets: in_bytes(route.offsets),
             repeats: route.repeats.iter().map(|&each| Dimension { strides: in_bytes(each.strides), ..each }).collect(),
@@ -211,10 +222,10 @@ impl Planner<'_> {
         self.recipe.scratch_bytes[scratch] = self.recipe.scratch_bytes[scratch].max(bytes);
     }
 
-    /// On a GPU the first copy takes the normalisation along, which saves a pass.
+    /// Unless the library can normalise, the first copy takes that along, which saves a pass.
     fn copy(&mut self, from: &Array, to: &Array) {
         if from != to {
-            let factor = if self.device.is_host { 1.0 } else { std::mem::replace(&mut self.factor, 1.0) };
+            let factor = if self.facts.takes_factor { 1.0 } else { std::mem::replace(&mut self.factor, 1.0) };
             self.recipe.steps.push(Step::Copy { from: from.clone(), to: to.clone(), factor });
         }
     }

@@ -1,7 +1,7 @@
 //! The steps that one transform takes, with no addresses in them.
 
 use super::kernels;
-use crate::backend::{Dimension, Op, Transform};
+use crate::backend::{Dimension, LibraryCall, Op};
 use crate::base::Result;
 use crate::kernel;
 use crate::layout::{Dtype, Layout, View};
@@ -45,7 +45,7 @@ pub enum Step {
 
 /// One planned transform of the library, once for each index of `repeats`. Offsets and strides count bytes.
 pub struct Call {
-    pub transform: Arc<dyn Transform>,
+    pub transform: Arc<dyn LibraryCall>,
     pub places: [Place; 2],
     pub offsets: [i64; 2],
     pub repeats: Vec<Dimension>,
@@ -105,9 +105,11 @@ impl Array {
 impl Call {
     fn repeat(&self, work: &mut Work, repeats: &[Dimension], start: [u64; 2], work_area: u64) -> Result<()> {
         let Some((outer, inner)) = repeats.split_last() else {
-            let (transform, [input, output]) = (Cow::Borrowed(&self.transform), start);
+            let addresses = [start[0], start[1], work_area];
             // SAFETY: the planner kept the call within the two views and the scratch, which the work has or names.
-            return unsafe { work.submit(Op::Transform { transform, input, output, work_area }) };
+            return unsafe {
+                work.submit(Op::Call { call: Cow::Borrowed(&self.transform), addresses: Cow::Borrowed(&addresses) })
+            };
         };
         (0..outer.length).try_for_each(|index| {
             self.repeat(work, inner, [0, 1].map(|k| start[k].wrapping_add_signed(index * outer.strides[k])), work_area)

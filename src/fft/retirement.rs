@@ -1,7 +1,7 @@
 //! A GPU's plan may be destroyed only after its queued work, and destroying it waits for the whole device. A thread
 //! that lives only while there is such a plan does both, so that no caller waits.
 
-use crate::backend::{Fence, Queue, Transform};
+use crate::backend::{Fence, LibraryCall, Queue};
 use crate::base::{Result, parallel};
 use crate::runtime::Device;
 use parking_lot::Mutex;
@@ -13,7 +13,7 @@ use std::sync::{Arc, Once};
 const MOST_WAITING: usize = 256;
 
 struct Retired {
-    transform: Arc<dyn Transform>,
+    transform: Arc<dyn LibraryCall>,
     fences: Vec<Arc<dyn Fence>>,
 }
 
@@ -30,12 +30,12 @@ static LIBRARY_ALIVE: Mutex<bool> = Mutex::new(true);
 static PROCESS: AtomicU32 = AtomicU32::new(0);
 
 struct Retiring {
-    transform: Option<Arc<dyn Transform>>,
+    transform: Option<Arc<dyn LibraryCall>>,
     device: &'static Device,
 }
 
 /// The result may be dropped as soon as the turns that submitted it have ended.
-pub fn after_its_work(device: &'static Device, transform: Arc<dyn Transform>) -> Arc<dyn Transform> {
+pub fn after_its_work(device: &'static Device, transform: Arc<dyn LibraryCall>) -> Arc<dyn LibraryCall> {
     static AT_EXIT: Once = Once::new();
     if device.is_host {
         return transform;
@@ -56,11 +56,11 @@ extern "C" fn stop() {
     }
 }
 
-impl Transform for Retiring {
+impl LibraryCall for Retiring {
     #[inline]
-    unsafe fn run(&self, queue: &dyn Queue, input: u64, output: u64, work_area: u64) -> Result<()> {
+    unsafe fn run(&self, queue: &dyn Queue, addresses: &[u64]) -> Result<()> {
         // SAFETY: the caller's promises.
-        self.transform.iter().try_for_each(|transform| unsafe { transform.run(queue, input, output, work_area) })
+        self.transform.iter().try_for_each(|transform| unsafe { transform.run(queue, addresses) })
     }
 }
 

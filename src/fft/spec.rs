@@ -1,5 +1,6 @@
 //! What a caller asks for, checked.
 
+use crate::backend::{FftFacts, FftLibrary};
 use crate::base::Result;
 use crate::layout::{Axes, Class, Dims, Dtype, Layout, MAX_RANK, View};
 use crate::runtime::Device;
@@ -177,8 +178,8 @@ impl Placement {
     pub const COUNT: usize = 12;
 
     #[inline(always)]
-    pub fn of(device: &Device, spec: &Spec, input: View, output: View) -> Self {
-        let alignment = alignment(device, [input.dtype, output.dtype]);
+    pub fn of(facts: &FftFacts, spec: &Spec, input: View, output: View) -> Self {
+        let alignment = facts.alignment([input.dtype, output.dtype]);
         let sharing = if input.at == output.at && lines_coincide(spec, input, output) {
             Sharing::InPlace
         } else if input.overlaps(&output) {
@@ -195,10 +196,9 @@ impl Placement {
     }
 }
 
-/// A GPU's library wants even real data aligned as complex.
 #[inline]
-pub fn alignment(device: &Device, [input, output]: [Dtype; 2]) -> u64 {
-    input.bytes().max(output.bytes()) >> u32::from(device.is_host)
+pub fn library(device: &Device) -> Result<&'static dyn FftLibrary> {
+    device.backend.fft().ok_or_else(|| error!(Unsupported, "device {} has no Fourier transforms", device.id()))
 }
 
 fn lines_coincide(spec: &Spec, input: View, output: View) -> bool {

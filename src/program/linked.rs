@@ -2,7 +2,7 @@
 
 use super::generated::Generated;
 use super::pipeline::{End, Pipeline};
-use crate::backend::{MemoryKind, Op, Transform};
+use crate::backend::{LibraryCall, MemoryKind, Op};
 use crate::base::Result;
 use crate::codegen;
 use crate::fft;
@@ -16,7 +16,7 @@ use std::sync::Arc;
 const LONGEST_THAT_PAYS: i64 = 8192;
 
 pub struct Linked {
-    transform: Arc<dyn Transform>,
+    transform: Arc<dyn LibraryCall>,
     work_bytes: u64,
     /// The load and the store.
     callbacks: [Option<Callback>; 2],
@@ -81,7 +81,12 @@ impl Linked {
         let output = last.array(values).map_or_else(|| work.scratch(bytes(last)), |view| Ok(view.pointer()))?;
         let work_area = if self.work_bytes > 0 { work.scratch(self.work_bytes)? } else { 0 };
         // SAFETY: the arrays are dense and as planned, and the callbacks' blocks are sent before the program runs.
-        unsafe { work.submit(Op::Transform { transform: Cow::Borrowed(&self.transform), input, output, work_area }) }
+        unsafe {
+            work.submit(Op::Call {
+                call: Cow::Borrowed(&self.transform),
+                addresses: Cow::Borrowed(&[input, output, work_area]),
+            })
+        }
     }
 }
 

@@ -11,7 +11,7 @@ mod target;
 pub use compiler::compiler;
 pub use target::is_target;
 
-use super::{Callback, Device, Dialect, Entry, FftProblem, Function, Graph, MemoryKind, Op, PlannedFft, Queue};
+use super::{Device, Dialect, Entry, FftLibrary, Function, Graph, Limits, MemoryKind, Op, Queue};
 use crate::base::Result;
 use std::sync::{Arc, LazyLock};
 
@@ -48,6 +48,10 @@ impl Device for Cpu {
 
     fn dialect(&self) -> Dialect {
         Dialect::Cpu
+    }
+
+    fn limits(&self) -> Limits {
+        Dialect::Cpu.limits()
     }
 
     fn target(&self) -> &str {
@@ -107,14 +111,7 @@ impl Device for Cpu {
         Ok(None)
     }
 
-    fn fits_fft(&self, problem: &FftProblem) -> bool {
-        fft::fits(problem)
-    }
-
-    fn plan_fft(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
-        if callbacks.iter().any(Option::is_some) {
-            bail!(Unsupported, "transforms on device \"cpu\" take no callbacks");
-        }
-        fft::plan(problem)
+    fn fft(&'static self) -> Option<&'static dyn FftLibrary> {
+        Some(&fft::Library)
     }
 }

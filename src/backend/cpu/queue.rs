@@ -23,9 +23,7 @@ impl Queue for Immediate {
                     }
                 }
                 Op::Copy { source, destination, bytes } => parallel::copy_bytes(*source, *destination, *bytes as usize),
-                Op::Transform { transform, input, output, work_area } => {
-                    transform.run(self, *input, *output, *work_area)?
-                }
+                Op::Call { call, addresses } => call.run(self, addresses)?,
                 Op::Move { space, dtype, to, from, constant } => {
                     let from = constant.as_ref().map_or(*from, |constant| (constant.as_ptr() as u64) << 1);
                     strided_copy::copy(space, *dtype, *to, from);

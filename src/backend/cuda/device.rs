@@ -2,13 +2,13 @@
 
 use super::context::Context;
 use super::driver::{self, Driver};
-use super::{DLPACK_KIND, fft, function::Module, graph, nvrtc, pending, queue::Stream};
-use crate::backend::{
-    Callback, Device, Dialect, Entry, FftProblem, Function, Graph, MemoryKind, Op, PlannedFft, Queue,
-};
+use super::{DLPACK_KIND, function::Module, graph, nvrtc, pending, queue::Stream};
+use crate::backend::{Device, Dialect, Entry, FftLibrary, Function, Graph, Limits, MemoryKind, Op, Queue};
 use crate::base::Result;
 use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE};
-use cudarc::driver::sys::{CUdevice_attribute::*, CUmemorytype, CUpointer_attribute, CUpointer_attribute::*};
+use cudarc::driver::sys::{
+    CUdevice_attribute, CUdevice_attribute::*, CUmemorytype, CUpointer_attribute, CUpointer_attribute::*,
+};
 use std::ffi::CStr;
 use std::sync::{Arc, OnceLock};
 
@@ -20,6 +20,7 @@ pub struct Gpu {
     /// 90 for compute capability 9.0.
     capability: u32,
     target: String,
+    limits: Limits,
 }
 
 pub fn open(ordinal: usize) -> Result<&'static dyn Device> {
@@ -38,24 +39,24 @@ fn discover() -> Result<Vec<Gpu>> {
         _ => Err(error!(Unavailable, "the CUDA driver libcuda.so.1 offers no GPU: {}", driver.status_name(status))),
     };
     let describe = |ordinal| {
-        let (mut device, mut name, mut memory, mut major, mut minor) = (0, [0u8; 128], 0, 0, 0);
+        let (mut device, mut name, mut memory) = (0, [0u8; 128], 0);
         // SAFETY: every pointer is to a local of the size that the call writes.
         unsafe {
             check((driver.cuDeviceGet)(&mut device, ordinal))?;
             check((driver.cuDeviceGetName)(name.as_mut_ptr().cast(), name.len() as i32, device))?;
             check((driver.cuDeviceTotalMem_v2)(&mut memory, device))?;
-            check((driver.cuDeviceGetAttribute)(
-                &mut major,
-                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as u32,
-                device,
-            ))?;
-            check((driver.cuDeviceGetAttribute)(
-                &mut minor,
-                CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR as u32,
-                device,
-            ))?;
         }
-        let capability = (major * 10 + minor) as u32;
+        let attribute = |attribute: CUdevice_attribute| {
+            let mut value = 0;
+            // SAFETY: the pointer is to a local.
+            check(unsafe { (driver.cuDeviceGetAttribute)(&mut value, attribute as u32, device) }).map(|()| value as u32)
+        };
+        let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let capability = major * 10 + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let limits = Limits {
+            max_shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            ..Dialect::Cuda.limits()
+        };
         Ok(Gpu {
             // Graphs take programmatic dependencies from CUDA 12.3 on.
             context: Context::new(driver, format!("cuda:{ordinal}"), device, capability >= 90 && version >= 12030),
@@ -64,6 +65,7 @@ fn discover() -> Result<Vec<Gpu>> {
             memory_bytes: memory as u64,
             capability,
             target: format!("sm_{capability}"),
+            limits,
         })
     };
     let mut count = 0;
@@ -111,6 +113,10 @@ impl Device for Gpu {
         Dialect::Cuda
     }
 
+    fn limits(&self) -> Limits {
+        self.limits
+    }
+
     fn target(&self) -> &str {
         &self.target
     }
@@ -121,7 +127,7 @@ impl Device for Gpu {
     }
 
     fn load(&'static self, binary: &[u8], entry: &Entry) -> Result<Arc<dyn Function>> {
-        Ok(Arc::new(Module::load(&self.context, binary, entry)?))
+        Ok(Arc::new(Module::load(&self.context, self.limits(), binary, entry)?))
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: u64) -> Result<u64> {
@@ -185,11 +191,7 @@ impl Device for Gpu {
         Ok(Some(Box::new(graph::Captured::new(&self.context, &Stream::unlisted(&self.context)?, ops)?)))
     }
 
-    fn fits_fft(&self, problem: &FftProblem) -> bool {
-        fft::fits(problem)
-    }
-
-    fn plan_fft(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
-        fft::plan(&self.context, problem, callbacks)
+    fn fft(&'static self) -> Option<&'static dyn FftLibrary> {
+        Some(&self.context)
     }
 }

@@ -55,6 +55,7 @@ function_table! {
         fn cuModuleUnload(Handle);
         fn cuModuleGetFunction(*mut Handle, Handle, *const c_char);
         fn cuModuleGetGlobal_v2(*mut u64, *mut usize, Handle, *const c_char);
+        fn cuFuncGetAttribute(*mut i32, u32, Handle);
         fn cuFuncSetAttribute(Handle, u32, i32);
         fn cuLaunchKernelEx(*const CUlaunchConfig, Handle, *mut *mut c_void, *mut *mut c_void);
 

@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::driver::Handle;
 use super::queue::Stream;
-use crate::backend::{Callback, Dimension, FftProblem, PlannedFft, Queue, Transform};
+use crate::backend::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, LibraryCall, PlannedFft, Queue};
 use crate::base::{Code, Result};
 use crate::layout::Dtype;
 use cudarc::cufft::sys::cufftType;
@@ -128,7 +128,28 @@ impl Embedding {
     }
 }
 
-pub fn fits(problem: &FftProblem) -> bool {
+impl FftLibrary for Context {
+    fn facts(&self) -> &'static FftFacts {
+        &FftFacts {
+            takes_factor: false,
+            keeps_input: false,
+            needs_hermitian_input: true,
+            needs_complex_alignment: true,
+            // Past 2^31 elements cuFFT refuses some lengths, and its work area grows with the batch.
+            max_points_per_call: 1 << 30,
+        }
+    }
+
+    fn fits(&self, problem: &FftProblem) -> bool {
+        fits(problem)
+    }
+
+    fn plan(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
+        plan(self, problem, callbacks)
+    }
+}
+
+fn fits(problem: &FftProblem) -> bool {
     let Some(sides) = Embedding::both(problem) else { return false };
     // Complex data that cuFFT may use as a work area must have no gaps, which belong to someone else.
     let spares_gaps = match problem.real_side() {
@@ -159,7 +180,7 @@ struct Binding {
 }
 
 /// `callbacks` are the load and the store.
-pub fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
+fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
     let Some([mut input, mut output]) = Embedding::both(problem).filter(|_| problem.factor == 1.0) else {
         bail!(Internal, "cuFFT cannot do {problem:?}");
     };
@@ -216,7 +237,7 @@ pub fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<
     // wait for. A transform that overtook them would fault.
     // SAFETY: the context is current, and has that stream.
     unsafe { cu!(context, cuStreamSynchronize(DEFAULT_STREAM))? };
-    Ok(PlannedFft { transform: Arc::new(plan), work_bytes: work_bytes as u64 })
+    Ok(PlannedFft { call: Arc::new(plan), work_bytes: work_bytes as u64 })
 }
 
 /// A `cufftXtCallbackType`.
@@ -248,8 +269,9 @@ impl Plan {
     }
 }
 
-impl Transform for Plan {
-    unsafe fn run(&self, queue: &dyn Queue, input: u64, output: u64, work_area: u64) -> Result<()> {
+impl LibraryCall for Plan {
+    unsafe fn run(&self, queue: &dyn Queue, addresses: &[u64]) -> Result<()> {
+        let &[input, output, work_area] = addresses else { bail!(Internal, "a transform takes three addresses") };
         let (stream, captured) = (queue.native(), queue.is_captured());
         let mut binding = self.binding.lock();
         binding.captured_by_host |= captured;

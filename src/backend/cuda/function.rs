@@ -3,16 +3,17 @@
 use super::context::Context;
 use super::driver::Handle;
 use super::pending;
-use crate::backend::{Entry, Function, Grid};
+use crate::backend::{Entry, Function, Grid, Limits};
 use crate::base::{Code, Result, settings};
 use cudarc::driver::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUfunction_attribute, CUlaunchAttributeID};
 use std::any::Any;
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
-
-/// More dynamic shared memory than this must be asked for.
-const PLAIN_SHARED_BYTES: u32 = 48 << 10;
+use std::sync::atomic::{
+    AtomicBool,
+    Ordering::{Acquire, Release},
+};
 
 pub struct Module {
     context: &'static Context,
@@ -20,10 +21,13 @@ pub struct Module {
     function: Handle,
     pub generated: bool,
     parameter_bytes: Option<Vec<u64>>,
+    max_shared_bytes: u32,
+    /// Whether the function may have all the shared memory that the device has for a block.
+    opted_in: AtomicBool,
 }
 
 impl Module {
-    pub fn load(context: &'static Context, binary: &[u8], entry: &Entry) -> Result<Self> {
+    pub fn load(context: &'static Context, limits: Limits, binary: &[u8], entry: &Entry) -> Result<Self> {
         let _entered = context.enter_beside_capture()?;
         let symbol = CString::new(&*entry.symbol).unwrap_or_default();
         let (mut module, mut function) = (0, 0);
@@ -36,7 +40,15 @@ impl Module {
                 _ => error,
             }
         })?;
-        let mut loaded = Self { context, module, function, generated: entry.generated, parameter_bytes: None };
+        let mut loaded = Self {
+            context,
+            module,
+            function,
+            generated: entry.generated,
+            parameter_bytes: None,
+            max_shared_bytes: limits.max_shared_bytes,
+            opted_in: AtomicBool::new(false),
+        };
         // SAFETY: the module is loaded, and the name is a C string.
         unsafe { cu!(context, cuModuleGetFunction(&mut function, module, symbol.as_ptr())) }.map_err(|error| {
             match error.code() {
@@ -69,6 +81,7 @@ impl Module {
     /// The context is current, `stream` is live, and the addresses in `arguments` stay valid until the kernel has run.
     #[inline]
     pub unsafe fn launch(&self, stream: Handle, grid: &Grid, arguments: &[u8]) -> Result<()> {
+        self.allow_shared_memory(grid)?;
         let mut overlap = sys::CUlaunchAttribute {
             id: CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
             pad: [0; 4],
@@ -90,14 +103,32 @@ impl Module {
         };
         // SAFETY: the caller's promises; the driver copies the configuration and the arguments before it returns.
         unsafe {
-            if grid.shared_bytes > PLAIN_SHARED_BYTES {
-                let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as u32;
-                cu!(self.context, cuFuncSetAttribute(self.function, limit, grid.shared_bytes as i32))?;
-            }
             self.with_arguments(arguments, |each, packed| {
                 cu!(self.context, cuLaunchKernelEx(&config, self.function, each, packed))
             })
         }
+    }
+
+    /// The context must be current.
+    #[inline]
+    pub fn allow_shared_memory(&self, grid: &Grid) -> Result<()> {
+        if grid.shared_bytes == 0 || self.opted_in.load(Acquire) { Ok(()) } else { self.opt_in() }
+    }
+
+    /// The limit belongs to the function and not to a launch. Every thread sets the same value, the highest, so none
+    /// lowers it under another's launch.
+    #[cold]
+    fn opt_in(&self) -> Result<()> {
+        let declared = CUfunction_attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as u32;
+        let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as u32;
+        let mut static_bytes = 0;
+        // SAFETY: the function is loaded, and the pointer is to a local.
+        unsafe {
+            cu!(self.context, cuFuncGetAttribute(&mut static_bytes, declared, self.function))?;
+            cu!(self.context, cuFuncSetAttribute(self.function, limit, self.max_shared_bytes as i32 - static_bytes))?;
+        }
+        self.opted_in.store(true, Release);
+        Ok(())
     }
 
     /// Describes a launch as a graph node, for the length of `call`.

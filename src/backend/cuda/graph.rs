@@ -36,6 +36,7 @@ impl Executable {
     /// Launches already queued keep their arguments. The context must be current.
     #[inline]
     pub fn set_node(&self, node: Handle, module: &Module, grid: &Grid, arguments: &[u8]) -> Result<()> {
+        module.allow_shared_memory(grid)?;
         // SAFETY: the node is of this graph, and the driver copies the description.
         module.as_node(grid, arguments, |launch| unsafe {
             cu!(self.context, cuGraphExecKernelNodeSetParams_v2(self.instance, node, launch))

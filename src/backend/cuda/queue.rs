@@ -75,9 +75,7 @@ impl Queue for Stream {
                 Op::Copy { source, destination, bytes } => {
                     cu!(self.context, cuMemcpyAsync(*destination, *source, *bytes as usize, self.handle))
                 }
-                Op::Transform { transform, input, output, work_area } => {
-                    transform.run(self, *input, *output, *work_area)
-                }
+                Op::Call { call, addresses } => call.run(self, addresses),
                 Op::Move { .. } | Op::Strands(_) => bail!(Internal, "a host operation reached a GPU"),
             }
         }

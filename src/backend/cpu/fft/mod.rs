@@ -7,7 +7,7 @@ mod tile;
 mod tiled;
 
 use super::Cpu;
-use crate::backend::{Device, Dimension, FftProblem, PlannedFft, Queue, Transform};
+use crate::backend::{Callback, Device, Dimension, FftFacts, FftLibrary, FftProblem, LibraryCall, PlannedFft, Queue};
 use crate::base::{Result, parallel};
 use rustfft::FftNum;
 use rustfft::num_traits::Float;
@@ -76,17 +76,34 @@ trait Method<T>: Send + Sync {
     unsafe fn run(&self, from: *const T, to: *mut T, count: usize, scratch: u64);
 }
 
-pub fn fits(problem: &FftProblem) -> bool {
-    problem.axes.len() == 1
-}
+pub struct Library;
 
-pub fn plan(problem: &FftProblem) -> Result<PlannedFft> {
-    // A failed allocation inside rustfft would abort the host.
-    let (tables, length) = (problem.estimated_plan_bytes(), problem.points());
-    if tables > Cpu.memory_bytes() / 2 || Vec::<u8>::new().try_reserve_exact(tables as usize).is_err() {
-        bail!(OutOfMemory, "out of memory on cpu: a transform of length {length} needs {tables} bytes of tables");
+impl FftLibrary for Library {
+    fn facts(&self) -> &'static FftFacts {
+        &FftFacts {
+            takes_factor: true,
+            keeps_input: true,
+            needs_hermitian_input: false,
+            needs_complex_alignment: false,
+            max_points_per_call: i64::MAX,
+        }
     }
-    Ok(if problem.complex_bytes() == 8 { Pass::<f32>::plan(problem) } else { Pass::<f64>::plan(problem) })
+
+    fn fits(&self, problem: &FftProblem) -> bool {
+        problem.axes.len() == 1
+    }
+
+    fn plan(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
+        if callbacks.iter().any(Option::is_some) {
+            bail!(Unsupported, "transforms on device \"cpu\" take no callbacks");
+        }
+        // A failed allocation inside rustfft would abort the host.
+        let (tables, length) = (problem.estimated_plan_bytes(), problem.points());
+        if tables > Cpu.memory_bytes() / 2 || Vec::<u8>::new().try_reserve_exact(tables as usize).is_err() {
+            bail!(OutOfMemory, "out of memory on cpu: a transform of length {length} needs {tables} bytes of tables");
+        }
+        Ok(if problem.complex_bytes() == 8 { Pass::<f32>::plan(problem) } else { Pass::<f64>::plan(problem) })
+    }
 }
 
 /// What multiplies the difference between bin `bin` of an even real line and its mirror image, as real and imaginary
@@ -143,10 +160,7 @@ impl<T: Real> Pass<T> {
             most_threads = most_threads.min(cores.max(parallel::threads()));
             work_bytes = (most_threads * scratch_bytes) as u64;
         }
-        PlannedFft {
-            transform: Arc::new(Self { method, batch, width, pieces, most_threads, scratch_bytes }),
-            work_bytes,
-        }
+        PlannedFft { call: Arc::new(Self { method, batch, width, pieces, most_threads, scratch_bytes }), work_bytes }
     }
 
     /// The offset of a piece on each side, and how many lines it has.
@@ -166,8 +180,9 @@ impl<T: Real> Pass<T> {
     }
 }
 
-impl<T: Real> Transform for Pass<T> {
-    unsafe fn run(&self, _: &dyn Queue, input: u64, output: u64, work_area: u64) -> Result<()> {
+impl<T: Real> LibraryCall for Pass<T> {
+    unsafe fn run(&self, _: &dyn Queue, addresses: &[u64]) -> Result<()> {
+        let &[input, output, work_area] = addresses else { bail!(Internal, "a transform takes three addresses") };
         let bytes = self.scratch_bytes;
         let run = |pieces: Range<usize>, scratch: u64| {
             for ([from, to], count) in pieces.map(|piece| self.locate(piece)) {
