@@ -324,7 +324,8 @@ struct spry_error *spry_buffer_free(struct spry_buffer buffer);
 // may be on two devices, and the stream on either. Waits only if one is on a GPU and the other in plain CPU memory.
 struct spry_error *spry_copy(struct spry_stream stream, struct spry_buffer source, struct spry_buffer destination);
 
-// As `spry_copy` on one device, converting as C++ does. Complex to real is refused. Does not wait.
+// As `spry_copy` on one device, converting as C++ does, but a float is clamped to an integer dtype's range, with 0
+// for NaN. Complex to real is refused. Does not wait.
 struct spry_error *spry_cast(struct spry_stream stream, struct spry_buffer source, struct spry_buffer destination);
 
 // The scalar is converted as a kernel's is. Does not wait.

@@ -11,6 +11,7 @@ mod glue;
 mod prelude;
 mod routine;
 mod source;
+mod subscripts;
 mod text;
 mod tokens;
 mod transform;
@@ -18,6 +19,7 @@ mod variant;
 
 pub use routine::{Operand, Role, Routine, Slot, Step};
 pub use source::{source, whole_kernel_source, without_covered_includes};
+pub use subscripts::add_subscript_checks;
 pub use text::{Body, Facts, Parameter, Text, TypeName};
 pub use tokens::is_identifier;
 pub use transform::{OnChip, Side, callback_source, on_chip_source};

@@ -42,7 +42,8 @@ pub extern "C" fn spry_copy(stream: spry_stream, source: spry_buffer, destinatio
     })
 }
 
-/// As `spry_copy` on one device, converting as C++ does. Complex to real is refused. Does not wait.
+/// As `spry_copy` on one device, converting as C++ does, but a float is clamped to an integer dtype's range, with 0
+/// for NaN. Complex to real is refused. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_cast(stream: spry_stream, source: spry_buffer, destination: spry_buffer) -> *mut spry_error {
     guard(|| {

@@ -38,8 +38,15 @@ impl Builtin {
 
 pub(super) static COPY: Builtin = Builtin::new("copy", "T source", "T destination", &["destination = source"]);
 static CAST: Builtin = Builtin::new("cast", "S source", "T destination", &["destination = T(source)"]);
+static SATURATING_CAST: Builtin =
+    Builtin::new("cast", "S source", "T destination", &["destination = spry::saturate<T>(source)"]);
+/// A kernel sees a 4-bit integer as an 8-bit one, so its type does not tell the range.
+static SATURATING_CAST_TO_4_BITS: Builtin =
+    Builtin::new("cast", "S source", "T destination", &["destination = spry::saturate<T, 4>(source)"]);
 static SCALE: Builtin = Builtin::new("scale", "R factor", "T array", &["array *= factor"]);
 static SUM: Builtin = Builtin::new("sum", "S in", "T out", &["in", "a + b", "out = a", "0"]);
+static SUM_OF_SATURATED: Builtin =
+    Builtin::new("sum", "S in", "T out", &["spry::saturate<T>(in)", "a + b", "out = a", "0"]);
 static MIN: Builtin =
     Builtin::new("min", "T in, T start", "T out", &["in", "a < b || a != a ? a : b", "out = a", "start"]);
 static MAX: Builtin =
@@ -51,16 +58,27 @@ fn require_convertible(from: Dtype, to: Dtype) -> Result<()> {
     Ok(())
 }
 
+/// C++ leaves this conversion undefined for a value out of range.
+fn is_float_to_integer(from: Dtype, to: Dtype) -> bool {
+    from.class() == Class::Float && matches!(to.class(), Class::Signed | Class::Unsigned)
+}
+
 pub fn copy_kernel() -> Result<&'static Arc<Definition>> {
     COPY.definition()
 }
 
 pub fn cast_kernel(from: Dtype, to: Dtype) -> Result<&'static Arc<Definition>> {
-    require_convertible(from, to).and(CAST.definition())
+    require_convertible(from, to)?;
+    match (is_float_to_integer(from, to), to.bits()) {
+        (true, 4) => SATURATING_CAST_TO_4_BITS.definition(),
+        (true, _) => SATURATING_CAST.definition(),
+        (false, _) => CAST.definition(),
+    }
 }
 
 pub fn sum_kernel(from: Dtype, to: Dtype) -> Result<&'static Arc<Definition>> {
-    require_convertible(from, to).and(SUM.definition())
+    require_convertible(from, to)?;
+    if is_float_to_integer(from, to) { SUM_OF_SATURATED.definition() } else { SUM.definition() }
 }
 
 pub fn scale(work: &mut Work, array: View, factor: f64) -> Result<()> {

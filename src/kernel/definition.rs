@@ -3,7 +3,7 @@
 use super::{Compiled, launch, signature};
 use crate::base::once_cache::OnceCache;
 use crate::base::{Result, settings};
-use crate::codegen::{Body, Routine, Slot, Step, Text, without_covered_includes};
+use crate::codegen::{Body, Routine, Slot, Step, Text, add_subscript_checks, without_covered_includes};
 use crate::runtime::code;
 use parking_lot::RwLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -146,7 +146,7 @@ impl Definition {
         };
         let (mut flags, fast_math) = options.compiler_options()?;
         let defines = take_defines(&mut flags);
-        let text = Text {
+        let mut text = Text {
             name: Some(options.name.trim()).filter(|name| !name.is_empty()).unwrap_or("unnamed").to_owned(),
             parameters,
             body,
@@ -158,6 +158,7 @@ impl Definition {
             fast_math,
             checked: options.checked,
         };
+        add_subscript_checks(&mut text);
         let overwritten =
             text.parameters.iter().rfold(0, |bits, one| bits << 1 | u64::from(one.output && text.overwrites(one)));
         Ok(Self {

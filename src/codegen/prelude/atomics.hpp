@@ -24,13 +24,19 @@ template <class Word> SPRY_FN Word compare_and_swap(Word *address, Word expected
   }
 }
 
+// As a bool, any byte but 0 is true.
+template <class T> SPRY_FN T value_of(word<T> bits) {
+  if constexpr (same_type<T, bool>) return bits != 0;
+  else return reinterpreted<T>(bits);
+}
+
 // Replaces the value by change(value), and returns the old one.
 template <class T, class Change> SPRY_FN T update(T *address, Change change) {
   word<T> *bits = (word<T> *)address, seen = *(volatile word<T> *)bits;
   for (;;) {
-    word<T> before = seen, after = reinterpreted<word<T>>(T(change(reinterpreted<T>(before))));
+    word<T> before = seen, after = reinterpreted<word<T>>(T(change(value_of<T>(before))));
     if (after != before) seen = compare_and_swap(bits, before, after);
-    if (seen == before) return reinterpreted<T>(before);
+    if (seen == before) return value_of<T>(before);
   }
 }
 
@@ -72,6 +78,10 @@ template <class T, class V, class = spry::promoted<T, V>> SPRY_FN T atomicSub(T 
 template <class T, class E, class D, class = spry::promoted<T, E, D>>
 SPRY_FN T atomicCAS(T *address, E expected, D desired) {
   using Word = spry::atomics::word<T>;
-  Word from = spry::reinterpreted<Word>(T(expected)), to = spry::reinterpreted<Word>(T(desired));
-  return spry::reinterpreted<T>(spry::atomics::compare_and_swap((Word *)address, from, to));
+  if constexpr (spry::same_type<T, bool>) {
+    return spry::atomics::update(address, [=](bool old) { return old == bool(expected) ? bool(desired) : old; });
+  } else {
+    Word from = spry::reinterpreted<Word>(T(expected)), to = spry::reinterpreted<Word>(T(desired));
+    return spry::reinterpreted<T>(spry::atomics::compare_and_swap((Word *)address, from, to));
+  }
 }

@@ -22,13 +22,6 @@ template <class T> SPRY_FN T opaque(T x) {
   return x;
 }
 
-// Converts a whole number as a GPU does: clamped to the range, with 0 for NaN.
-template <class Integer> SPRY_FN Integer saturated(double x) {
-  constexpr bool is_signed = Integer(-1) < 0;
-  constexpr Integer most = Integer(~0ull >> (64 - 8 * sizeof(Integer) + is_signed)), least = ~most;
-  return x != x ? 0 : x >= double(most) ? most : x <= double(least) ? least : Integer(x);
-}
-
 }  // namespace spry::intrinsics
 
 #define SPRY_ROUNDED_TO_NEAREST(T, letter)                                                                          \
@@ -44,11 +37,11 @@ SPRY_ROUNDED_TO_NEAREST(double, d)
 SPRY_DEFAULT float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 SPRY_DEFAULT double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 
-#define SPRY_CONVERSIONS(T, Integer, name)                                                                 \
-  SPRY_DEFAULT Integer __##T##2##name##_rn(T x) { return spry::intrinsics::saturated<Integer>(rint(x)); }  \
-  SPRY_DEFAULT Integer __##T##2##name##_rz(T x) { return spry::intrinsics::saturated<Integer>(trunc(x)); } \
-  SPRY_DEFAULT Integer __##T##2##name##_rd(T x) { return spry::intrinsics::saturated<Integer>(floor(x)); } \
-  SPRY_DEFAULT Integer __##T##2##name##_ru(T x) { return spry::intrinsics::saturated<Integer>(ceil(x)); }  \
+#define SPRY_CONVERSIONS(T, Integer, name)                                                    \
+  SPRY_DEFAULT Integer __##T##2##name##_rn(T x) { return spry::saturate<Integer>(rint(x)); }  \
+  SPRY_DEFAULT Integer __##T##2##name##_rz(T x) { return spry::saturate<Integer>(trunc(x)); } \
+  SPRY_DEFAULT Integer __##T##2##name##_rd(T x) { return spry::saturate<Integer>(floor(x)); } \
+  SPRY_DEFAULT Integer __##T##2##name##_ru(T x) { return spry::saturate<Integer>(ceil(x)); }  \
   SPRY_DEFAULT T __##name##2##T##_rn(Integer x) { return T(x); }
 
 SPRY_CONVERSIONS(float, int, int)

@@ -16,32 +16,40 @@ template <class Sum, int count> union Sums {
   }
 };
 
+// How many accumulators are kept side by side. They are on the stack of a thread that may be the host's.
+template <class Sum> constexpr int held() {
+  int count = vector;
+  while (count > 1 && count * sizeof(Sum) > 32768) count /= 2;
+  return count;
+}
+
 template <class Map, class Sum, class Combine>
 SPRY_FN Sum reduce_along(const Params &p, const Offsets &origin, Range part, Map map, Sum identity, Combine combine) {
+  constexpr Index width = held<Sum>();
   const auto add = [&](Sum &sum, const Spot &spot) SPRY_LAMBDA {
     Elements<1>().visit(p, spot, [&](int k, auto &...x) SPRY_LAMBDA { sum = combine(sum, map(k, x...)); });
   };
   Sum total = identity;
-  if (part.end - part.begin < 2 * vector) {
+  if (part.end - part.begin < 2 * width) {
     for_each_run(p, origin, part, [&](const Offsets row, Index column, Index end) SPRY_LAMBDA {
       for (; column < end; column++) add(total, {row, column});
     });
     return total;
   }
   // Independent lanes vectorise without reordering any one sum, and keep each sum short.
-  Sums<Sum, vector> lanes(identity);
+  Sums<Sum, width> lanes(identity);
   Index next = 0;
   for_each_run(p, origin, part, [&](const Offsets row, Index column, Index end) SPRY_LAMBDA {
-    if (column + vector <= end) {
-      Sums<Sum, vector> run(identity);
-      for (; column + vector <= end; column += vector) {
-        SPRY_INDEPENDENT for (Index k = 0; k < vector; k++) add(run.at[k], {row, column + k});
+    if (column + width <= end) {
+      Sums<Sum, width> run(identity);
+      for (; column + width <= end; column += width) {
+        SPRY_INDEPENDENT for (Index k = 0; k < width; k++) add(run.at[k], {row, column + k});
       }
-      for (Index k = 0; k < vector; k++) lanes.at[k] = combine(lanes.at[k], run.at[k]);
+      for (Index k = 0; k < width; k++) lanes.at[k] = combine(lanes.at[k], run.at[k]);
     }
-    for (; column < end; column++) add(lanes.at[next++ % vector], {row, column});
+    for (; column < end; column++) add(lanes.at[next++ % width], {row, column});
   });
-  for (Index half = vector / 2; half > 0; half /= 2) {
+  for (Index half = width / 2; half > 0; half /= 2) {
     for (Index k = 0; k < half; k++) lanes.at[k] = combine(lanes.at[k], lanes.at[half + k]);
   }
   return lanes.at[0];
@@ -63,6 +71,7 @@ template <class Sum, class Combine> SPRY_FN Sum gather_splits(const Params &p, I
 
 template <class Map, class Sum, class Combine, class Finish>
 SPRY_FN void traverse(const Params &p, Range range, Map map, const Sum identity, Combine combine, Finish finish) {
+  static_assert(sizeof(Sum) <= 65536, "reduce_type: an accumulator may have at most 65536 bytes on the CPU");
   const auto keep = [&](Index output, Index split, Sum sum) SPRY_LAMBDA { ((Sum *)p.extra[0])[output * p.splits + split] = sum; };
   const auto deliver = [&](const Spot &spot, Sum sum) SPRY_LAMBDA {
     Results<1>().visit(p, spot, [&](int, auto &...y) SPRY_LAMBDA { finish(sum, y...); });
@@ -77,38 +86,43 @@ SPRY_FN void traverse(const Params &p, Range range, Map map, const Sum identity,
       if (p.splits > 1) keep(kept, split, sum);
       else deliver({origin, 0}, sum);
     } else {
-      const Index left = p.piece[0].take(kept) * vector, columns = least(vector, p.axis[0].length - left);
-      const Index output = kept * p.axis[0].length + left;
-      origin.step(p, 0, left);
+      constexpr Index width = held<Sum>();
+      const Index run = p.piece[0].take(kept) * vector;
+      origin.step(p, 0, run);
       origin.walk<1, column_rank>(p, kept);
-      Sums<Sum, vector> sums(identity, columns);
-      if (p.finishing) {
-        for (Index k = 0; k < columns; k++) sums.at[k] = gather_splits(p, output + k, identity, combine);
-      } else {
-        Odometer<column_rank, rank> row(p, origin, part.begin);
-        const auto add = [&](const Offsets &place, Index k) SPRY_LAMBDA {
-          Elements<1>().visit(p, {place, k}, [&](int, auto &...x) SPRY_LAMBDA { sums.at[k] = combine(sums.at[k], map(0, x...)); });
-        };
-        const auto next_row = [&]() SPRY_LAMBDA {
-          const Offsets place = row.place;
-          row.advance(p);
-          return place;
-        };
-        // Several rows at once keep more of memory's streams going, and touch the sums less often.
-        Index rows = part.end - part.begin;
-        for (; rows >= 3; rows -= 3) {
-          const Offsets first = next_row(), second = next_row(), third = next_row();
-          SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) add(first, k), add(second, k), add(third, k);
+      for (Index strip = 0; strip < vector / width; strip++, origin.step(p, 0, width)) {
+        const Index left = run + strip * width;
+        if (strip > 0 && left >= p.axis[0].length) break;
+        const Index columns = least(width, p.axis[0].length - left), output = kept * p.axis[0].length + left;
+        Sums<Sum, width> sums(identity, columns);
+        if (p.finishing) {
+          for (Index k = 0; k < columns; k++) sums.at[k] = gather_splits(p, output + k, identity, combine);
+        } else {
+          Odometer<column_rank, rank> row(p, origin, part.begin);
+          const auto add = [&](const Offsets &place, Index k) SPRY_LAMBDA {
+            Elements<1>().visit(p, {place, k}, [&](int, auto &...x) SPRY_LAMBDA { sums.at[k] = combine(sums.at[k], map(0, x...)); });
+          };
+          const auto next_row = [&]() SPRY_LAMBDA {
+            const Offsets place = row.place;
+            row.advance(p);
+            return place;
+          };
+          // Several rows at once keep more of memory's streams going, and touch the sums less often.
+          Index rows = part.end - part.begin;
+          for (; rows >= 3; rows -= 3) {
+            const Offsets first = next_row(), second = next_row(), third = next_row();
+            SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) add(first, k), add(second, k), add(third, k);
+          }
+          for (; rows > 0; rows--) {
+            const Offsets only = next_row();
+            SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) add(only, k);
+          }
         }
-        for (; rows > 0; rows--) {
-          const Offsets only = next_row();
-          SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) add(only, k);
+        if (p.splits > 1) {
+          for (Index k = 0; k < columns; k++) keep(output + k, split, sums.at[k]);
+        } else {
+          SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) deliver({origin, k}, sums.at[k]);
         }
-      }
-      if (p.splits > 1) {
-        for (Index k = 0; k < columns; k++) keep(output + k, split, sums.at[k]);
-      } else {
-        SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) deliver({origin, k}, sums.at[k]);
       }
     }
   }

@@ -8,8 +8,32 @@ struct Fault {
   Word spare[2];
 };
 
+// A bool in memory, where any byte but 0 is true. A compiler takes the byte behind a `bool &` to be 0 or 1.
+template <class Bool> struct StoredBool {
+  unsigned char byte;
+  StoredBool(const StoredBool &) = default;
+  SPRY_FN explicit StoredBool(bool value = false) : byte(value) {}
+  SPRY_FN operator bool() const { return byte != 0; }
+  SPRY_FN StoredBool &operator=(bool value) { return byte = value, *this; }
+  SPRY_FN StoredBool &operator=(const StoredBool &other) { return *this = bool(other); }
+  SPRY_FN Bool *operator&() { return (Bool *)this; }
+  SPRY_FN const Bool *operator&() const { return (const Bool *)this; }
+  // Binds a `bool &`, once the byte is fit for one.
+  template <class B, class = typename only_if<same_type<B, Bool>, B>::type> SPRY_FN operator B &() const {
+    if (byte > 1) *(Bool *)this = true;
+    return *(Bool *)this;
+  }
+#define SPRY_COMPOUND(op) \
+  template <class A> SPRY_FN StoredBool &operator op##=(A other) { return *this = bool(bool(*this) op other); }
+  SPRY_COMPOUND(|) SPRY_COMPOUND(&) SPRY_COMPOUND(^) SPRY_COMPOUND(+) SPRY_COMPOUND(-) SPRY_COMPOUND(*) SPRY_COMPOUND(/)
+};
+
+template <class T> struct Stored { typedef T Type; };
+template <> struct Stored<bool> { typedef StoredBool<bool> Type; };
+template <> struct Stored<const bool> { typedef const StoredBool<bool> Type; };
+
 template <class T> struct Reference {
-  static SPRY_FN T &to(char *base, long long at) { return ((T *)base)[at]; }
+  static SPRY_FN auto &to(char *base, long long at) { return ((typename Stored<T>::Type *)base)[at]; }
 };
 
 template <class T> struct Reference<const Packed<T>> {
@@ -29,6 +53,8 @@ template <class T> struct Reference<Packed<T>> {
 
 // T is const for an input.
 template <class T, int bits, int dimensions, bool contiguous> struct Raw {
+  // The prelude's spry_one_index knows a raw argument by this name.
+  typedef void RawArgument;
   static constexpr int ndim = dimensions;
   char *base;
   ptrdiff_t count, lengths[ndim + !ndim], steps[ndim + !ndim], byte_steps[ndim + !ndim];
