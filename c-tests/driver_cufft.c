@@ -4,6 +4,7 @@
 #include "stand-in/cufft_controls.h"
 #include "stand-in/stand_in.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -108,6 +109,55 @@ static void failures_are_reported_and_not_kept(void) {
   CHECK_EQ(counter("fft.plans_cached") + stand_in_cufft()->live_plans(), 0);
 }
 
+/* The kernel that scales comes after cuFFT's call. With an empty disk cache, a refused load is not tried again. */
+static void cannot_load_its_scaling(void) {
+  transform t = transform_of(INVERSE, false, SHAPE(4, 16), AXES(1));
+  array x = packed_on(&t, IN);
+  randomise(&x);
+  stand_in()->fail("cuModuleLoadData", 1, CUDA_UNKNOWN);
+  REFUSED(run_transform(test_stream(), &t, x.buffer, x.buffer), SPRY_ERROR_DEVICE, "cuModuleLoadData");
+  CHECK_ARRAY(x);
+  OK(run_transform(test_stream(), &t, x.buffer, x.buffer));
+  CHECK_RESULT(&t, &x, expected_result(&t, &x));
+}
+
+static void a_failed_transform_has_changed_nothing(void) {
+  RUN_CHILD(cannot_load_its_scaling, "SPRY_DEVICE=cuda:0", formatted("SPRY_CACHE_DIR=%s", scratch_path("empty")));
+}
+
+/* Callers repeat a call that lacked memory, so one that may have begun must not say so. */
+static void a_transform_that_has_begun_is_not_out_of_memory(void) {
+  transform t = transform_of(INVERSE, false, SHAPE(4, 16), AXES(1));
+  spry_buffer x = rows_of(16);
+  stand_in()->fail("cuLaunchKernelEx", 1, CUDA_OUT_OF_MEMORY);
+  REFUSED(run_transform(test_stream(), &t, x, x), SPRY_ERROR_DEVICE, "OUT_OF_MEMORY part");
+}
+
+static void *open_gates_later(void *unused) {
+  usleep(300000);
+  stand_in()->open_gates();
+  return unused;
+}
+
+static void waiting_plans_are_bounded(void) {
+  enum { MAX_WAITING = 256 };
+  start_afresh();
+  spry_buffer x = rows_of(2);
+  uintptr_t native = 0;
+  pthread_t holder;
+  uint64_t peak = 0;
+  OK(spry_stream_export(test_stream(), &native));
+  set_setting("fft.cache_plans", "0");
+  stand_in()->hold(native);
+  pthread_create(&holder, NULL, open_gates_later, NULL);
+  for (int round = 0; round < 2 * MAX_WAITING; round++) {
+    OK(in_place(test_stream(), x));
+    if (stand_in_cufft()->live_plans() > peak) peak = stand_in_cufft()->live_plans();
+  }
+  pthread_join(holder, NULL);
+  CHECKF(peak <= MAX_WAITING + 2, "%d plans were alive at once", (int)peak);
+}
+
 static void idle_plans_make_room_for_a_new_one(void) {
   start_afresh();
   OK(in_place(test_stream(), rows_of(16)));
@@ -145,9 +195,40 @@ static void captures_a_miss(void) {
   CHECK_RESULT(&t, &out, expected_result(&t, &in));
 }
 
+static void linger(void) { usleep(200000); }
+
+static void *plan_slowly(void *x) {
+  spry_error_free(in_place(test_stream(), *(spry_buffer *)x));
+  return NULL;
+}
+
+static void *resume_planning_later(void *unused) {
+  usleep(100000);
+  stand_in_cufft()->stall_planning(false);
+  return unused;
+}
+
+/* The stand-in registers an exit handler in its first plan, later than any that spry can have. */
+static void exits_during_the_first_plan(void) {
+  spry_buffer x = rows_of(16);
+  pthread_t planner, resumer;
+  atexit(linger);
+  stand_in_cufft()->stall_planning(true);
+  pthread_create(&planner, NULL, plan_slowly, &x);
+  while (CALLS(cufftMakePlanMany64) == 0) usleep(1000);
+  usleep(10000);
+  pthread_create(&resumer, NULL, resume_planning_later, NULL);
+  exit(EXIT_SUCCESS);
+}
+
+static void exit_waits_for_planning(void) { RUN_CHILD(exits_during_the_first_plan, "SPRY_DEVICE=cuda:0"); }
+
 static void the_hosts_graph_keeps_its_plan(void) { RUN_CHILD(captures_a_miss, "SPRY_DEVICE=cuda:0"); }
 
 TEST_MAIN(CASE(a_hit_is_one_call), CASE(strides_that_fit_are_not_copied), CASE(eviction_does_not_wait),
           CASE(planning_blocks_no_other_transform), CASE(failures_are_reported_and_not_kept),
           CASE(idle_plans_make_room_for_a_new_one), CHILD_CASE(loses_the_device), CASE(a_fault_is_not_blamed_on_cufft),
-          CHILD_CASE(captures_a_miss), CASE(the_hosts_graph_keeps_its_plan))
+          CHILD_CASE(captures_a_miss), CASE(the_hosts_graph_keeps_its_plan),
+          CASE(a_failed_transform_has_changed_nothing), CHILD_CASE(cannot_load_its_scaling),
+          CASE(a_transform_that_has_begun_is_not_out_of_memory), CASE(waiting_plans_are_bounded),
+          CHILD_CASE(exits_during_the_first_plan), CASE(exit_waits_for_planning))

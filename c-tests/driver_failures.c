@@ -4,6 +4,8 @@
 #include "stand-in/fixtures.h"
 #include "stand-in/stand_in.h"
 
+#include <stdio.h>
+
 static int injected_status;
 static int32_t expected_code;
 
@@ -177,6 +179,23 @@ static void loses_the_device_at_one_call(void) {
   CHECK_HOLDS(cpu, filled_on(cpu, 1), 1);
 }
 
+static void meets_a_sticky_error(void) {
+  spry_buffer x = vector_on(test_stream(), LENGTH);
+  stand_in()->fail("cuMemcpyAsync", 1, atoi(getenv("STATUS")));
+  for (int call = 0; call < 2; call++)
+    REFUSED(spry_buffer_write(test_stream(), x, scratch(4 * LENGTH), 4 * LENGTH), SPRY_ERROR_DEVICE_LOST, "lost");
+  fflush(stdout);
+  _exit(failures() ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+static void every_sticky_error_loses_the_device(void) {
+  const int statuses[] = {214, 220, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
+  for (size_t k = 0; k < COUNT(statuses); k++) {
+    context("STATUS=%d", statuses[k]);
+    RUN_CHILD(meets_a_sticky_error, "SPRY_DEVICE=cuda:0", formatted("STATUS=%d", statuses[k]));
+  }
+}
+
 static void the_device_is_lost_at_any_call(void) {
   for (int round = 0; round < (quick() ? 5 : 60) && !failures(); round++) {
     int choice = (int)random_between(COUNT(scenes), 150 * COUNT(scenes));
@@ -255,4 +274,5 @@ TEST_MAIN(CASE(each_call_fails_in_turn), CASE(the_device_is_lost_at_any_call),
           CASE(an_allocation_that_fails_once_is_retried), CASE(a_load_gets_the_memory_that_the_pool_holds_idle),
           CASE(a_cached_file_that_the_driver_refuses_is_compiled_again),
           CASE(a_status_from_a_later_driver_is_reported_by_number), CHILD_CASE(loses_the_device_at_one_call),
+          CASE(every_sticky_error_loses_the_device), CHILD_CASE(meets_a_sticky_error),
           CHILD_CASE(fails_while_starting))

@@ -184,6 +184,90 @@ static void a_capture_survives_refused_waits(void) { check_capture(calls_that_wo
 static void a_capture_survives_other_streams(void) { check_capture(work_on_another_stream, 3); }
 static void a_capture_survives_housekeeping(void) { check_capture(a_cache_clear_and_a_trim, 1); }
 
+/* cuFFT's planning spoils some captures. spry refuses those plans, and runs the ones that were made before. */
+static void check_planning_beside_a_capture(unsigned stream_flags, int64_t length, bool is_refused) {
+  spry_buffer known = new_buffer(SPRY_COMPLEX64, SHAPE(2, 16)), unknown = new_buffer(SPRY_COMPLEX64, SHAPE(2, length));
+  uintptr_t native = 0, graph = 0;
+#define TRANSFORM(x) spry_fft(test_stream(), x, x, AXES(1), SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD)
+  context("flags %u, length %d", stream_flags, (int)length);
+  OK(spry_fft_cache_clear());
+  OK(TRANSFORM(known));
+  use_primary_context(test_ordinal());
+  CU(cuStreamCreate, &native, stream_flags);
+  /* Nothing tells spry of a capture on a non-blocking stream that it has never seen. */
+  spry_stream shown = stream_flags == CUDA_STREAM_NON_BLOCKING ? imported(native) : new_stream(NULL);
+  REQUIRE(CU(cuStreamBeginCapture_v2, native, CUDA_CAPTURE_GLOBAL));
+  OK(TRANSFORM(known));
+  is_refused ? REFUSED(TRANSFORM(unknown), SPRY_ERROR_UNSUPPORTED, "capturing plan") : OK(TRANSFORM(unknown));
+  if (CU(cuStreamEndCapture, native, &graph)) CU(cuGraphDestroy, graph);
+  OK(TRANSFORM(unknown));
+  OK(spry_stream_free(shown));
+  CU(cuStreamDestroy_v2, native);
+}
+
+static void a_capture_survives_planning(void) {
+  NEEDS_GPU();
+  const int64_t small_factors[] = {400, 11 * 13, 127, 2 * 61, 31 * 37};
+  check_planning_beside_a_capture(0, 400, true);
+  check_planning_beside_a_capture(CUDA_STREAM_NON_BLOCKING, 131, true);
+  for (size_t k = 0; k < COUNT(small_factors); k++)
+    check_planning_beside_a_capture(CUDA_STREAM_NON_BLOCKING, small_factors[k], false);
+}
+
+static void a_capture_of_a_blocking_stream_survives_housekeeping(void) {
+  NEEDS_GPU();
+  uintptr_t native = 0, graph = 0;
+  spry_buffer x = filled_on(imported(0), 1);
+  OK(add(test_stream(), x, 1, x));
+  use_primary_context(test_ordinal());
+  CU(cuStreamCreate, &native, 0);
+  REQUIRE(CU(cuStreamBeginCapture_v2, native, CUDA_CAPTURE_GLOBAL));
+  OK(spry_kernel_cache_clear());
+  OK(spry_memory_trim(NULL));
+  if (CU(cuStreamEndCapture, native, &graph)) CU(cuGraphDestroy, graph);
+  CU(cuStreamDestroy_v2, native);
+}
+
+/* The driver copies within one registered range only. The last quarter is pageable. */
+static void a_transfer_may_span_registered_ranges(void) {
+  NEEDS_GPU();
+  enum { QUARTER = 2 << 20, INTS = QUARTER / 4 };
+  int32_t *memory = (int32_t *)(((uintptr_t)scratch(4 * QUARTER + 4096) + 4095) & ~(uintptr_t)4095);
+  use_primary_context(test_ordinal());
+  for (int part = 0; part < 3; part++) CU(cuMemHostRegister_v2, memory + part * INTS, QUARTER, 0);
+  spry_buffer x = vector_on(test_stream(), INTS);
+  for (int32_t start = 0; start <= 3 * INTS; start += INTS / 2) {
+    context("from element %d", start);
+    for (int k = 0; k < INTS; k++) memory[start + k] = start + 1;
+    OK(spry_buffer_write(test_stream(), x, memory + start, QUARTER));
+    memset(memory + start, 0, QUARTER);
+    OK(spry_buffer_to_host(test_stream(), x, memory + start, QUARTER));
+    CHECK_ALL(memory + start, INTS, start + 1);
+  }
+  for (int part = 0; part < 3; part++) CU(cuMemHostUnregister, memory + part * INTS);
+}
+
+/* The program holds the last reference to the code, and is freed while its run is queued. */
+GATED(dropping_a_kernel_does_not_wait) {
+  NEEDS_GPU();
+  spry_stream held = new_stream(NULL);
+  spry_buffer x = filled_on(held, 0);
+  spry_kernel kernel = new_kernel("", "int32 x", "x += 3");
+  spry_stream recorder = {0};
+  spry_program program = {0};
+  OK(spry_program_begin(held, &recorder));
+  OK(spry_launch(recorder, kernel, ARGS(BUF(x))));
+  OK(spry_program_end(recorder, &program));
+  OK(spry_kernel_free(kernel));
+  OK(spry_kernel_cache_clear());
+  hold(held);
+  OK(spry_program_run(held, program));
+  OK(spry_program_free(program));
+  OPEN_GATE_LATE();
+  CHECK_HOLDS(held, x, 3);
+  OK(spry_kernel_cache_clear());
+}
+
 static void faults_and_goes_on(void) {
   spry_stream gpu = new_stream(NULL), second = new_stream(NULL), cpu = new_stream("cpu"), later = {0};
   spry_buffer x = filled_on(gpu, 1), kept = filled_on(cpu, 1);
@@ -217,4 +301,6 @@ TEST_MAIN(CASE(no_context_stays_none), CASE(the_hosts_own_context_stays_current)
           CASE(a_capture_keeps_its_scratch),
           CASE(a_capture_survives_refused_waits), CASE(a_capture_survives_other_streams),
           CASE(a_capture_survives_housekeeping), CASE(a_device_fault_is_an_error_and_the_cpu_goes_on),
+          CASE(a_capture_survives_planning), CASE(a_capture_of_a_blocking_stream_survives_housekeeping),
+          CASE(a_transfer_may_span_registered_ranges), CASE(dropping_a_kernel_does_not_wait),
           CHILD_CASE(faults_and_goes_on))

@@ -1,4 +1,5 @@
 /* DLPack from C: ownership, and tensors that no well-behaved producer makes. */
+#include "stand-in/cuda_calls.h"
 #include "stand-in/fixtures.h"
 
 /* DLPack 1.0, with its nested structs laid flat. */
@@ -14,7 +15,7 @@ typedef struct DLManagedTensorVersioned {
   uint64_t byte_offset;
 } tensor;
 
-enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_VULKAN = 7, DLPACK_READ_ONLY = 1 };
+enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_VULKAN = 7, DLPACK_MANAGED = 13, DLPACK_READ_ONLY = 1 };
 
 static int deletions;
 static int32_t values[] = {0, 1, 2, 3, 4, 5};
@@ -78,6 +79,28 @@ static void a_tensor_needs_no_deleter_shape_or_data_that_it_does_not_use(void) {
   OK(spry_buffer_free(buffer));
 }
 
+/* DLPack gives managed memory the device 0, whichever GPU uses it. */
+static void managed_memory_serves_every_gpu(void) {
+  if (!on_gpu()) SKIP("needs a GPU");
+  enum { ATTACH_GLOBAL = 1 };
+  tensor given = host_tensor();
+  size_t devices = 0;
+  given.device_type = DLPACK_MANAGED, given.deleter = NULL;
+  use_primary_context(test_ordinal());
+  REQUIRE(CU(cuMemAllocManaged, &given.data, sizeof values, ATTACH_GLOBAL));
+  memset(given.data, 0, sizeof values);
+  OK(spry_device_count(&devices));
+  for (int gpu = 0; gpu < (int)devices - 1; gpu++) {
+    spry_stream stream = new_stream(formatted("cuda:%d", gpu));
+    spry_buffer buffer = {0};
+    if (!OK(spry_buffer_from_dlpack(stream, &given, &buffer))) continue;
+    OK(add(stream, buffer, 1, buffer));
+    CHECK_HOLDS(stream, buffer, gpu + 1);
+    OK(spry_buffer_free(buffer));
+  }
+  CU(cuMemFree_v2, given.data);
+}
+
 #define CHECK_TENSOR_REFUSED(stream, change, code, words)                \
   do {                                                                   \
     tensor given = host_tensor();                                        \
@@ -105,4 +128,5 @@ static void a_refused_tensor_stays_the_callers(void) {
 
 TEST_MAIN(CASE(an_export_describes_the_view_and_outlives_its_handles),
           CASE(an_import_honours_offset_and_flags_and_deletes_once),
-          CASE(a_tensor_needs_no_deleter_shape_or_data_that_it_does_not_use), CASE(a_refused_tensor_stays_the_callers))
+          CASE(a_tensor_needs_no_deleter_shape_or_data_that_it_does_not_use), CASE(managed_memory_serves_every_gpu),
+          CASE(a_refused_tensor_stays_the_callers))

@@ -375,7 +375,8 @@ struct spry_error *spry_buffer_from_dlpack(struct spry_stream stream,
                                            struct spry_buffer *out);
 
 // A tensor on the stream's device that is ready on `stream`, and keeps the storage until its deleter is called. Waits
-// only on a CPU stream.
+// only on a CPU stream. A reversed view has negative strides, on which PyTorch 2.11 aborts the process: give PyTorch
+// a contiguous copy.
 struct spry_error *spry_buffer_to_dlpack(struct spry_stream stream,
                                          struct spry_buffer buffer,
                                          struct DLManagedTensorVersioned **out);

@@ -20,6 +20,14 @@ void spoil(Capture &capture, Status status) {
   throw status;
 }
 
+Shared<Capture> capture_behind(const Stream &stream) {
+  if (find(driver.contexts, stream.context)->default_stream.get() != &stream) return nullptr;
+  for (const auto &[handle, other] : driver.streams) {
+    if (other->is_blocking && other->capture && other->context == stream.context) return other->capture;
+  }
+  return nullptr;
+}
+
 void require_no_strict_capture() {
   for (const auto &capture : driver.captures) {
     bool is_own = pthread_equal(capture->thread, pthread_self());
@@ -32,7 +40,10 @@ void require_no_strict_capture() {
 EXPORT int cuThreadExchangeStreamCaptureMode(CaptureMode *mode) { DRIVER_CALL({ std::swap(*mode, thread_mode); }); }
 
 EXPORT int cuStreamIsCapturing(Handle stream, unsigned *status) {
-  DRIVER_CALL({ *status = status_of(*stream_of(stream)); });
+  DRIVER_CALL({
+    require(!capture_behind(*stream_of(stream)), capture_implicit);
+    *status = status_of(*stream_of(stream));
+  });
 }
 
 EXPORT int cuStreamBeginCapture_v2(Handle handle, CaptureMode mode) {

@@ -23,6 +23,8 @@ extern "C" {
 int cuCtxGetCurrent(uintptr_t *context);
 int cuMemAlloc_v2(char **address, size_t bytes);
 int cuMemFree_v2(char *address);
+int cuStreamQuery(uintptr_t stream);
+int cuCtxSynchronize();
 }
 
 namespace cufft {
@@ -47,7 +49,7 @@ struct Library {
   std::map<int, std::shared_ptr<Plan>> plans;
   std::map<std::string, uint64_t> calls;
   std::map<std::string, int> failures;
-  std::atomic<bool> is_stalled{false};
+  std::atomic<bool> is_stalled{false}, has_shut_down{false};
   int last_handle = 0;
 };
 // Never destroyed, since plans may be freed from an exit handler.
@@ -152,6 +154,17 @@ void *load_callback(const std::string &name, const char *image) {
   return nullptr;
 }
 
+// Tables go through the default stream, and those of a length with a large prime factor wait for the whole context.
+bool sends_tables(const Job &job) {
+  constexpr int legacy_stream = 1, not_ready = 600;
+  long long rest = job.lengths[0] * job.lengths[1] * job.lengths[2];
+  for (int factor = 2; factor <= 127; factor++) {
+    while (rest % factor == 0) rest /= factor;
+  }
+  int status = cuStreamQuery(legacy_stream);
+  return (status == 0 || status == not_ready) && (rest == 1 || cuCtxSynchronize() == 0);
+}
+
 int callback_type(const Side &side, bool is_double, int index) { return 4 * index + 2 * side.is_real + is_double; }
 
 uint64_t calls(const char *function) {
@@ -228,7 +241,9 @@ EXPORT int cufftMakePlanMany64(int handle, int rank, long long *lengths, long lo
   return with_plan(__func__, handle, [&](Plan &plan) -> int {
     require_proper_use(plan.state == Plan::created, "a plan is made once, even if that failed");
     require_proper_use(!plan.allocates, "the stand-in allocates no work areas");
+    static const int at_exit = atexit([] { library.has_shut_down = true; });
     while (library.is_stalled) usleep(1000);
+    require_proper_use(at_exit == 0 && !library.has_shut_down, "the exit handlers ran before or during planning");
     plan.state = Plan::failed, plan.type = type;
     if (rank < 1 || rank > most_axes || batch < 1 || !input_embedding != !output_embedding) return invalid_value;
     Job &job = plan.job;
@@ -248,6 +263,7 @@ EXPORT int cufftMakePlanMany64(int handle, int rank, long long *lengths, long lo
       if (side.callback && plan.callback_types[index] != callback_type(side, job.is_double, index))
         return nvjitlink_failure;
     }
+    if (!sends_tables(job)) return CUFFT_INTERNAL_ERROR;
     if (int status = cuMemAlloc_v2(&job.tables, table_bytes))
       return status == 2 ? CUFFT_ALLOC_FAILED : CUFFT_INTERNAL_ERROR;
     bool is_one_kernel = rank == 1 && points <= most_points_in_one_kernel && (points & (points - 1)) == 0;

@@ -2,7 +2,9 @@
  *
  * It does whatever cuFFT is allowed to: complex to real destroys its input and gives garbage unless that is Hermitian,
  * a work area is written all over, and each plan holds device memory, so that destroying one waits for the device and
- * is misuse while its work is queued. Other misuse, such as two threads in one plan, is printed and aborts. */
+ * is misuse while its work is queued. Real transforms of odd length are mixed in pairs. Planning uses the default
+ * stream, and waits for the context if a length has a prime factor above 127.
+ * Other misuse, such as two threads in one plan, is printed and aborts. */
 #ifndef SPRY_CUFFT_CONTROLS_H
 #define SPRY_CUFFT_CONTROLS_H
 

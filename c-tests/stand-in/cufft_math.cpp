@@ -46,6 +46,16 @@ void transform(Values &all, const Job &job) {
   }
 }
 
+// As if each two transforms had shared a complex one: what is huge or not finite in one spoils the other.
+void mix_pairs(Values &all, size_t points) {
+  for (size_t first = 0; first + 2 * points <= all.size(); first += 2 * points) {
+    for (size_t k = first; k < first + points; k++) {
+      Value sum = all[k] + all[k + points], difference = all[k] - all[k + points];
+      all[k] = (sum + difference) / 2.0, all[k + points] = (sum - difference) / 2.0;
+    }
+  }
+}
+
 // Visits each stored element with its offset, its place in the full array, and the place of its mirror image.
 template <class Visit>
 void for_each(const Job &job, const Side &side, Visit visit) {
@@ -101,6 +111,7 @@ void run_as(const Job &job) {
     if (output.is_real && mirror % job.lengths[2] >= input.lengths[2]) all[mirror] = conj(all[place]);
   });
   transform(all, job);
+  if ((input.is_real || output.is_real) && job.lengths[2] % 2 == 1) mix_pairs(all, all.size() / job.batch);
   if (output.is_real) spoil<Real>(job, input);
   if (job.work_bytes) {
     memset(job.work_area, 0xff, job.work_bytes);

@@ -46,6 +46,7 @@ enum Status : int {
   capture_unsupported = 900,
   capture_invalidated = 901,
   capture_isolation = 905,
+  capture_implicit = 906,
   captured_event = 907,
 };
 
@@ -98,7 +99,8 @@ struct Stream {
   std::deque<Work> queue;
   std::condition_variable_any wake;
   Shared<Capture> capture;
-  bool has_worker = false, destroyed = false;
+  // A blocking stream is ordered with the default one.
+  bool is_blocking = false, has_worker = false, destroyed = false;
 };
 
 struct Event {
@@ -123,6 +125,7 @@ struct Allocation {
   size_t bytes;
   int device;
   bool page_locked;
+  bool is_managed = false;
 };
 
 struct Function {
@@ -211,6 +214,8 @@ bool any_queued(const std::function<bool(const Work &)> &test);
 // capture.cpp
 // For the calls that a capture's mode may forbid.
 void require_no_strict_capture();
+// The capture that a use of this stream would spoil, if it is a default stream.
+Shared<Capture> capture_behind(const Stream &stream);
 [[noreturn]] void spoil(Capture &capture, Status status);
 
 // modules.cpp

@@ -54,7 +54,7 @@ enum class Memory { pageable, page_locked, device };
 Memory kind_of(Address address, size_t bytes) {
   const Allocation *allocation = allocation_at(address);
   if (!allocation) return Memory::pageable;
-  require_proper_use(allocation_at(address, bytes), invalid_value, "the copy runs past the end of an allocation");
+  require_proper_use(allocation_at(address, bytes), invalid_value, "the copy leaves the allocation where it starts");
   return allocation->page_locked ? Memory::page_locked : Memory::device;
 }
 
@@ -101,6 +101,21 @@ EXPORT int cuMemHostAlloc(Address *start, size_t bytes, unsigned) { DRIVER_CALL(
 EXPORT int cuMemFree_v2(Address start) { DRIVER_CALL({ release(start, false); }); }
 EXPORT int cuMemFreeHost(Address start) { DRIVER_CALL({ release(start, true); }); }
 
+EXPORT int cuMemAllocManaged(Address *start, size_t bytes, unsigned) {
+  DRIVER_CALL({
+    *start = allocate(bytes, false);
+    driver.allocations[*start].is_managed = true;
+  });
+}
+
+EXPORT int cuMemHostRegister_v2(Address start, size_t bytes, unsigned) {
+  DRIVER_CALL({ driver.allocations[start] = {bytes, healthy(current_context()).device, true}; });
+}
+
+EXPORT int cuMemHostUnregister(Address start) {
+  DRIVER_CALL({ require(driver.allocations.erase(start), invalid_value); });
+}
+
 EXPORT int cuMemGetInfo_v2(size_t *free, size_t *total) {
   DRIVER_CALL({
     const Device &device = driver.devices[healthy(current_context()).device];
@@ -113,14 +128,33 @@ EXPORT int cuMemcpyAsync(Address to, Address from, size_t bytes, Handle stream) 
   DRIVER_CALL({ copy(to, from, bytes, stream); });
 }
 
-EXPORT int cuPointerGetAttribute(unsigned *value, unsigned attribute, Address address) {
-  enum { memory_type = 2, device_ordinal = 9, host_memory = 1, device_memory = 2 };
+EXPORT int cuPointerGetAttributes(unsigned count, const unsigned *attributes, void **values, Address address) {
+  enum { memory_type = 2, is_managed = 8, device_ordinal = 9, range_start = 11, range_size = 12 };
+  enum { unknown_memory, host_memory, device_memory };
   DRIVER_CALL({
     const Allocation *allocation = allocation_at(address);
-    require(allocation, invalid_value);
-    bool is_known = attribute == memory_type || attribute == device_ordinal;
-    require_proper_use(is_known, invalid_value, "the stand-in lacks this attribute");
-    *value = attribute == device_ordinal ? allocation->device : allocation->page_locked ? host_memory : device_memory;
+    for (unsigned k = 0; k < count; k++) {
+      int &word = *(int *)values[k];
+      switch (attributes[k]) {
+        case memory_type:
+          word = !allocation ? unknown_memory : allocation->page_locked ? host_memory : device_memory;
+          break;
+        case is_managed:
+          word = allocation && allocation->is_managed;
+          break;
+        case device_ordinal:
+          word = allocation ? allocation->device : -2;
+          break;
+        case range_start:
+          if (allocation) *(Address *)values[k] = std::prev(driver.allocations.upper_bound(address))->first;
+          break;
+        case range_size:
+          if (allocation) *(size_t *)values[k] = allocation->bytes;
+          break;
+        default:
+          require_proper_use(false, invalid_value, "the stand-in lacks this attribute");
+      }
+    }
   });
 }
 

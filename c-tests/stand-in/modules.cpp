@@ -80,7 +80,8 @@ Work kernel_work(Handle handle, const Launch &launch, void **each, void **packed
   work.addresses = words_of(arguments->bytes, gather(*arguments, *function->entry, each, packed));
   for (Address address : work.addresses) {
     const Allocation *memory = allocation_at(address);
-    bool is_reachable = !memory || memory->page_locked || memory->device == healthy(current_context()).device;
+    if (!memory || memory->page_locked || memory->is_managed) continue;
+    bool is_reachable = memory->device == healthy(current_context()).device;
     require_proper_use(is_reachable, invalid_value, "an argument points into another device's memory");
   }
   work.module = function->module;
@@ -106,6 +107,7 @@ EXPORT int cuModuleUnload(Handle handle) {
     for (auto entry = driver.functions.begin(); entry != driver.functions.end();) {
       entry = entry->second->module == module ? driver.functions.erase(entry) : std::next(entry);
     }
+    wait_for_context(module->context);
   });
 }
 

@@ -50,6 +50,7 @@ Shared<Stream> running_stream(Handle handle) {
   Shared<Stream> stream = stream_of(handle);
   healthy(stream->context);
   if (stream->capture) spoil(*stream->capture, capture_unsupported);
+  if (auto capture = capture_behind(*stream)) spoil(*capture, capture_implicit);
   require_no_strict_capture();
   return stream;
 }
@@ -116,10 +117,12 @@ bool any_queued(const std::function<bool(const Work &)> &test) {
   });
 }
 
-EXPORT int cuStreamCreate(Handle *handle, unsigned) {
+EXPORT int cuStreamCreate(Handle *handle, unsigned flags) {
+  constexpr unsigned non_blocking = 1;
   DRIVER_CALL({
     auto stream = std::make_shared<Stream>();
     stream->context = current_context();
+    stream->is_blocking = !(flags & non_blocking);
     *handle = driver.last_stream = add(driver.streams, stream);
   });
 }
@@ -184,6 +187,7 @@ EXPORT int cuEventRecord(Handle event_handle, Handle stream_handle) {
     Shared<Event> event = find(driver.events, event_handle);
     require_current(stream->context);
     require_current(event->context);
+    if (auto capture = capture_behind(*stream)) spoil(*capture, capture_implicit);
     event->capture = stream->capture;
     event->marker = stream->capture ? nullptr : mark(stream);
   });

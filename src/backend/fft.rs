@@ -24,6 +24,9 @@ pub struct FftFacts {
     pub needs_hermitian_input: bool,
     /// Whether data, even real data, must be aligned to a whole complex number and not just to one of its parts.
     pub needs_complex_alignment: bool,
+    /// Whether real rows of odd length are paired up as one complex row, so that a NaN or a huge value in one spoils
+    /// the other.
+    pub mixes_odd_real_rows: bool,
     /// A batch with more points than this must be cut up.
     pub max_points_per_call: i64,
 }
@@ -34,6 +37,11 @@ impl FftFacts {
         let complex_bytes = input.bytes().max(output.bytes());
         if self.needs_complex_alignment { complex_bytes } else { complex_bytes / 2 }
     }
+
+    /// Whether `count` real transforms, whose halved axis has this length, would not stay apart in one call.
+    pub fn mixes_real_rows(&self, length: i64, count: i64) -> bool {
+        self.mixes_odd_real_rows && length % 2 == 1 && count > 1
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +50,24 @@ pub struct Dimension {
     pub length: i64,
     /// Of the input and of the output, each in its own elements.
     pub strides: [i64; 2],
+}
+
+impl Dimension {
+    /// What is left of the length when its prime factors up to `largest` are divided out.
+    pub fn without_factors_up_to(&self, largest: u64) -> u64 {
+        let mut rest = self.length as u64;
+        for factor in 2..=largest {
+            while rest > 1 && rest.is_multiple_of(factor) {
+                rest /= factor;
+            }
+        }
+        rest
+    }
+
+    /// Whether the length has a prime factor that libraries transform by a convolution, as Bluestein's algorithm does.
+    pub fn needs_convolution(&self) -> bool {
+        self.without_factors_up_to(127) > 1
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -99,15 +125,7 @@ impl FftProblem {
     /// of twiddles, or for a length with a large prime factor, those of a convolution at least twice as long.
     pub fn estimated_plan_bytes(&self) -> u64 {
         const FIXED_BYTES: u64 = 4096;
-        let elements = |axis: &Dimension| {
-            let mut rest = axis.length as u64;
-            for factor in 2..128 {
-                while rest.is_multiple_of(factor) {
-                    rest /= factor;
-                }
-            }
-            if rest == 1 { axis.length as u64 } else { 6 * axis.length as u64 }
-        };
+        let elements = |axis: &Dimension| axis.length as u64 * if axis.needs_convolution() { 6 } else { 1 };
         FIXED_BYTES + self.axes.iter().map(elements).sum::<u64>() * self.complex_bytes()
     }
 }

@@ -83,6 +83,8 @@ pub trait Device: Send + Sync {
     /// # Safety
     /// The arguments are those of one `allocate`, and no work that uses the memory is pending.
     unsafe fn free(&self, kind: MemoryKind, pointer: u64, bytes: u64);
+    /// Gives the system the memory that the back end keeps for speed, outside `allocate`.
+    fn release_caches(&self) {}
     /// Whether the device can copy to and from this host memory without staging.
     fn is_page_locked(&self, pointer: u64, bytes: u64) -> bool;
     /// Refuses foreign memory that this device cannot address.
@@ -133,7 +135,7 @@ pub trait Fence: Any + Send + Sync {
     fn seconds_since(&self, earlier: &dyn Fence) -> Result<f64>;
 }
 
-/// Loaded code. Dropping the last reference unloads it, after any work that uses it.
+/// Loaded code. Dropping the last reference unloads it after any work that uses it, and does not wait.
 pub trait Function: Any + Send + Sync {
     /// The size of a reduction's accumulator, which only the compiler knows.
     fn accumulator_bytes(&self) -> Result<u64>;
@@ -141,7 +143,7 @@ pub trait Function: Any + Send + Sync {
     fn parameter_bytes(&self) -> Option<&[u64]>;
 }
 
-/// A planned call of a library, such as an FFT. It must not be dropped before its work has run.
+/// A planned call of a library, such as an FFT. Dropping it destroys the plan after any work that uses it.
 pub trait LibraryCall: Send + Sync {
     /// The library that planned the call says what each of the `addresses` is.
     ///

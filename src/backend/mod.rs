@@ -37,10 +37,12 @@ pub fn devices() -> impl Iterator<Item = &'static dyn Device> {
     (0..).map_while(|ordinal| cuda::open(ordinal).ok()).chain([host()])
 }
 
-/// The device that DLPack's type and ordinal name, if its memory is one that spry can use.
-pub fn from_dlpack([kind, ordinal]: [i32; 2]) -> Result<&'static dyn Device> {
+/// The device that DLPack's type and ordinal name, if its memory is one that spry can use. Managed memory always has
+/// the ordinal 0 and serves every GPU, so it belongs to `user` if that is one.
+pub fn from_dlpack([kind, ordinal]: [i32; 2], user: &'static dyn Device) -> Result<&'static dyn Device> {
     match kind {
         cpu::DLPACK_KIND | cuda::DLPACK_PAGE_LOCKED_KIND => Ok(host()),
+        cuda::DLPACK_MANAGED_KIND if user.dlpack()[0] == cuda::DLPACK_KIND => Ok(user),
         cuda::DLPACK_KIND | cuda::DLPACK_MANAGED_KIND => cuda::open(ordinal as usize),
         _ => bail!(Unsupported, "the tensor is on DLPack device type {kind}; expected CPU or CUDA memory"),
     }
@@ -63,6 +65,11 @@ pub fn compiler(target: &str) -> Result<Box<dyn Compiler>> {
         Dialect::Cuda => cuda::compiler(target),
         Dialect::Hip => bail!(Unsupported, "spry has no compiler for the HIP target \"{target}\""),
     }
+}
+
+/// Waits until the code and the plans that have been dropped are destroyed, which is after the work queued before.
+pub fn finish_destroying() {
+    cuda::finish_destroying();
 }
 
 /// Each library or program that spry looks for, with its version or the reason that it is missing.

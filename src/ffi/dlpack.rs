@@ -50,7 +50,7 @@ unsafe fn import(stream: &Stream, pointer: *mut DLManagedTensorVersioned) -> Res
     if dtype.is_packed() && tensor.flags & SUB_BYTE_TYPE_IS_PADDED != 0 {
         bail!(Unsupported, "tensor: its {dtype} elements are padded to bytes; expected them packed");
     }
-    let (owner, asked) = (backend::from_dlpack(tensor.device)?.id(), stream.device().id());
+    let (owner, asked) = (backend::from_dlpack(tensor.device, stream.device().backend)?.id(), stream.device().id());
     require!(owner == asked, "tensor: it is on device {owner}, but the stream is on {asked}");
 
     // The storage is the span of the view, which may reach below its first element.
@@ -107,7 +107,8 @@ pub unsafe extern "C" fn spry_buffer_from_dlpack(
 }
 
 /// A tensor on the stream's device that is ready on `stream`, and keeps the storage until its deleter is called. Waits
-/// only on a CPU stream.
+/// only on a CPU stream. A reversed view has negative strides, on which PyTorch 2.11 aborts the process: give PyTorch
+/// a contiguous copy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_to_dlpack(
     stream: spry_stream,

@@ -110,7 +110,8 @@ fn report() -> Result<String> {
 }
 
 fn trim(devices: &[&Device]) -> Result<()> {
-    fft::clear_cache();
+    crate::runtime::plans::clear_all();
+    devices.iter().for_each(|device| device.backend.release_caches());
     devices.iter().try_for_each(|device| device.trim())
 }
 
@@ -205,6 +206,7 @@ pub extern "C" fn spry_kernel_cache_clear() -> *mut spry_error {
     guard(|| {
         Kernel::forget_recent();
         kernel::clear_cache();
+        crate::backend::finish_destroying();
         Ok(())
     })
 }

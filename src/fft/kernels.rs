@@ -14,11 +14,33 @@ static MAKE_HERMITIAN: Builtin = Builtin::new(
     &[include_str!("make_hermitian.hpp")],
 );
 
+static WIDEN: Builtin = Builtin::new("fft_widen", "R x, R factor", "T y", &["y = T(x * factor, 0)"]);
+
+static MIRROR_SPECTRUM: Builtin = Builtin::new(
+    "fft_mirror_spectrum",
+    "raw T stored, int64 length, R factor",
+    "T whole",
+    &[include_str!("mirror_spectrum.hpp")],
+);
+
+/// A complex factor would carry a NaN from an imaginary part that must be ignored into the real one.
+fn real_factor(factor: f64, data: Dtype) -> Result<Value<'static>> {
+    let single = matches!(data, Dtype::Float32 | Dtype::Complex64);
+    Scalar::of_float(factor).convert(if single { Dtype::Float32 } else { Dtype::Float64 }).map(Value::Scalar)
+}
+
 pub fn copy_scaled(work: &mut Work, from: View, to: View, factor: f64) -> Result<()> {
-    // A complex factor would carry a NaN from an imaginary part that must be ignored into the real one.
-    let single = matches!(to.dtype, Dtype::Float32 | Dtype::Complex64);
-    let factor = Scalar::of_float(factor).convert(if single { Dtype::Float32 } else { Dtype::Float64 })?;
-    COPY_SCALED.run(work, &[Value::Array(from), Value::Scalar(factor), Value::Array(to)])
+    COPY_SCALED.run(work, &[Value::Array(from), real_factor(factor, to.dtype)?, Value::Array(to)])
+}
+
+/// Fills whole complex rows, the last axis of `to`, from real rows or from the stored half of spectra of odd length.
+pub fn widen(work: &mut Work, from: View, to: View, factor: f64) -> Result<()> {
+    let factor = real_factor(factor, to.dtype)?;
+    if from.dtype != to.dtype {
+        return WIDEN.run(work, &[Value::Array(from), factor, Value::Array(to)]);
+    }
+    let length = Scalar::new(Dtype::Int64, [to.layout.shape()[to.layout.rank() - 1] as u64, 0]);
+    MIRROR_SPECTRUM.run(work, &[Value::Array(from), Value::Scalar(length), factor, Value::Array(to)])
 }
 
 /// Replaces each plane, the last two axes with these `sides`, by its Hermitian part. NumPy ignores the rest, and a

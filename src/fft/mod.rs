@@ -5,11 +5,11 @@ mod kernels;
 mod plan;
 mod planner;
 mod recipe;
-mod retirement;
 mod spec;
 
 pub use crate::backend::Callback;
-pub use cache::{Ticket, apply_limits, clear_cache, stat};
+pub use crate::runtime::plans::Ticket;
+pub use cache::{apply_limits, clear_cache, stat};
 pub use plan::Plan;
 pub use spec::Spec;
 
@@ -29,14 +29,14 @@ pub fn run(work: &mut Work, spec: &Spec, input: View, output: View) -> Result<Op
     let request =
         Request::new(spec, input, output, Placement::of(spec::library(work.device())?.facts(), spec, input, output));
     let entry = cache::find(work, &request)?;
-    entry.recipe()?.run(work, input, output).map(|()| Some(entry.ticket))
+    entry.plan()?.run(work, input, output).map(|()| Some(entry.ticket))
 }
 
 /// For the device and the very views that `run` gave the ticket for. `None` if their recipe is no longer cached.
 #[inline(always)]
 pub fn run_again(work: &mut Work, ticket: Ticket, input: View, output: View) -> Option<Result<()>> {
-    let entry = cache::find_again(work.device(), ticket)?;
-    Some(entry.recipe().and_then(|recipe| recipe.run(work, input, output)))
+    let entry = cache::RECIPES.find_again(work.device(), ticket)?;
+    Some(entry.plan().and_then(|recipe| recipe.run(work, input, output)))
 }
 
 /// An unscaled, uncached transform of a dense batch, which loads or stores through callbacks. Also gives the size of
@@ -52,6 +52,9 @@ pub fn plan_linked(
     load: Option<&Callback>,
     store: Option<&Callback>,
 ) -> Result<(Arc<dyn LibraryCall>, u64)> {
+    if input != output && spec::library(device)?.facts().mixes_real_rows(length, batch) {
+        bail!(Unsupported, "the library would mix real rows of the odd length {length}");
+    }
     let axes = [Dimension { length, strides: [1, 1] }].into_iter().collect();
     let mut problem = FftProblem {
         dtypes: [input, output],
@@ -63,6 +66,6 @@ pub fn plan_linked(
     };
     problem.batch.push(Dimension { length: batch, strides: [0, 1].map(|side| problem.stored_length(0, side)) });
     let planned = planner::plan_call(device, &problem, [load, store])?;
-    cache::count_plan(device);
+    cache::RECIPES.count_created(device);
     Ok((planned.call, planned.work_bytes))
 }

@@ -73,6 +73,6 @@ impl Plan {
                 kept.get_or_init(|| entry)
             }
         };
-        entry.recipe()?.run(work, input, output)
+        entry.plan()?.run(work, input, output)
     }
 }

@@ -1,7 +1,6 @@
 //! Splits a transform into calls that the device's library takes, and copies only what it cannot reach in place.
 
 use super::recipe::{Array, Call, Place, Recipe, Step};
-use super::retirement;
 use super::spec::{self, Request, Sharing, is_real};
 use crate::backend::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, PlannedFft};
 use crate::base::Result;
@@ -38,7 +37,10 @@ pub fn plan(device: &'static Device, request: &Request) -> Result<Recipe> {
         factor: spec.scale_for(shape),
         recipe: Recipe::default(),
     };
-    if is_real(output.dtype) {
+    let transforms = (0..shape.len()).filter(|axis| !axes.contains(axis)).map(|axis| shape[axis]).product();
+    if halved.is_some_and(|halved| planner.facts.mixes_real_rows(shape[halved], transforms)) {
+        planner.real_as_complex(&input, &output, &axes)?;
+    } else if is_real(output.dtype) {
         planner.passes_to_real(&input, &output, &axes)?;
     } else {
         planner.passes(&input, &output, &axes)?;
@@ -53,8 +55,7 @@ pub fn plan_call(
 ) -> Result<PlannedFft> {
     log!("plan a transform on {}: {problem:?}", device.id());
     let library = spec::library(device)?;
-    let planned = device.making_room(|| library.plan(problem, callbacks))?;
-    Ok(PlannedFft { call: retirement::after_its_work(device, planned.call), ..planned })
+    device.making_room(|| library.plan(problem, callbacks))
 }
 
 struct Planner<'a> {
@@ -106,6 +107,43 @@ impl Planner<'_> {
             self.make_hermitian(&route.from, last)?;
         }
         self.follow(route, output)
+    }
+
+    /// Transforms the halved axis, which is odd and the last of `axes`, as whole complex rows in scratch.
+    fn real_as_complex(&mut self, input: &Array, output: &Array, axes: &[usize]) -> Result<()> {
+        let (others, halved) = axes.split_at(axes.len() - 1);
+        let (real, spectrum) = if is_real(input.dtype) { (input, output) } else { (output, input) };
+        let whole =
+            stand_in(&Array { dtype: spectrum.dtype, ..real.clone() }, Place::FirstScratch, &real.layout, halved)?;
+        if is_real(input.dtype) {
+            self.widen(input, &whole)?;
+            self.passes(&whole, &whole, halved)?;
+            let stored = Array { layout: Layout::new(spectrum.layout.shape(), whole.layout.strides())?, ..whole };
+            // The first bin of a real row has no imaginary part, not even a rounding error.
+            self.make_hermitian(&stored, halved)?;
+            return self.passes(&stored, output, others);
+        }
+        let mut stored = input.clone();
+        if !others.is_empty() {
+            stored = stand_in(input, Place::SecondScratch, &real.layout, halved)?;
+            self.reserve_array(&stored);
+            self.passes(input, &stored, others)?;
+        }
+        self.widen(&stored, &whole)?;
+        self.passes(&whole, &whole, halved)?;
+        let strides: Dims = whole.layout.strides().iter().map(|stride| 2 * stride).collect();
+        self.copy(&Array { dtype: real.dtype, layout: Layout::new(self.shape, &strides)?, ..whole }, output);
+        Ok(())
+    }
+
+    /// `to` is dense. The kernel gets both arrays with their axes in the order of its memory, so the halved one last.
+    fn widen(&mut self, from: &Array, to: &Array) -> Result<()> {
+        let halved = self.request.spec.halved_axis(self.request.dtypes[0], self.request.dtypes[1]);
+        let mut order: Vec<_> = (0..self.shape.len()).collect();
+        order.sort_by_key(|&axis| (halved == Some(axis), Reverse(to.layout.strides()[axis])));
+        let factor = std::mem::replace(&mut self.factor, 1.0);
+        self.recipe.steps.push(Step::Widen { from: from.permuted(&order)?, to: to.permuted(&order)?, factor });
+        Ok(())
     }
 
     /// The route with the fewest copies, and of those, with the most of the last `axes`.
@@ -202,11 +240,8 @@ impl Planner<'_> {
         let planned = plan_call(self.device, &route.problem, [None, None])?;
         let in_bytes =
             |elements: [i64; 2]| [0, 1].map(|side| elements[side] * route.problem.dtypes[side].bytes() as i64);
-        for array in [&route.from, &route.to] {
-            if let Some(scratch) = (array.place as usize).checked_sub(Place::FirstScratch as usize) {
-                self.reserve(scratch, array.dtype.bytes_for(array.layout.count()));
-            }
-        }
+        self.reserve_array(&route.from);
+        self.reserve_array(&route.to);
         self.reserve(2, planned.work_bytes);
         self.recipe.bytes += route.problem.estimated_plan_bytes();
         self.recipe.steps.push(Step::Call(Call {
@@ -216,6 +251,12 @@ impl Planner<'_> {
             repeats: route.repeats.iter().map(|&each| Dimension { strides: in_bytes(each.strides), ..each }).collect(),
         }));
         Ok(())
+    }
+
+    fn reserve_array(&mut self, array: &Array) {
+        if let Some(scratch) = (array.place as usize).checked_sub(Place::FirstScratch as usize) {
+            self.reserve(scratch, array.dtype.bytes_for(array.layout.count()));
+        }
     }
 
     fn reserve(&mut self, scratch: usize, bytes: u64) {
@@ -236,10 +277,9 @@ impl Planner<'_> {
         let (mut shape, mut strides) = (Dims::from(spectrum.layout.shape()), Dims::from(spectrum.layout.strides()));
         strides[halved] *= shape[halved] - 1;
         shape[halved] = if self.shape[halved] % 2 == 0 { 2 } else { 1 };
-        let order = || (0..shape.len()).filter(|axis| !others.contains(axis)).chain(others.iter().copied());
-        let [ordered_shape, ordered_strides]: [Dims; 2] =
-            [&shape, &strides].map(|all| order().map(|k| all[k]).collect());
-        let planes = Array { layout: Layout::new(&ordered_shape, &ordered_strides)?, ..*spectrum };
+        let order: Vec<_> =
+            (0..shape.len()).filter(|axis| !others.contains(axis)).chain(others.iter().copied()).collect();
+        let planes = Array { layout: Layout::new(&shape, &strides)?, ..*spectrum }.permuted(&order)?;
         let sides = [2, 1].map(|back| others.len().checked_sub(back).map_or(1, |index| shape[others[index]]));
         self.recipe.steps.push(Step::MakeHermitian { planes, sides });
         Ok(())
@@ -249,6 +289,9 @@ impl Planner<'_> {
         if self.factor != 1.0 {
             self.recipe.steps.push(Step::Scale { array: output, factor: self.factor });
         }
+        // A host's only steps besides calls are plain copies, which need no kernel.
+        let is_kernel = |step: &Step| !matches!(step, Step::Call(_));
+        self.recipe.compiles_midway = !self.device.is_host && self.recipe.steps.iter().skip(1).any(is_kernel);
         self.recipe
     }
 }

@@ -2,10 +2,10 @@
 
 use super::kernels;
 use crate::backend::{Dimension, LibraryCall, Op};
-use crate::base::Result;
+use crate::base::{Code, Error, Result};
 use crate::kernel;
-use crate::layout::{Dtype, Layout, View};
-use crate::runtime::Work;
+use crate::layout::{Dims, Dtype, Layout, View};
+use crate::runtime::{Tape, Work};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -36,6 +36,12 @@ pub enum Step {
         array: Array,
         factor: f64,
     },
+    /// See `kernels::widen`.
+    Widen {
+        from: Array,
+        to: Array,
+        factor: f64,
+    },
     /// See `kernels::make_hermitian`.
     MakeHermitian {
         planes: Array,
@@ -56,12 +62,15 @@ pub struct Recipe {
     pub steps: Vec<Step>,
     /// Of the two scratch arrays and of the library's work area.
     pub scratch_bytes: [u64; 3],
+    /// Whether a step after the first runs a generated kernel, which may fail to compile or load.
+    pub compiles_midway: bool,
     /// An estimate of what it holds while idle.
     pub bytes: u64,
 }
 
 impl Recipe {
-    /// The views fit the request that this was planned for.
+    /// The views fit the request that this was planned for. Whatever can fail for lack of memory or code does so before
+    /// the first submission, so that the caller may try again.
     #[inline]
     pub fn run(&self, work: &mut Work, input: View, output: View) -> Result<()> {
         let mut addresses = [input.pointer(), output.pointer(), 0, 0, 0];
@@ -70,10 +79,35 @@ impl Recipe {
                 *address = work.scratch(bytes)?;
             }
         }
-        let outcome = self.steps.iter().try_for_each(|step| step.run(work, &addresses));
-        // Retirement waits for turns that have ended, so this one must end while the recipe is held.
+        let outcome = if self.compiles_midway && work.is_live() {
+            self.record_then_submit(work, &addresses)
+        } else {
+            self.steps.iter().try_for_each(|step| step.run(work, &addresses))
+        };
         work.pause();
         outcome
+    }
+
+    /// A dry run beforehand would not do: the kernel cache may evict the code, and the variant depends on the addresses.
+    #[inline(never)]
+    fn record_then_submit(&self, work: &mut Work, addresses: &[u64; 5]) -> Result<()> {
+        let mut tape = Tape::default();
+        let mut recording = Work::taped(work.stream, &mut tape);
+        self.steps.iter().try_for_each(|step| step.run(&mut recording, addresses))?;
+        drop(recording);
+        debug_assert!(tape.scratch.is_empty(), "a recipe of several steps reserves all its scratch");
+        // SAFETY: the operations are those that the steps would have submitted to `work` themselves.
+        unsafe { work.replay(&tape.ops, None) }.map_err(not_to_be_repeated)
+    }
+}
+
+/// The driver itself can run out of memory in any submission. Callers repeat a call that lacked memory, so a transform
+/// that may have begun reports that as a failure of the device.
+#[cold]
+fn not_to_be_repeated(error: Error) -> Error {
+    match error.code() {
+        Code::OutOfMemory => error!(Device, "{error}; part of the transform may have run"),
+        _ => error,
     }
 }
 
@@ -84,12 +118,13 @@ impl Step {
         match self {
             Step::Call(call) => {
                 let start = [0, 1].map(|k| addresses[call.places[k] as usize].wrapping_add_signed(call.offsets[k]));
-                call.repeat(work, &call.repeats, start, addresses[4])
+                call.repeat(work, &call.repeats, start, addresses[4]).map_err(not_to_be_repeated)
             }
             Step::Copy { from, to, factor: 1.0 } => kernel::copy(work, from.view(addresses), to.view(addresses)),
             Step::Copy { from, to, factor } => {
                 kernels::copy_scaled(work, from.view(addresses), to.view(addresses), *factor)
             }
+            Step::Widen { from, to, factor } => kernels::widen(work, from.view(addresses), to.view(addresses), *factor),
             Step::Scale { array, factor } => kernel::scale(work, array.view(addresses), *factor),
             Step::MakeHermitian { planes, sides } => kernels::make_hermitian(work, planes.view(addresses), *sides),
         }
@@ -97,6 +132,11 @@ impl Step {
 }
 
 impl Array {
+    pub fn permuted(&self, order: &[usize]) -> Result<Self> {
+        let permute = |all: &[i64]| order.iter().map(|&axis| all[axis]).collect::<Dims>();
+        Ok(Self { layout: Layout::new(&permute(self.layout.shape()), &permute(self.layout.strides()))?, ..*self })
+    }
+
     fn view(&self, addresses: &[u64; 5]) -> View<'_> {
         View::new(addresses[self.place as usize], self.dtype, &self.layout)
     }

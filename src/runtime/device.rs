@@ -3,7 +3,7 @@
 use super::lane::Lane;
 use super::pool::Pool;
 use super::{Figures, release};
-use crate::backend::{self, Fence, MemoryKind, Queue};
+use crate::backend::{self, MemoryKind, Queue};
 use crate::base::{Code, Result};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -107,11 +107,6 @@ impl Device {
         self.live_streams.fetch_add(1, Relaxed);
         lane.open(imported).inspect_err(|_| lane.close())?;
         Ok(lane)
-    }
-
-    /// Fences behind every turn that has ended, but for those on a stream that the host is capturing.
-    pub fn fences(&self) -> Vec<Arc<dyn Fence>> {
-        self.lanes().into_iter().filter_map(|lane| lane.fence(lane.issued()).ok()?).collect()
     }
 
     /// Waits for all work on the device.

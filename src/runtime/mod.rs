@@ -7,6 +7,7 @@ mod disk_cache;
 mod event;
 mod heap;
 mod lane;
+pub mod plans;
 mod pool;
 mod release;
 pub mod sealed;

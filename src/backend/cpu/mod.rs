@@ -87,6 +87,16 @@ impl Device for Cpu {
         unsafe { libc::munmap(pointer as *mut _, bytes as usize) };
     }
 
+    fn release_caches(&self) {
+        fft::release_scratch();
+        // malloc keeps freed blocks of up to 32 MiB, such as the tables of transforms.
+        // SAFETY: the call takes no pointers.
+        #[cfg(target_env = "gnu")]
+        unsafe {
+            libc::malloc_trim(0)
+        };
+    }
+
     fn is_page_locked(&self, _: u64, _: u64) -> bool {
         true
     }

@@ -3,11 +3,29 @@
 use super::driver::{Driver, Handle, NOT_READY, OUT_OF_MEMORY};
 use crate::backend::Fence;
 use crate::base::{Error, Result, counters};
-use parking_lot::Mutex;
+use cudarc::driver::sys::{CUresult, cudaError_enum::*};
+use parking_lot::{Mutex, RwLock};
 use std::sync::{Arc, OnceLock};
 
 /// After any of these the driver refuses all further work in the context.
-const FATAL: [i32; 12] = [214, 220, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719];
+const FATAL: [CUresult; 16] = [
+    CUDA_ERROR_ECC_UNCORRECTABLE,
+    CUDA_ERROR_NVLINK_UNCORRECTABLE,
+    CUDA_ERROR_CONTAINED,
+    CUDA_ERROR_ILLEGAL_ADDRESS,
+    CUDA_ERROR_LAUNCH_TIMEOUT,
+    CUDA_ERROR_CONTEXT_IS_DESTROYED,
+    CUDA_ERROR_ASSERT,
+    CUDA_ERROR_HARDWARE_STACK_ERROR,
+    CUDA_ERROR_ILLEGAL_INSTRUCTION,
+    CUDA_ERROR_MISALIGNED_ADDRESS,
+    CUDA_ERROR_INVALID_ADDRESS_SPACE,
+    CUDA_ERROR_INVALID_PC,
+    CUDA_ERROR_LAUNCH_FAILED,
+    CUDA_ERROR_TENSOR_MEMORY_LEAK,
+    CUDA_ERROR_MPS_CLIENT_TERMINATED,
+    CUDA_ERROR_EXTERNAL_DEVICE,
+];
 const CAPTURE_RELAXED: u32 = 2;
 
 pub struct Context {
@@ -19,6 +37,9 @@ pub struct Context {
     /// Untimed events that wait to be used again.
     pub spare_events: Mutex<Vec<Handle>>,
     pub streams: Mutex<Streams>,
+    /// Shared by library calls that wait for the whole context, and exclusive for spry's own captures, which such a
+    /// wait would spoil.
+    pub capture_lock: RwLock<()>,
     handle: OnceLock<Handle>,
     starting: Mutex<()>,
     lost: OnceLock<Error>,
@@ -49,6 +70,7 @@ impl Context {
             overlaps_launches,
             spare_events: Mutex::default(),
             streams: Mutex::default(),
+            capture_lock: RwLock::default(),
             handle,
             starting: Mutex::new(()),
             lost,
@@ -111,7 +133,7 @@ impl Context {
     #[cold]
     fn failure(&self, status: i32, call: &str) -> Error {
         let (id, name) = (&self.id, self.driver.status_name(status));
-        if FATAL.contains(&status) {
+        if FATAL.iter().any(|&fatal| fatal as i32 == status) {
             let lost = || {
                 error!(
                     DeviceLost,

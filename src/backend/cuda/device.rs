@@ -2,13 +2,12 @@
 
 use super::context::Context;
 use super::driver::{self, Driver};
-use super::{DLPACK_KIND, function::Module, graph, nvrtc, pending, queue::Stream};
+use super::pointer::allocation_at;
+use super::{DLPACK_KIND, exit, function::Module, graph, nvrtc, pending, queue::Stream};
 use crate::backend::{Device, Dialect, Entry, FftLibrary, Function, Graph, Limits, MemoryKind, Op, Queue};
 use crate::base::Result;
 use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE};
-use cudarc::driver::sys::{
-    CUdevice_attribute, CUdevice_attribute::*, CUmemorytype, CUpointer_attribute, CUpointer_attribute::*,
-};
+use cudarc::driver::sys::{CUdevice_attribute, CUdevice_attribute::*};
 use std::ffi::CStr;
 use std::sync::{Arc, OnceLock};
 
@@ -25,6 +24,7 @@ pub struct Gpu {
 
 pub fn open(ordinal: usize) -> Result<&'static dyn Device> {
     static GPUS: OnceLock<Result<Vec<Gpu>>> = OnceLock::new();
+    exit::watch_this_thread();
     let gpus = GPUS.get_or_init(discover).as_ref().map_err(Clone::clone)?;
     match gpus.get(ordinal) {
         Some(gpu) => Ok(gpu),
@@ -75,17 +75,6 @@ fn discover() -> Result<Vec<Gpu>> {
         check((driver.cuDeviceGetCount)(&mut count))?;
     }
     (0..count).map(describe).collect()
-}
-
-impl Gpu {
-    /// One of the 32-bit attributes; `None` for memory that the driver does not know.
-    fn attribute(&self, attribute: CUpointer_attribute, pointer: u64) -> Option<u32> {
-        let (_entered, mut value) = (self.context.enter().ok()?, 0u32);
-        // SAFETY: the attribute fits the local, and `pointer` is only looked up.
-        let status =
-            unsafe { (self.context.driver.cuPointerGetAttribute)((&raw mut value).cast(), attribute as u32, pointer) };
-        (status == 0).then_some(value)
-    }
 }
 
 impl Device for Gpu {
@@ -155,21 +144,22 @@ impl Device for Gpu {
     }
 
     fn is_page_locked(&self, pointer: u64, bytes: u64) -> bool {
-        let host = Some(CUmemorytype::CU_MEMORYTYPE_HOST as u32);
-        [pointer, pointer + bytes - 1].iter().all(|&end| self.attribute(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, end) == host)
+        // The driver refuses a copy that leaves the range in which it starts, even for another page-locked one.
+        let Ok(Some(allocation)) = allocation_at(&self.context, pointer) else { return false };
+        allocation.is_page_locked && allocation.range.contains(&pointer) && pointer + bytes <= allocation.range.end
     }
 
     fn check_import(&self, pointer: u64, bytes: u64) -> Result<()> {
-        drop(self.context.enter()?);
         for end in [pointer, pointer + bytes - 1] {
-            let Some(owner) = self.attribute(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, end) else {
+            let Some(allocation) = allocation_at(&self.context, end)? else {
                 bail!(
                     Argument,
                     "data: the {bytes} bytes at {pointer:#x} are not memory that {} can address",
                     self.id()
                 );
             };
-            let reachable = owner == self.ordinal as u32 || self.is_page_locked(end, 1);
+            let owner = allocation.ordinal;
+            let reachable = owner == self.ordinal || allocation.is_page_locked || allocation.is_managed;
             require!(reachable, "data: {pointer:#x} is memory of cuda:{owner}, but the stream is on {}", self.id());
         }
         Ok(())

@@ -7,6 +7,9 @@ use std::ffi::{CStr, c_char, c_void};
 /// A context, stream, event, module, function, graph or node. As an integer it can cross threads, as the driver allows.
 pub type Handle = usize;
 
+/// `CU_STREAM_LEGACY`.
+pub const DEFAULT_STREAM: Handle = 1;
+
 pub const OUT_OF_MEMORY: i32 = 2;
 pub const NOT_READY: i32 = 600;
 
@@ -31,7 +34,7 @@ function_table! {
         fn cuMemHostAlloc(*mut u64, usize, u32);
         fn cuMemFreeHost(u64);
         fn cuMemcpyAsync(u64, u64, usize, Handle);
-        fn cuPointerGetAttribute(*mut c_void, u32, u64);
+        fn cuPointerGetAttributes(u32, *const u32, *const *mut c_void, u64);
 
         fn cuStreamCreate(*mut Handle, u32);
         fn cuStreamDestroy_v2(Handle);

@@ -1,20 +1,21 @@
 //! Transforms through cuFFT.
 
 use super::context::Context;
-use super::driver::Handle;
+use super::destroyer::{self, DuringCapture};
+use super::driver::{DEFAULT_STREAM, Handle};
+use super::exit;
+use super::pending;
 use super::queue::Stream;
 use crate::backend::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, LibraryCall, PlannedFft, Queue};
 use crate::base::{Code, Result};
 use crate::layout::Dtype;
 use cudarc::cufft::sys::cufftType;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLockReadGuard};
 use std::ffi::{CString, c_char};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
 const MOST_AXES: usize = 3;
-/// `CU_STREAM_LEGACY`.
-const DEFAULT_STREAM: Handle = 1;
 /// The first cuFFT of CUDA 13. Before it, `cufftXtSetJITCallback` is a function that takes no symbol name.
 const NAMED_CALLBACKS: i32 = 12000;
 /// Indexed by `cufftResult`.
@@ -135,6 +136,8 @@ impl FftLibrary for Context {
             keeps_input: false,
             needs_hermitian_input: true,
             needs_complex_alignment: true,
+            // Most odd lengths are paired, and which ones depends on the layout. No even length is.
+            mixes_odd_real_rows: true,
             // Past 2^31 elements cuFFT refuses some lengths, and its work area grows with the batch.
             max_points_per_call: 1 << 30,
         }
@@ -145,7 +148,9 @@ impl FftLibrary for Context {
     }
 
     fn plan(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
-        plan(self, problem, callbacks)
+        static EXIT_HANDLERS: exit::Handlers = exit::Handlers::new();
+        destroyer::make_room();
+        EXIT_HANDLERS.before(|| plan(self, problem, callbacks))
     }
 }
 
@@ -166,6 +171,8 @@ struct Plan {
     handle: i32,
     kind: cufftType,
     direction: i32,
+    /// False until planning has succeeded.
+    is_made: bool,
     /// Held from setting the stream to the enqueue.
     binding: Mutex<Binding>,
 }
@@ -192,11 +199,14 @@ fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<&Cal
         [Dtype::Complex64, _] => cufftType::CUFFT_C2C,
         _ => cufftType::CUFFT_Z2Z,
     };
-    let (library, _entered, mut handle) = (Cufft::get()?, context.enter_beside_capture()?, 0);
+    let library = Cufft::get()?;
+    let _entered = context.enter_beside_capture()?;
+    let _no_capture = exclude_captures(context, problem)?;
+    let mut handle = 0;
     // SAFETY: the pointer is to a local.
     check(context, unsafe { (library.cufftCreate)(&mut handle) }, "cufftCreate")?;
     let direction = if problem.inverse { 1 } else { -1 };
-    let plan = Plan { context, library, handle, kind, direction, binding: Mutex::default() };
+    let mut plan = Plan { context, library, handle, kind, direction, is_made: false, binding: Mutex::default() };
 
     let symbols = callbacks.map(|callback| CString::new(callback?.symbol).ok());
     let mut data = callbacks.map(|callback| callback.map_or(0, |callback| callback.data));
@@ -237,7 +247,24 @@ fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<&Cal
     // wait for. A transform that overtook them would fault.
     // SAFETY: the context is current, and has that stream.
     unsafe { cu!(context, cuStreamSynchronize(DEFAULT_STREAM))? };
+    plan.is_made = true;
     Ok(PlannedFft { call: Arc::new(plan), work_bytes: work_bytes as u64 })
+}
+
+/// cuFFT always plans through the default stream, which spoils a capture of any blocking stream. For a convolution it
+/// also waits for the whole context, which spoils any capture at all.
+fn exclude_captures<'a>(context: &'a Context, problem: &FftProblem) -> Result<Option<RwLockReadGuard<'a, ()>>> {
+    const ADVICE: &str = "plan it first, by running it once or with spry_fft_plan_create";
+    if pending::is_captured(context, DEFAULT_STREAM) {
+        bail!(Unsupported, "the host is capturing a blocking stream, which planning a transform would spoil; {ADVICE}");
+    }
+    let Some(Dimension { length, .. }) = problem.axes.iter().find(|axis| axis.needs_convolution()) else {
+        return Ok(None);
+    };
+    if pending::any_is_captured(context) {
+        bail!(Unsupported, "the host is capturing a stream, which planning the length {length} would spoil; {ADVICE}");
+    }
+    Ok(Some(context.capture_lock.read()))
 }
 
 /// A `cufftXtCallbackType`.
@@ -272,6 +299,7 @@ impl Plan {
 impl LibraryCall for Plan {
     unsafe fn run(&self, queue: &dyn Queue, addresses: &[u64]) -> Result<()> {
         let &[input, output, work_area] = addresses else { bail!(Internal, "a transform takes three addresses") };
+        let _postponed = exit::postpone()?;
         let (stream, captured) = (queue.native(), queue.is_captured());
         let mut binding = self.binding.lock();
         binding.captured_by_host |= captured;
@@ -299,11 +327,15 @@ impl LibraryCall for Plan {
 
 impl Drop for Plan {
     fn drop(&mut self) {
-        if !self.binding.get_mut().captured_by_host
-            && let Ok(_entered) = self.context.enter_beside_capture()
-        {
-            // SAFETY: nothing else holds the plan, and whoever drops a transform has waited for its work.
-            unsafe { (self.library.cufftDestroy)(self.handle) };
+        let (library, handle) = (self.library, self.handle);
+        if !self.is_made {
+            // SAFETY: the plan never ran, and `plan`, which drops it, has entered the context.
+            unsafe { (library.cufftDestroy)(handle) };
+        } else if !self.binding.get_mut().captured_by_host {
+            destroyer::defer(self.context, DuringCapture::Destroy, move || {
+                // SAFETY: nothing else holds the plan, and its queued work has ended by now.
+                unsafe { (library.cufftDestroy)(handle) };
+            });
         }
     }
 }

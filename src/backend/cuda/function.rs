@@ -1,8 +1,9 @@
 //! A loaded module with its one kernel, and the launch of it.
 
 use super::context::Context;
+use super::destroyer::{self, DuringCapture};
 use super::driver::Handle;
-use super::pending;
+use super::exit;
 use crate::backend::{Entry, Function, Grid, Limits};
 use crate::base::{Code, Result, settings};
 use cudarc::driver::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUfunction_attribute, CUlaunchAttributeID};
@@ -28,6 +29,9 @@ pub struct Module {
 
 impl Module {
     pub fn load(context: &'static Context, limits: Limits, binary: &[u8], entry: &Entry) -> Result<Self> {
+        destroyer::make_room();
+        // The driver compiles PTX with a library of its own.
+        let _postponed = exit::postpone()?;
         let _entered = context.enter_beside_capture()?;
         let symbol = CString::new(&*entry.symbol).unwrap_or_default();
         let (mut module, mut function) = (0, 0);
@@ -187,11 +191,8 @@ impl Function for Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        log!("wait for {} to unload a kernel", self.context.id);
-        // A graph that the host is capturing may refer to the code, which then stays loaded.
-        if let (Ok(true), Ok(_entered)) = (pending::sync_all(self.context), self.context.enter_beside_capture()) {
-            // SAFETY: nothing holds the module, and its queued work has ended.
-            let _ = unsafe { cu!(self.context, cuModuleUnload(self.module)) };
-        }
+        let (context, module) = (self.context, self.module);
+        // SAFETY: nothing holds the module, and its queued work has ended by then.
+        destroyer::defer(context, DuringCapture::Keep, move || drop(unsafe { cu!(context, cuModuleUnload(module)) }));
     }
 }

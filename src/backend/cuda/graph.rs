@@ -78,6 +78,7 @@ impl Captured {
     /// `stream` is private to this call.
     pub fn new(context: &'static Context, stream: &dyn Queue, ops: &[Op<'static>]) -> Result<Self> {
         let (_entered, mut executable) = (context.enter_beside_capture()?, Executable::empty(context));
+        let _alone = context.capture_lock.write();
         let handle = stream.native();
         // SAFETY: the stream is live and idle; while it is captured nothing runs, so no address is used.
         unsafe {

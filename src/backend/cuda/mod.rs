@@ -4,17 +4,21 @@
 mod library;
 
 mod context;
+mod destroyer;
 mod device;
 mod driver;
 mod event;
+mod exit;
 mod fft;
 mod function;
 mod graph;
 mod nvrtc;
 mod pending;
+mod pointer;
 mod queue;
 mod replay;
 
+pub use destroyer::finish as finish_destroying;
 pub use device::open;
 pub use nvrtc::{compiler, is_target};
 

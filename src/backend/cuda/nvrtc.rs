@@ -1,6 +1,7 @@
 //! NVRTC, from source text to a CUBIN or to link-time code. It needs neither a GPU nor the driver.
 
 use super::driver::Handle;
+use super::exit;
 use crate::backend::{Compiler, Product, Unit};
 use crate::base::{Result, settings};
 use std::ffi::{CStr, CString, c_char};
@@ -80,6 +81,13 @@ impl Compiler for RuntimeCompiler {
     }
 
     fn compile(&self, unit: &Unit) -> Result<Vec<u8>> {
+        static EXIT_HANDLERS: exit::Handlers = exit::Handlers::new();
+        EXIT_HANDLERS.before(|| self.run(unit))
+    }
+}
+
+impl RuntimeCompiler {
+    fn run(&self, unit: &Unit) -> Result<Vec<u8>> {
         let nvrtc = Nvrtc::get()?;
         let c_text = |text: &str| CString::new(text).map_err(|_| error!(Argument, "kernel text holds a NUL byte"));
         let options = self.options(unit).iter().map(|option| c_text(option)).collect::<Result<Vec<_>>>()?;

@@ -1,10 +1,13 @@
 //! Transforms along one axis of any layout. The batch is cut into pieces of neighbouring lines, which threads share.
 
+mod headroom;
 mod lanes;
 mod line;
 mod scratch;
 mod tile;
 mod tiled;
+
+pub use scratch::release as release_scratch;
 
 use super::Cpu;
 use crate::backend::{Callback, Device, Dimension, FftFacts, FftLibrary, FftProblem, LibraryCall, PlannedFft, Queue};
@@ -85,6 +88,7 @@ impl FftLibrary for Library {
             keeps_input: true,
             needs_hermitian_input: false,
             needs_complex_alignment: false,
+            mixes_odd_real_rows: false,
             max_points_per_call: i64::MAX,
         }
     }
@@ -97,11 +101,7 @@ impl FftLibrary for Library {
         if callbacks.iter().any(Option::is_some) {
             bail!(Unsupported, "transforms on device \"cpu\" take no callbacks");
         }
-        // A failed allocation inside rustfft would abort the host.
-        let (tables, length) = (problem.estimated_plan_bytes(), problem.points());
-        if tables > Cpu.memory_bytes() / 2 || Vec::<u8>::new().try_reserve_exact(tables as usize).is_err() {
-            bail!(OutOfMemory, "out of memory on cpu: a transform of length {length} needs {tables} bytes of tables");
-        }
+        let _claim = headroom::claim(problem, Cpu.memory_bytes())?;
         Ok(if problem.complex_bytes() == 8 { Pass::<f32>::plan(problem) } else { Pass::<f64>::plan(problem) })
     }
 }
@@ -154,7 +154,7 @@ impl<T: Real> Pass<T> {
         let pieces = row.div_ceil(width) * rows;
         let mut most_threads = (row * rows * along.length as usize / POINTS_PER_THREAD).clamp(1, pieces);
         let mut work_bytes = 0;
-        if scratch_bytes > scratch::MOST_KEPT_BYTES {
+        if scratch_bytes > scratch::MAX_KEPT_BYTES {
             // The plan outlives a change of `cpu.threads`, and a share that no thread takes is never touched.
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
             most_threads = most_threads.min(cores.max(parallel::threads()));
@@ -194,7 +194,7 @@ impl<T: Real> LibraryCall for Pass<T> {
                 }
             }
         };
-        if bytes > scratch::MOST_KEPT_BYTES {
+        if bytes > scratch::MAX_KEPT_BYTES {
             let next = AtomicUsize::new(0);
             parallel::for_each(self.most_threads, self.most_threads, |shares| {
                 while let piece = next.fetch_add(1, Relaxed)
@@ -206,7 +206,9 @@ impl<T: Real> LibraryCall for Pass<T> {
         } else if self.most_threads == 1 {
             scratch::with(bytes, |scratch| run(0..self.pieces, scratch));
         } else {
-            parallel::for_each(self.pieces, self.most_threads, |pieces| scratch::with(bytes, |at| run(pieces, at)));
+            parallel::for_each(self.pieces, self.most_threads, |pieces| {
+                scratch::with(bytes, |at| run(pieces.clone(), at))
+            });
         }
         Ok(())
     }
