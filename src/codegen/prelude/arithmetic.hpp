@@ -20,14 +20,12 @@ SPRY_OVERLOAD(trunc, 1)
 SPRY_OVERLOAD(rint, 1)
 SPRY_OVERLOAD(nearbyint, 1)
 SPRY_OVERLOAD(round, 1)
-SPRY_OVERLOAD(copysign, 2)
 SPRY_OVERLOAD(fmin, 2)
 SPRY_OVERLOAD(fmax, 2)
 SPRY_OVERLOAD(fma, 3)
 SPRY_PREDICATE(isnan)
 SPRY_PREDICATE(isinf)
 SPRY_PREDICATE(isfinite)
-SPRY_PREDICATE(signbit)
 
 namespace spry {
 
@@ -47,10 +45,25 @@ template <class T> SPRY_FN T magnitude_of(T x) {
   else return x > 0 ? x : T(0) - x;
 }
 
+// A T with the sign of x. A 16-bit float is asked for its sign, since a GPU that widens a NaN drops it.
+template <class T, class A> SPRY_FN auto signed_like(A x, int) -> decltype(T(x.sign())) { return x.sign(); }
+template <class T, class A> SPRY_FN T signed_like(A x, long) { return T(x); }
+
+template <class T, class A, class B> SPRY_FN T with_sign_of(A x, B y) {
+  if constexpr (same_type<T, float>) return ::copysignf(T(x), signed_like<T>(y, 0));
+  else return ::copysign(T(x), signed_like<T>(y, 0));
+}
+
 template <int count, class... A> using common_type = typename only_if<sizeof...(A) == count, promoted<A...>>::type;
 
 }  // namespace spry
 
+template <class... A, class T = spry::math_type<1, A...>> SPRY_FN bool signbit(A... x) {
+  return signbit(spry::signed_like<T>(x..., 0));
+}
+template <class... A> SPRY_FN spry::math_type<2, A...> copysign(A... x) {
+  return spry::with_sign_of<spry::math_type<2, A...>>(x...);
+}
 template <class... A> SPRY_FN spry::common_type<2, A...> min(A... x) {
   return spry::lesser_of<spry::promoted<A...>>(x...);
 }

@@ -18,6 +18,13 @@ namespace spry {
 
 constexpr bool on_gpu = false;
 
+// a * b + c in one instruction where the processor has it, whether or not the compiler may contract expressions.
+template <class T> SPRY_FN T multiply_add(T a, T b, T c) { return a * b + c; }
+#if defined(__FMA__) || defined(__aarch64__)
+SPRY_FN float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+SPRY_FN double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
+#endif
+
 // Larger than the jmp_buf of any Linux target.
 struct alignas(16) jump_buffer {
   long words[64];

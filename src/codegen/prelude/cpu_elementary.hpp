@@ -18,17 +18,23 @@ SPRY_FN float clamp(float x, float low, float high) {
 // `result`, or a NaN if x is one.
 SPRY_FN float keep_nan(float x, float result) { return float_from_bits(bits_of(result) | -unsigned(x != x)); }
 
+// Horner's rule, with the constant term first.
+SPRY_FN float polynomial(float, float constant) { return constant; }
+template <class... Higher> SPRY_FN float polynomial(float x, float constant, Higher... higher) {
+  return multiply_add(x, polynomial(x, higher...), constant);
+}
+
 // (e^r - 1) / r for |r| <= ln(2) / 2. The terms are paired to shorten the chain of dependent operations.
 SPRY_FN float expm1_over(float r) {
-  float square = r * r, tail = 0.16666543f + r * 0.0416672f + square * (0.008366538f + r * 0.0013882515f);
-  return 1 + r * 0.49999997f + square * tail;
+  return polynomial(r * r, polynomial(r, 1, 0.49999997f), polynomial(r, 0.16666543f, 0.0416672f),
+                    polynomial(r, 0.008366538f, 0.0013882515f));
 }
 
 // 2^k for the integer k nearest to x * factor, as two factors so that results overflow and underflow gradually.
 struct power_of_two {
   float k, first, second;
   SPRY_FN power_of_two(float x, float factor) {
-    float biased = x * factor + (rounder + 254);
+    float biased = multiply_add(x, factor, rounder + 254);
     unsigned half = bits_of(biased) >> 1 << 23;
 #if defined(__ASSOCIATIVE_MATH__) || defined(__clang__)
     // Under a user's -ffast-math, or flags that clang does not announce, the subtraction would cancel the addition.
@@ -39,24 +45,28 @@ struct power_of_two {
     first = float_from_bits(half);
     second = float_from_bits((bits_of(biased) << 23) - half);
   }
-  SPRY_FN float times_exp(float r) const { return (first + r * first * expm1_over(r)) * second; }
+  SPRY_FN float times_exp(float r) const { return multiply_add(r * first, expm1_over(r), first) * second; }
 };
 
-// The first constant is short, so that its product with k is exact.
-SPRY_FN float minus_ln2_times(float x, float k) { return x - k * 0.693145752f - k * 1.42860677e-6f; }
+// x - k (high + low). `high` is short, so that its product with k is exact.
+SPRY_FN float minus_multiple(float x, float k, float high, float low) {
+  return multiply_add(k, -low, multiply_add(k, -high, x));
+}
+SPRY_FN float minus_ln2_times(float x, float k) { return minus_multiple(x, k, 0.693145752f, 1.42860677e-6f); }
 
-// x = 2^k (1 + f) with 1 + f in [sqrt(1/2), sqrt(2)), and log(1 + f) = f + rest.
+// x = 2^k (1 + f) with 1 + f in [sqrt(1/2), sqrt(2)), and log(1 + f) = f + f^2 quadratic.
 struct logarithm {
-  float x, k, f, rest;
+  float x, k, f, quadratic;
   SPRY_FN explicit logarithm(float value) : x(value) {
     bool subnormal = x < 0x1p-126f;
     unsigned shifted = bits_of(subnormal ? x * 0x1p24f : x) - 0x3f3504f3u;
     k = float(int(shifted) >> 23) - (subnormal ? 24.f : 0.f);
     f = float_from_bits((shifted & 0x7fffffu) + 0x3f3504f3u) - 1;
-    float tail = 0.14201748f + f * (-0.1316022f + f * (0.12761673f + f * -0.07634518f));
-    float cubic = 0.3333333f + f * (-0.25000823f + f * (0.20001227f + f * (-0.16623352f + f * tail)));
-    rest = f * f * (f * cubic - 0.5f);
+    float tail = polynomial(f, 0.14201748f, -0.1316022f, 0.12761673f, -0.07634518f);
+    quadratic = polynomial(f, -0.5f, 0.3333333f, -0.25000823f, 0.20001227f, -0.16623352f, tail);
   }
+  // log(1 + f) - f + other.
+  SPRY_FN float rest_plus(float other) const { return multiply_add(f * f, quadratic, other); }
   SPRY_FN float or_special(float usual) const {
     float special = x == 0 ? -infinity : x < 0 ? __builtin_nanf("") : x;
     return (x > 0) & (x < infinity) ? usual : special;
@@ -66,8 +76,8 @@ struct logarithm {
 // For x in [0, 1].
 SPRY_FN float small_atan(float x) {
   float z = x * x;
-  float tail = -0.075521894f + z * (0.043211564f + z * (-0.016367745f + z * 0.002920646f));
-  return x + x * z * (-0.33333153f + z * (0.19993773f + z * (-0.14211053f + z * (0.106659934f + z * tail))));
+  float tail = polynomial(z, -0.075521894f, 0.043211564f, -0.016367745f, 0.002920646f);
+  return multiply_add(x * z, polynomial(z, -0.33333153f, 0.19993773f, -0.14211053f, 0.106659934f, tail), x);
 }
 
 }  // namespace spry::elementary
@@ -88,7 +98,7 @@ SPRY_DEFAULT float exp10f(float given) {
   using namespace spry::elementary;
   float x = clamp(given, -46, 39);
   power_of_two scale(x, 3.32192809f);
-  return keep_nan(given, scale.times_exp((x - scale.k * 0.301025391f - scale.k * 4.60503898e-6f) * 2.30258509f));
+  return keep_nan(given, scale.times_exp(minus_multiple(x, scale.k, 0.301025391f, 4.60503898e-6f) * 2.30258509f));
 }
 SPRY_DEFAULT float expm1f(float given) {
   using namespace spry::elementary;
@@ -97,26 +107,28 @@ SPRY_DEFAULT float expm1f(float given) {
   float r = minus_ln2_times(x, scale.k);
   // 2^k (e^r - 1) + (2^k - 1), with the second factor of 2^k taken out.
   float inverse = spry::float_from_bits(0x7f000000u - spry::bits_of(scale.second));
-  float result = (r * expm1_over(r) * scale.first + (scale.first - inverse)) * scale.second;
+  float result = spry::multiply_add(r * expm1_over(r), scale.first, scale.first - inverse) * scale.second;
   return keep_nan(given, __builtin_copysignf(result, x));
 }
 
 SPRY_DEFAULT float logf(float x) {
   spry::elementary::logarithm of(x);
-  return of.or_special(of.k * 1.42860677e-6f + of.rest + of.f + of.k * 0.693145752f);
+  return of.or_special(spry::multiply_add(of.k, 0.693145752f, of.rest_plus(of.k * 1.42860677e-6f) + of.f));
 }
 SPRY_DEFAULT float log2f(float x) {
   spry::elementary::logarithm of(x);
-  return of.or_special((of.f + of.rest) * 0.442695041f + of.rest + of.f + of.k);
+  return of.or_special(of.rest_plus(of.rest_plus(of.f) * 0.442695041f) + of.f + of.k);
 }
 SPRY_DEFAULT float log10f(float x) {
   spry::elementary::logarithm of(x);
-  return of.or_special(of.k * 4.60503898e-6f + (of.f + of.rest) * 0.434294482f + of.k * 0.301025391f);
+  float low = spry::multiply_add(of.rest_plus(of.f), 0.434294482f, of.k * 4.60503898e-6f);
+  return of.or_special(spry::multiply_add(of.k, 0.301025391f, low));
 }
 SPRY_DEFAULT float log1pf(float x) {
   spry::elementary::logarithm of(1 + x);
   float lost = (x - (of.x - 1)) / of.x;
-  float usual = of.k * 1.42860677e-6f + lost + of.rest + of.f + of.k * 0.693145752f;
+  float low = of.rest_plus(spry::multiply_add(of.k, 1.42860677e-6f, lost));
+  float usual = spry::multiply_add(of.k, 0.693145752f, low + of.f);
   return of.or_special(__builtin_copysignf(usual, x));
 }
 
@@ -125,13 +137,14 @@ SPRY_DEFAULT float tanhf(float x) {
   return spry::elementary::keep_nan(x, __builtin_copysignf(t / (t + 2), x));
 }
 SPRY_DEFAULT float erff(float x) {
-  float a = spry::elementary::clamp(__builtin_fabsf(x), -1, 4), z = a * a, u = a - 1;
+  using namespace spry::elementary;
+  float a = clamp(__builtin_fabsf(x), -1, 4), z = a * a, u = a - 1;
   // erf(a) / a - 1 on [0, 1], and log(erfc(a)) on [1, 4].
-  float near_tail = -0.026854444f + z * (0.005189535f + z * (-0.0008020841f + z * 7.889119e-05f));
-  float near = 0.12837917f + z * (-0.37612626f + z * (0.112836f + z * near_tail));
-  float far_tail = -0.04150069f + u * (0.009890896f + u * (-0.0018261664f + u * 0.0001855749f));
-  float far = 1 - expf(-1.8496056f + u * (-2.6389668f + u * (-0.8431183f + u * far_tail)));
-  return spry::elementary::keep_nan(x, __builtin_copysignf(a < 1 ? a + a * near : far, x));
+  float near_tail = polynomial(z, -0.026854444f, 0.005189535f, -0.0008020841f, 7.889119e-05f);
+  float near = polynomial(z, 0.12837917f, -0.37612626f, 0.112836f, near_tail);
+  float far_tail = polynomial(u, -0.04150069f, 0.009890896f, -0.0018261664f, 0.0001855749f);
+  float far = 1 - expf(polynomial(u, -1.8496056f, -2.6389668f, -0.8431183f, far_tail));
+  return keep_nan(x, __builtin_copysignf(a < 1 ? spry::multiply_add(a, near, a) : far, x));
 }
 
 SPRY_DEFAULT float atan2f(float y, float x) {
@@ -146,7 +159,7 @@ SPRY_DEFAULT float atan2f(float y, float x) {
 }
 SPRY_DEFAULT float atanf(float x) { return atan2f(x, 1); }
 SPRY_DEFAULT float hypotf(float x, float y) {
-  float length = float(__builtin_sqrt(double(x) * x + double(y) * y));
+  float length = float(__builtin_sqrt(spry::multiply_add(double(x), double(x), double(y) * y)));
   return isinf(x) | isinf(y) ? spry::elementary::infinity : length;
 }
 
@@ -154,9 +167,9 @@ SPRY_DEFAULT float hypotf(float x, float y) {
 namespace spry::elementary {
 // sin(x + phase * pi). Like a GPU's fast sine, it loses accuracy as x grows.
 SPRY_FN float fast_sine(float x, float phase) {
-  float whole = __builtin_rintf(x * 0.318309886f + phase), turns = whole - phase;
-  float r = clamp(x - turns * 3.140625f - turns * 9.67653590e-4f, -1.6f, 1.6f), z = r * r;
-  float sine = r + r * z * (-0.1666666f + z * (0.008333055f + z * (-0.00019808782f + z * 2.6038708e-06f)));
+  float whole = __builtin_rintf(multiply_add(x, 0.318309886f, phase)), turns = whole - phase;
+  float r = clamp(minus_multiple(x, turns, 3.140625f, 9.67653590e-4f), -1.6f, 1.6f), z = r * r;
+  float sine = multiply_add(r * z, polynomial(z, -0.1666666f, 0.008333055f, -0.00019808782f, 2.6038708e-06f), r);
   return keep_nan(x - x, float_from_bits(bits_of(sine) ^ bits_of(whole + rounder) << 31));
 }
 }  // namespace spry::elementary

@@ -26,6 +26,7 @@ template <format kind> struct number {
   SPRY_FN operator float() const {
     return kind == binary16 ? widen_binary16(bits) : float_from_bits(unsigned(bits) << 16);
   }
+  SPRY_FN float sign() const { return bits & 0x8000 ? -1 : 1; }
 
   template <class A> SPRY_FN number &operator+=(A other) { return *this = *this + other; }
   template <class A> SPRY_FN number &operator-=(A other) { return *this = *this - other; }

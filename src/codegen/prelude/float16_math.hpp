@@ -5,7 +5,13 @@ template <format kind> SPRY_FN number<kind> min(number<kind> x, number<kind> y) 
 template <format kind> SPRY_FN number<kind> max(number<kind> x, number<kind> y) { return ::fmaxf(x, y); }
 template <format kind> SPRY_FN number<kind> fmin(number<kind> x, number<kind> y) { return ::fminf(x, y); }
 template <format kind> SPRY_FN number<kind> fmax(number<kind> x, number<kind> y) { return ::fmaxf(x, y); }
-template <format kind> SPRY_FN number<kind> copysign(number<kind> x, number<kind> y) { return ::copysignf(x, y); }
+
+// On the bits, since a GPU's conversions drop the sign of a NaN.
+template <format kind> SPRY_FN number<kind> copysign(number<kind> x, number<kind> y) {
+  x.bits = (x.bits & 0x7fff) | (y.bits & 0x8000);
+  return x;
+}
+template <class A, format kind> SPRY_FN float copysignf(A x, number<kind> y) { return ::copysignf(float(x), y.sign()); }
 
 template <format kind> SPRY_FN number<kind> nextafter(number<kind> x, number<kind> toward) {
   if (x == toward) return toward;
