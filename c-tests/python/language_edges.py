@@ -186,7 +186,8 @@ def test_powers(dtype):
 
 @both_precisions
 def test_whole_powers_are_exact(dtype):
-    cases = [(-3, n) for n in range(16)] + [(-2, -5), (1j, 99), (1 + 1j, 20), (-1, 101), (-1, 1000), (1e30 + 1e30j, -20)]
+    cases = [(-3, n) for n in range(16)]
+    cases += [(-2, -5), (1j, 99), (1 + 1j, 20), (-1, 101), (-1, 1000), (1e30 + 1e30j, -20)]
     z, w = np.array(cases, dtype).T
     want = [base**exponent if exponent > 0 else (1 / base) ** -exponent for base, exponent in cases]
     results = evaluate(POWERS, z, w)
