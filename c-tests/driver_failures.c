@@ -179,6 +179,19 @@ static void loses_the_device_at_one_call(void) {
   CHECK_HOLDS(cpu, filled_on(cpu, 1), 1);
 }
 
+/* Go repeats a call that lacked memory, so the download must not fail once the kernel has counted. */
+static void a_launch_on_host_data_needs_no_memory_after_its_kernel(void) {
+  spry_stream stream = new_stream("cuda:0");
+  spry_buffer count = set_all(stream, vector_on(stream, MIB), 0);
+  int32_t *result = scratch(4 * MIB);
+  spry_kernel kernel = new_kernel("", "int32 count, int32 y", "y = ++count");
+  OK(spry_memory_trim(NULL));
+  stand_in()->refuse_page_locking(true);
+  OK(spry_launch_host(stream, kernel, ARGS(BUF(count), spry_arg_host(SPRY_INT32, result, MIB))));
+  stand_in()->refuse_page_locking(false);
+  CHECK_ALL(result, MIB, 1);
+}
+
 static void meets_a_sticky_error(void) {
   spry_buffer x = vector_on(test_stream(), LENGTH);
   stand_in()->fail("cuMemcpyAsync", 1, atoi(getenv("STATUS")));
@@ -274,5 +287,6 @@ TEST_MAIN(CASE(each_call_fails_in_turn), CASE(the_device_is_lost_at_any_call),
           CASE(an_allocation_that_fails_once_is_retried), CASE(a_load_gets_the_memory_that_the_pool_holds_idle),
           CASE(a_cached_file_that_the_driver_refuses_is_compiled_again),
           CASE(a_status_from_a_later_driver_is_reported_by_number), CHILD_CASE(loses_the_device_at_one_call),
+          CASE(a_launch_on_host_data_needs_no_memory_after_its_kernel),
           CASE(every_sticky_error_loses_the_device), CHILD_CASE(meets_a_sticky_error),
           CHILD_CASE(fails_while_starting))

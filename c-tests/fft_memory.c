@@ -76,7 +76,8 @@ static void transforms_and_trims(void) {
   OK(in_place(ones(SHAPE(16, 1 << 14)), AXES(1)));
   int64_t before = process_bytes(RESIDENT);
   size_t mark = owned_mark();
-  for (size_t k = 0; k < COUNT(lengths); k++) OK(in_place(ones(SHAPE(1 + (1 << 21) / lengths[k], lengths[k])), AXES(1)));
+  for (size_t k = 0; k < COUNT(lengths); k++)
+    OK(in_place(ones(SHAPE(1 + (1 << 21) / lengths[k], lengths[k])), AXES(1)));
   free_since(mark);
   OK(spry_memory_trim(NULL));
   int64_t kept = process_bytes(RESIDENT) - before;

@@ -136,6 +136,11 @@ uint64_t take_misuses() {
   return std::exchange(records.misuses, 0);
 }
 
+void refuse_page_locking(bool refuses) {
+  LOCKED;
+  driver.refuses_page_locking = refuses;
+}
+
 const bool devices_made = (driver.devices.resize(number_from_environment("STAND_IN_DEVICES", 2)), true);
 
 }  // namespace
@@ -164,6 +169,6 @@ int driver_call(const char *name, const std::function<void()> &body) {
 
 EXPORT const stand_in_control stand_in_controls = {
     calls,       call_summary, host_waits, reset_counts, fail,         failed_function, fault, set_capacity,
-    last_stream, hold,         open_gates, enqueue,      live_objects, take_misuses};
+    last_stream, hold,         open_gates, enqueue,      live_objects, take_misuses,    refuse_page_locking};
 
 }  // namespace emulated

@@ -156,7 +156,7 @@ struct Driver {
   std::vector<Shared<Stream>> working;
   std::vector<Shared<Capture>> captures;
   uint64_t host_waits = 0;
-  bool gate_gave_way = false;
+  bool gate_gave_way = false, refuses_page_locking = false;
 };
 
 // control.cpp

@@ -22,7 +22,7 @@ Address allocate(size_t bytes, bool page_locked) {
   require_no_strict_capture();
   require(bytes > 0, invalid_value);
   uint64_t room = page_locked ? uint64_t{64} << 30 : device.capacity - std::min(device.used, device.capacity);
-  require(bytes <= room, out_of_memory);
+  require(bytes <= room && !(page_locked && driver.refuses_page_locking), out_of_memory);
   size_t mapped = with_guard_page(bytes);
   void *start = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   require(start != MAP_FAILED, out_of_memory);

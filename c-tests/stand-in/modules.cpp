@@ -93,7 +93,8 @@ EXPORT int cuModuleLoadData(Handle *module, const char *image) {
   DRIVER_CALL({
     Handle context = current_context();
     require_no_strict_capture();
-    *module = add(driver.modules, Shared<Module>(new Module{context, open_image(image), static_shared_bytes_of(image)}));
+    Shared<Module> loaded(new Module{context, open_image(image), static_shared_bytes_of(image)});
+    *module = add(driver.modules, loaded);
   });
 }
 

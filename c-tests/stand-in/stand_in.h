@@ -49,6 +49,8 @@ typedef struct {
 
   stand_in_objects (*live_objects)(void);
   uint64_t (*take_misuses)(void);
+  /* While set, the system has no memory to page-lock. */
+  void (*refuse_page_locking)(bool refuses);
 } stand_in_control;
 
 /* NULL if the loader finds another driver, or none. */

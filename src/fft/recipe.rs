@@ -88,7 +88,7 @@ impl Recipe {
         outcome
     }
 
-    /// A dry run beforehand would not do: the kernel cache may evict the code, and the variant depends on the addresses.
+    /// One dry run would not do: the kernel cache may evict the code, and the variant depends on the addresses.
     #[inline(never)]
     fn record_then_submit(&self, work: &mut Work, addresses: &[u64; 5]) -> Result<()> {
         let mut tape = Tape::default();

@@ -58,15 +58,31 @@ impl Work<'_> {
             if self.goes_direct(data, bytes) {
                 self.copy_bytes(source, data, bytes)?;
                 self.wait()
-            } else if bytes <= PIECE_BYTES / 4 {
-                let staging = self.staging(bytes)?;
-                self.copy_bytes(source, staging, bytes)?;
-                self.wait()?;
-                parallel::copy_bytes(staging, data, bytes as usize);
-                Ok(())
             } else {
-                self.download_in_pieces(source, data, bytes)
+                match self.download_staged(source, data, bytes) {
+                    // A download ends calls whose kernels have already run, and callers repeat a call that lacked
+                    // memory. The driver can reach pageable memory by itself, only more slowly.
+                    Err(error) if error.code() == crate::base::Code::OutOfMemory => {
+                        self.copy_bytes(source, data, bytes)?;
+                        self.wait()
+                    }
+                    outcome => outcome,
+                }
             }
+        }
+    }
+
+    unsafe fn download_staged(&mut self, source: u64, data: u64, bytes: u64) -> Result<()> {
+        // SAFETY: as for `download`.
+        unsafe {
+            if bytes > PIECE_BYTES / 4 {
+                return self.download_in_pieces(source, data, bytes);
+            }
+            let staging = self.staging(bytes)?;
+            self.copy_bytes(source, staging, bytes)?;
+            self.wait()?;
+            parallel::copy_bytes(staging, data, bytes as usize);
+            Ok(())
         }
     }
 
