@@ -60,7 +60,12 @@ template <class T> SPRY_FN complex<T> max(complex<T> z, complex<T> w) {
   return isnan(z) || (!isnan(w) && w > z) ? w : z;
 }
 template <class T> SPRY_FN complex<T> rint(complex<T> z) { return {::rint(z.real()), ::rint(z.imag())}; }
-template <class T> SPRY_FN T abs(complex<T> z) { return ::hypot(z.real(), z.imag()); }
+template <class T> SPRY_FN T abs(complex<T> z) {
+  T length = ::hypot(z.real(), z.imag());
+  // CUDA's hypot rounds the greatest double up to infinity. No length is more than the sum of its parts.
+  if constexpr (spry::on_gpu && sizeof(T) == 8) return ::fmin(length, ::fabs(z.real()) + ::fabs(z.imag()));
+  else return length;
+}
 template <class T> SPRY_FN T arg(complex<T> z) { return ::atan2(z.imag(), z.real()); }
 template <class T> SPRY_FN complex<T> proj(complex<T> z) {
   return isinf(z) ? complex<T>(spry::float_from_bits(0x7f800000u), ::copysign(T(0), z.imag())) : z;
