@@ -1,39 +1,40 @@
-"""The headline rows as bars: how many times faster spry is than the peer of each one's target."""
+"""The scoreboard as bars: spry's speed as a multiple of the best peer's."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from results import Run, judge
+from tables import peer_name
 
-DEVICES = {"cuda": ("GPU", "#2a78b5"), "cpu": ("CPU, one thread", "#d9822b")}
+AHEAD, BEHIND = "#2a78b5", "#d9822b"
 
 
 def draw(runs: Sequence[Run], path: Path) -> None:
-    bars = [
-        (f"{result.row.headline}, against {first.peer.by}", first.speed, section.device)
-        for section, results in judge(runs)
-        for result in results
-        for first in result.comparisons[:1]
-        if result.row.headline and first.beside.has_target
-    ]
+    """Draws the GPU's scoreboard, or else the CPU's."""
+    boards = [(section, results) for section, results in judge(runs) if section.is_scoreboard]
+    bars = [(result.row.label, result.best) for _, results in boards[:1] for result in results if result.best]
     if not bars:
         return
-    labels, speeds, devices = zip(*bars, strict=True)
-    figure = Figure(figsize=(8.5, 1.1 + 0.27 * len(bars)), layout="constrained")
+    bars.sort(key=lambda bar: bar[1].speed)
+    speeds = [best.speed for _, best in bars]
+    figure = Figure(figsize=(9.5, 1.1 + 0.27 * len(bars)), layout="constrained")
     axes = figure.subplots()
-    drawn = axes.barh(range(len(bars)), speeds, color=[DEVICES[device][1] for device in devices], tick_label=labels)
-    axes.bar_label(drawn, fmt="%.1f×", padding=3)
+    colours = [BEHIND if speed < 1 else AHEAD for speed in speeds]
+    labels = [label for label, _ in bars]
+    axes.barh(range(len(bars)), [speed - 1 for speed in speeds], left=1, color=colours, tick_label=labels)
+    for place, (_, best) in enumerate(bars):
+        note = f" {best.speed:#.2g}× {peer_name(best.peer.by)}"
+        axes.text(max(1, best.speed), place, note, verticalalignment="center")
     axes.axvline(1, color="0.2", linewidth=1)
-    axes.invert_yaxis()
-    axes.margins(x=0.1, y=0.01)
-    axes.set_xlabel("spry's speed, as a multiple of the peer's (the line is 1)")
+    axes.set_xscale("log")
+    axes.set_xlim(min(*speeds, 1) / 1.5, max(*speeds, 1) * 15)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.margins(y=0.01)
+    axes.set_xlabel(f"{boards[0][0].title}. spry's speed, as a multiple of the best peer's")
     axes.spines[["top", "right"]].set_visible(False)
-    keys = [Patch(label=label, color=colour) for device, (label, colour) in DEVICES.items() if device in devices]
-    figure.legend(handles=keys, loc="outside upper right", ncols=2, frameon=False)
     # Text stays text, and the same figures give the same file.
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "spry"}):
         figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -15,6 +15,7 @@ from typing import IO
 from results import Figure, Run
 
 SILENCE_SECONDS = 60  # a program that prints nothing for so long is taken to hang
+SAVE_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Program:
     needs: str | None = None
     """A Python module."""
     takes_groups: bool = True
+    ahead: "Program | None" = None
+    """Runs first, with the same groups, and compiles their peers into caches on disk."""
 
     def lacks(self) -> str | None:
         if self.needs and not importlib.util.find_spec(self.needs):
@@ -35,33 +38,55 @@ class Program:
 
 
 NATIVE, GO, PYTHON = ["build/benches/native"], "build/go/bench", [sys.executable, "-m", "measure"]
+PEER_CACHE = Path(__file__).resolve().parent.parent / "build/bench-cache"
+PEER_COMPILERS = {
+    "TORCHINDUCTOR_CACHE_DIR": str(PEER_CACHE / "torch"),
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",  # a pool of compilers would start while something is being timed
+    "JAX_COMPILATION_CACHE_DIR": str(PEER_CACHE / "jax"),
+    "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+}
+COMPILE_AHEAD = Program(
+    [sys.executable, "-m", "measure.ahead"],
+    ["compile-peers"],
+    PEER_COMPILERS | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+)
 PROGRAMS = [
     Program(NATIVE, ["cuda-launch", "cuda-memory", "cuda-small-fft", "cuda-programs", "cuda-crossover"]),
     Program([GO, "cuda"], ["cuda-go"], takes_groups=False),
     Program(
         PYTHON,
-        ["cuda-reserve", "cuda-layouts", "cuda-sums", "cuda-large-fft", "cuda-compile", "cuda-fusion", "cuda-peers"],
-        {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+        ["cuda-reserve", "cuda-scoreboard", "cuda-fusion", "cuda-peers", "cuda-layouts", "cuda-sums"]
+        + ["cuda-large-fft", "cuda-compile"],
+        PEER_COMPILERS | {"XLA_PYTHON_CLIENT_MEM_FRACTION": "0.25"},
         needs="torch",
+        ahead=COMPILE_AHEAD,
     ),
     Program(NATIVE, ["cpu-launch", "cpu-fft"]),
     Program([GO, "cpu"], ["cpu-go"], takes_groups=False),
     Program(
         PYTHON,
-        ["cpu-arrays", "cpu-variants", "cpu-logmel"],
+        ["cpu-calls", "cpu-arrays", "cpu-variants", "cpu-logmel"],
         {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
     ),
+    # By default OpenBLAS's threads spin for 2^28 cycles after a call, on the cores of the contender whose turn is next.
+    Program(PYTHON, ["cpu-scoreboard"], {"JAX_PLATFORMS": "cpu", "OPENBLAS_THREAD_TIMEOUT": "20"}),
     Program(PYTHON, ["code-arguments"], needs="pytest"),
 ]
+ONLY_PEERS = {"cuda-peers", "cpu-logmel"}
 NAMES = [group for program in PROGRAMS for group in program.groups]
 
 
 class Runner:
     """Adds what programs print to a run. Their other output goes to the log."""
 
-    def __init__(self, run: Run, log: IO[str]) -> None:
-        self.run, self.log = run, log
-        self.started = self.heard = time.monotonic()
+    def __init__(self, run: Run, log: IO[str], save: Callable[[], None]) -> None:
+        self.run, self.log, self.save = run, log, save
+        self.started = self.heard = self.saved = time.monotonic()
+
+    def compile_ahead(self, program: Program, groups: Sequence[str]) -> None:
+        """A failure here costs only time, since a group compiles whatever its caches lack."""
+        self.run_process(program, list(groups))
+        self.finish(program.groups[0])
 
     def run_groups(self, program: Program, groups: Sequence[str]) -> None:
         """A crash or a hang costs the group that it happens in, and a new process takes the rest."""
@@ -106,8 +131,12 @@ class Runner:
             self.run.figures.append(
                 Figure(device, message["case"], message["by"], float(message["value"]), message["unit"])
             )
+        if time.monotonic() - self.saved > SAVE_SECONDS:
+            self.save()
+            self.saved = time.monotonic()
 
     def finish(self, group: str) -> None:
         now = time.monotonic()
         self.run.seconds[group], self.started = round(now - self.started, 1), now
+        self.save()
         print(f"{group} {self.run.seconds[group]} s", file=sys.stderr, flush=True)

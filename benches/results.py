@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from peer_names import is_rival
 from targets import SECTIONS, Beside, Row, Section
 
 RATES = {"GB/s", "M/s"}  # in other units, less is better
@@ -32,7 +33,10 @@ class Run:
 
 
 def save(runs: Iterable[Run], path: Path) -> None:
-    path.write_text(json.dumps([asdict(run) for run in runs], indent=1) + "\n")
+    """The file is renamed into place, so that a run which is cut short leaves it whole."""
+    draft = path.with_suffix(".part")
+    draft.write_text(json.dumps([asdict(run) for run in runs], indent=1) + "\n")
+    draft.replace(path)
 
 
 def load(path: Path) -> list[Run]:
@@ -66,6 +70,11 @@ class Result:
     """Those that a target needs."""
 
     @property
+    def best(self) -> Comparison | None:
+        """The comparison with the fastest rival, which is the one to quote."""
+        return min((c for c in self.comparisons if is_rival(c.peer.by)), key=lambda c: c.speed, default=None)
+
+    @property
     def within_limit(self) -> bool | None:
         return None if self.row.limit is None else self.figure.value <= self.row.limit
 
@@ -95,7 +104,7 @@ def judge(runs: Sequence[Run]) -> list[tuple[Section, list[Result]]]:
         results = []
         for row in section.rows:
             if candidates := [result for run in reversed(runs) if (result := judge_row(row, section.device, run))]:
-                results.append(min(candidates, key=lambda result: len(result.absent_peers)))
+                results.append(min(candidates, key=lambda result: (len(result.absent_peers), not result.best)))
         if results:
             sections.append((section, results))
     return sections

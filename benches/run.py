@@ -1,7 +1,7 @@
 """Runs benchmarks beside the peers that are installed, and writes table.txt, results.json and chart.svg.
 
 Start it with `make bench`, or with `c-tests/with-env python3 benches/run.py`. The status is 1 if a benchmark failed
-or gave a wrong result; a missed target is only reported.
+or gave a wrong result; a missed target is only reported. With --compare, it is 1 if a figure got worse.
 """
 
 import argparse
@@ -10,9 +10,12 @@ import importlib.util
 import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 
+import changes
 import groups
+import pages
 import results
 import tables
 
@@ -21,7 +24,7 @@ PEERS = ("numpy", "scipy", "torch", "cupy-cuda12x", "cupy-cuda13x", "jax", "tran
 
 
 def describe_hardware() -> dict[str, str]:
-    import spry_ctypes as spry  # merging needs neither the library nor NumPy
+    import spry_ctypes as spry  # the library is loaded only for a run
 
     *gpus, _ = spry.devices()
     hardware = {"GPU": gpus[0].name.decode()} if gpus else {}
@@ -41,20 +44,45 @@ def matching(word: str) -> list[str]:
     return names
 
 
-def measure(asked: set[str], out: Path) -> results.Run:
+def use_library(library: Path, folder: Path) -> None:
+    """Makes every program load this build. The loader finds it in `folder`, under the name that it looks for."""
+    link = folder / "libspry.so.0"
+    link.symlink_to(library)
+    os.environ["SPRY_LIBRARY"] = str(link)
+    os.environ["LD_LIBRARY_PATH"] = f"{folder}:{os.environ['LD_LIBRARY_PATH']}"
+
+
+def measure(asked: set[str], out: Path, alone: bool) -> results.Run:
     """With nothing asked for, runs all that this machine can."""
     run = results.Run(describe_hardware())
     chosen = asked or {name for name in groups.NAMES if "GPU" in run.hardware or not name.startswith("cuda")}
+    if alone:
+        os.environ["BENCH_ALONE"] = "1"
+        chosen -= groups.ONLY_PEERS
     with (out / "log.txt").open("w", buffering=1) as log:
-        runner = groups.Runner(run, log)
+        runner = groups.Runner(run, log, lambda: results.save([run], out / "results.json"))
         for program in groups.PROGRAMS:
             names = [name for name in program.groups if name in chosen]
             if names and (missing := program.lacks()):
                 print(f"skipped, for want of {missing}: {' '.join(names)}", file=sys.stderr, flush=True)
             elif names:
+                if program.ahead and not alone:
+                    runner.compile_ahead(program.ahead, names)
                 runner.run_groups(program, names)
-                results.save([run], out / "results.json")  # kept if the run is cut short
     return run
+
+
+def saved_runs(path: str) -> list[results.Run]:
+    try:
+        return results.load(Path(path))
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        raise argparse.ArgumentTypeError(f"cannot read {path} as a results.json: {error}") from error
+
+
+def existing_file(path: str) -> Path:
+    if not Path(path).is_file():
+        raise argparse.ArgumentTypeError(f"{path} is not a file")
+    return Path(path).resolve()
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -62,19 +90,22 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("groups", nargs="*", type=matching, metavar="GROUP", help="cpu, cuda, code or a group's name")
     parser.add_argument("--list", action="store_true", help="name the groups")
     parser.add_argument("--out", type=Path, default=ROOT / "build/bench-results", metavar="DIR")
-    parser.add_argument("--merge", nargs="+", type=Path, metavar="JSON", help="report on saved runs, oldest first")
-    parser.add_argument("--docs", action="store_true", help="rewrite the tables and chart of docs/benchmarks.md")
+    parser.add_argument("--alone", action="store_true", help="time spry without its peers")
+    parser.add_argument("--library", type=existing_file, metavar="FILE", help="time this build of libspry.so.0")
+    parser.add_argument("--docs", action="store_true", help="rewrite the tables and chart of the docs and the README")
+    saved = parser.add_mutually_exclusive_group()
+    saved.add_argument("--merge", nargs="+", type=saved_runs, metavar="JSON", help="report on saved runs, oldest first")
+    saved.add_argument(
+        "--compare", nargs=2, type=saved_runs, metavar=("OLD", "NEW"), help="show how spry's figures moved"
+    )
     options = parser.parse_args()
-    if options.merge and options.groups:
-        parser.error("--merge runs nothing, so it takes no groups")
-    if not (options.merge or options.list or "SPRY_LIBRARY" in os.environ):
-        parser.error("SPRY_LIBRARY is not set: start this through c-tests/with-env")
-    options.saved = []
-    for path in options.merge or []:
-        try:
-            options.saved += results.load(path)
-        except (OSError, ValueError, TypeError, KeyError) as error:
-            parser.error(f"cannot read {path} as a results.json: {error}")
+    runs_nothing = options.merge or options.compare
+    if runs_nothing and (options.groups or options.alone or options.library):
+        parser.error("--merge and --compare run nothing, so they take no groups, --alone or --library")
+    if options.docs and (options.alone or options.compare):
+        parser.error("--docs needs the peers' figures, so it cannot go with --alone or --compare")
+    if not (runs_nothing or options.list or {"SPRY_LIBRARY", "LD_LIBRARY_PATH"} <= os.environ.keys()):
+        parser.error("SPRY_LIBRARY or LD_LIBRARY_PATH is not set: start this through c-tests/with-env")
     return options
 
 
@@ -83,10 +114,20 @@ def main() -> int:
     if options.list:
         print("\n".join(groups.NAMES))
         return 0
+    if options.compare:
+        moved = changes.between(*options.compare)
+        print(changes.report(moved))
+        return int(not moved or any(change.is_worse for change in moved))
     out = options.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
     os.chdir(ROOT)
-    runs = options.saved or [measure({name for names in options.groups for name in names}, out)]
+    if options.merge:
+        runs = [run for saved in options.merge for run in saved]
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            if options.library:
+                use_library(options.library, Path(folder))
+            runs = [measure({name for names in options.groups for name in names}, out, options.alone)]
 
     table = tables.terminal(runs)
     print(table, flush=True)
@@ -98,10 +139,10 @@ def main() -> int:
         chart.draw(runs, out / "chart.svg")
         if options.docs:
             chart.draw(runs, ROOT / "docs/benchmarks.svg")
-            tables.rewrite_page(ROOT / "docs/benchmarks.md", runs)
+            pages.rewrite(ROOT, runs)
     else:
         print("no chart, for want of matplotlib", file=sys.stderr)
-    return int(not options.saved and bool(runs[0].failures))
+    return int(not options.merge and bool(runs[0].failures))
 
 
 if __name__ == "__main__":

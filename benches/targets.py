@@ -3,6 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from measure import workloads
+
+NO_CONTEXT = "C, no context"
+
 
 @dataclass(frozen=True)
 class Beside:
@@ -28,7 +32,17 @@ class Row:
     limit: float | None = None
     """Target: the figure itself is at most this."""
     headline: str | None = None
-    """Its label in the chart, which compares it with its first peer."""
+    """Its label in the README's table."""
+
+    @property
+    def continues(self) -> bool:
+        """Whether it is a variation on the row above."""
+        return self.label.startswith("- ")
+
+    @property
+    def is_repeat(self) -> bool:
+        """Whether it makes the very calls of the row above."""
+        return self.by == NO_CONTEXT
 
 
 @dataclass(frozen=True)
@@ -37,19 +51,34 @@ class Section:
     device: str
     rows: Sequence[Row]
 
+    @property
+    def is_scoreboard(self) -> bool:
+        return self.title.endswith("scoreboard")
+
 
 def beside(*peers: str) -> list[Beside]:
     return [Beside(peer) for peer in peers]
 
 
-LIBRARIES = beside("CuPy", "PyTorch", "jax.jit")
+PYTHON_PEERS = ("PyTorch", "torch.compile", "torch.compile, graph", "jax.jit", "CuPy")
+LIBRARIES = beside(*PYTHON_PEERS)
 DTYPES = ("float32", "float16", "uint8")
 
 
-def from_each_host(label: str, case: str, target: Beside, others: list[Beside], headline: str | None) -> Iterator[Row]:
-    yield Row(label, case, [target, *others], headline=headline)
-    yield Row("- no context", case, [target], by="C, no context")
-    yield Row("- from Go", case, [target], by="Go")
+def libraries_with(*targets: Beside) -> list[Beside]:
+    """The targets, and every library that none of them names."""
+    return [*targets, *beside(*(name for name in PYTHON_PEERS if all(name != target.peer for target in targets)))]
+
+
+def from_each_host(label: str, case: str, peers: list[Beside], headline: str | None = None) -> Iterator[Row]:
+    yield Row(label, case, peers, headline=headline)
+    yield Row("- no context", case, peers, by=NO_CONTEXT)
+    yield Row("- from Go", case, peers, by="Go")
+
+
+def scoreboard(divisor: int, peers: list[Beside], headlines: set[str]) -> Iterator[Row]:
+    for work in workloads.scoreboard(divisor):
+        yield Row(work.label, work.case, peers, by="Python", headline=work.label if work.case in headlines else None)
 
 
 def on_and_off(case: str, setting: str) -> Row:
@@ -57,64 +86,66 @@ def on_and_off(case: str, setting: str) -> Row:
 
 
 def launches() -> Iterator[Row]:
-    yield Row("launch, same arguments", "launch.same", [Beside("driver", within=1.1)])
-    yield Row("- no context", "launch.same", [Beside("driver", within=1.1)], by="C, no context")
-    yield from from_each_host(
-        "launch, new arguments", "launch.repeat", Beside("driver", within=0.65), LIBRARIES, "Small launch"
-    )
+    graph = Beside("driver, graph")
+    yield Row("launch, same arguments", "launch.same", [Beside("driver", within=1.1), graph])
+    yield Row("- no context", "launch.same", [Beside("driver", within=1.1), graph], by=NO_CONTEXT)
+    peers = libraries_with(Beside("driver", within=0.65), graph)
+    yield from from_each_host("launch, new arguments", "launch.repeat", peers, "A small launch with new arguments")
     yield on_and_off("launch.repeat", "launch.replay")
     yield on_and_off("launch.repeat", "launch.overlap")
-    yield from from_each_host("launch, new sizes", "launch.sizes", Beside("driver", within=1.1), [], None)
+    yield from from_each_host("launch, new sizes", "launch.sizes", [Beside("driver", within=1.1)])
     yield on_and_off("launch.sizes", "launch.replay")
+    yield Row("launch, 200 kernels in turn", "launch.many", [Beside("C, one kernel", within=1.15)])
     yield Row("define and launch", "launch.define", beside("C, separate calls", "CuPy"))
-    yield from from_each_host("chain of 100, each", "chain", Beside("driver", within=0.3), LIBRARIES, "Replayed chain")
+    peers = libraries_with(Beside("driver", within=0.3), graph, Beside("PyTorch, graph"))
+    yield from from_each_host("chain of 100, each", "chain", peers, "Each kernel of a replayed chain")
     yield on_and_off("chain", "launch.overlap")
-    for size, case, headline in (("4 B", "roundtrip.4", "Upload, run, download"), ("4 KiB", "roundtrip.4096", None)):
-        yield from from_each_host(f"round trip, {size}", case, Beside("driver", within=0.6), LIBRARIES, headline)
-        yield Row("- as a program", case, [Beside("driver", within=0.6), Beside("C, separate calls")], by="C, program")
+    peers = libraries_with(Beside("driver", within=0.6), *beside("driver, page-locked", "driver, mapped"))
+    for size, count, headline in (("4 B", 4, "Upload, run and download 4 bytes"), ("4 KiB", 4096, None)):
+        case = f"roundtrip.{count}"
+        yield from from_each_host(f"round trip, {size}", case, peers, headline)
+        yield Row("- as a program", case, [*peers, Beside("C, separate calls")], by="C, program")
         yield on_and_off(case, "launch.replay")
 
 
 def latencies() -> Iterator[Row]:
     cases = {"launch": "launch.repeat", "chain": "chain", "round trip": "roundtrip.4", "spectrogram": "spectrogram.16"}
+    drivers = beside("driver", "driver, graph", "driver, page-locked", "driver, mapped")
     for label, case in cases.items():
         for statistic in ("median", "p99"):
-            yield Row(f"{label}, {statistic}", f"{case}.{statistic}", [Beside("driver"), *LIBRARIES, Beside("Go")])
+            peers = [*drivers, *LIBRARIES, *beside("PyTorch, graph", "Go")]
+            yield Row(f"{label}, {statistic}", f"{case}.{statistic}", peers)
 
 
 def layouts() -> Iterator[Row]:
-    headlines = {
-        ("float32", "contiguous"): "Contiguous add, float32",
-        ("float32", "transposed"): "Transposed add, float32",
-        ("uint8", "transposed"): "Transposed add, uint8",
-        ("float16", "row"): "Broadcast add, float16",
-    }
-    peers = [Beside("PyTorch", speed=0.97), Beside("copy", speed=0.9), Beside("CuPy")]
+    peers = libraries_with(Beside("PyTorch", speed=0.97), Beside("copy", speed=0.9))
     for dtype in DTYPES:
         for layout in ("contiguous", "offset", "row", "column", "transposed", "nhwc"):
-            yield Row(f"{dtype} {layout}", f"add.{dtype}.{layout}", peers, headline=headlines.get((dtype, layout)))
+            headline = "a + b.T, 8192 x 8192" if (dtype, layout) == ("float32", "transposed") else None
+            yield Row(f"{dtype} {layout}", f"add.{dtype}.{layout}", peers, headline=headline)
 
 
 def uneven_layouts() -> Iterator[Row]:
-    peers = [Beside("copy", speed=0.75), Beside("PyTorch")]
+    peers = libraries_with(Beside("copy", speed=0.75))
     for dtype in DTYPES:
         for layout in ("contiguous", "row", "column", "transposed"):
             yield Row(f"{dtype} {layout}", f"odd.{dtype}.{layout}", peers)
     yield Row("uint8 HWC to float32 CHW", "image", peers)
 
 
-def sums(side: int, long: str, target: Beside) -> Iterator[Row]:
+def sums(side: int, long: str, peers: list[Beside]) -> Iterator[Row]:
     for label, shape in {"square": f"{side}x{side}", "wide": f"3x{long}", "tall": f"{long}x3"}.items():
         for axis in ("all", "0", "1"):
-            yield Row(f"sum {shape}, {axis if axis == 'all' else 'axis ' + axis}", f"sum.{label}.{axis}", [target])
+            yield Row(f"sum {shape}, {axis if axis == 'all' else 'axis ' + axis}", f"sum.{label}.{axis}", peers)
 
 
 def memory() -> Iterator[Row]:
     driver = Beside("driver", within=0.15)
-    yield Row("create and free 4 KiB", "allocate", [driver, *LIBRARIES], headline="Allocate and free")
-    yield Row("- no context", "allocate", [driver], by="C, no context")
-    yield Row("pageable upload", "transfer.pageable.up", [Beside("driver", speed=2.5)], headline="Pageable upload")
-    yield Row("pageable download", "transfer.pageable.down", [Beside("driver", speed=1.5)])
+    yield Row("create and free 4 KiB", "allocate", libraries_with(driver))
+    yield Row("- no context", "allocate", [driver], by=NO_CONTEXT)
+    for label, direction, speed in (("upload", "up", 2.5), ("download", "down", 1.5)):
+        yield Row(f"pageable {label}", f"transfer.pageable.{direction}", [Beside("driver", speed=speed)])
+        yield Row("- CPU time", f"transfer.pageable.{direction}.cpu", beside("driver"))
     yield Row("page-locked upload", "transfer.pinned.up", [Beside("driver", speed=0.97)])
     yield Row("page-locked download", "transfer.pinned.down", [Beside("driver", speed=0.97)])
     yield Row("peak reserved", "reserved", [Beside("PyTorch", within=1), Beside("live")])
@@ -126,25 +157,38 @@ PLAN_CACHE = Row("20 shapes, cached, each", "fft.cache", beside("fft.cache_plans
 def gpu_ffts() -> Iterator[Row]:
     bare = Beside("cuFFT", within=1.1)
     yield Row("1024", "fft.1024", [bare, *LIBRARIES])
-    yield Row("- no context", "fft.1024", [bare], by="C, no context")
-    yield Row("- with a plan", "fft.1024", [bare], by="C, plan")
+    yield Row("- no context", "fft.1024", [bare, *LIBRARIES], by=NO_CONTEXT)
+    yield Row("- with a plan", "fft.1024", [bare, *LIBRARIES], by="C, plan")
     for case, label in {"1d": "32768 of 1024", "2d": "32 of 1024^2", "3d": "2 of 256^3"}.items():
         yield Row(label, f"fft.{case}", [Beside("cuFFT", within=1.03), Beside("PyTorch", speed=1)])
     yield PLAN_CACHE
 
 
+def with_both_filters(*libraries: str) -> list[Beside]:
+    return beside(*(f"{library}, {bank}" for bank in ("sparse", "dense") for library in libraries))
+
+
 def programs() -> Iterator[Row]:
-    yield Row("ten steps on 2^26", "steps", [Beside("C, one step", within=1.15), *LIBRARIES])
-    yield Row("- from Go", "steps", [Beside("Go, one step", within=1.15)], by="Go")
-    others = beside("CuPy", "PyTorch", "C, unrecorded", "memory limit")
-    for frames, speed in ((16, 7), (65536, 1.6)):
-        case, target = f"spectrogram.{frames}", Beside("jax.jit", speed=speed)
-        rows = from_each_host(f"spectrogram {frames}x1024", case, target, others, f"Spectrogram, {frames} frames")
-        # The large one is timed beside the Python peers, whose thread always has a context.
-        yield from (row for row in rows if frames == 16 or row.by != "C, no context")
-        yield on_and_off(case, "program.fft_callbacks")
-    yield Row("log-mel from Go", "logmel", [Beside("PyTorch", speed=5)], by="Go", headline="Log-mel")
-    yield Row("- with copies", "logmel.host", beside("PyTorch"), by="Go")
+    peers = libraries_with(Beside("C, one step", within=1.15), Beside("cupy.fuse"))
+    yield Row("ten steps on 2^26", "steps", peers, headline="Ten elementwise steps on 2^26")
+    yield Row("- from Go", "steps", [Beside("Go, one step", within=1.15), *peers[1:]], by="Go")
+    yield Row("kernel, fft(t, t), kernel", "in_place", libraries_with(Beside("C, second temporary", within=1.05)))
+
+    small = libraries_with(Beside("jax.jit", speed=7))
+    yield Row("spectrogram 16x1024", "spectrogram.16", small)
+    yield Row("- no context", "spectrogram.16", small, by=NO_CONTEXT)
+    yield Row("- unrecorded", "spectrogram.16", LIBRARIES, by="C, unrecorded")
+    yield on_and_off("spectrogram.16", "program.fft_callbacks")
+    yield Row("spectrogram 16x1024 from Go", "spectrogram.16", small, by="Go")
+    large = libraries_with(Beside("jax.jit", speed=1.6))
+    yield Row("spectrogram 65536x1024", "spectrogram.65536", large, by="Python")
+    yield Row("- from Go", "spectrogram.65536", large, by="Go")
+    yield on_and_off("spectrogram.65536", "program.fft_callbacks")
+
+    others = with_both_filters(*PYTHON_PEERS)
+    headline = "Whisper's log-mel for 30 s of sound"
+    yield Row("log-mel from Go", "logmel", [Beside("PyTorch", speed=5), *others], by="Go", headline=headline)
+    yield Row("log-mel with copies", "logmel.host", [Beside("PyTorch"), *others], by="Go")
 
 
 def variants() -> Iterator[Row]:
@@ -154,7 +198,7 @@ def variants() -> Iterator[Row]:
 
 def compiles() -> Iterator[Row]:
     for dtype in ("float32", "float16", "complex64"):
-        headline = "First compile" if dtype == "float32" else None
+        headline = "The first compile of a kernel" if dtype == "float32" else None
         yield Row(f"first compile, {dtype}", f"compile.{dtype}", [Beside("CuPy", within=0.6)], headline=headline)
     yield from variants()
 
@@ -166,7 +210,9 @@ def crossovers() -> Iterator[Row]:
 
 
 def cpu_calls() -> Iterator[Row]:
-    yield Row("launch", "launch.one", [Beside("NumPy", within=0.25)], headline="Small launch")
+    label = "100 kernels and 3 dtypes in turn"
+    yield Row(f"launch, {label}", "launch.many", [Beside("NumPy", within=0.35)], headline=f"a small launch, {label}")
+    yield Row("launch, the same again", "launch.one", beside("NumPy"))
     yield Row("- heap allocations", "launch.allocations", limit=0)
     yield Row("launch from Go", "launch.one", [Beside("empty cgo call", within=4)], by="Go")
     yield Row("- allocs/op", "launch.allocations", by="Go", limit=0)
@@ -177,17 +223,18 @@ def cpu_calls() -> Iterator[Row]:
 
 
 def cpu_arrays() -> Iterator[Row]:
-    yield Row("2a + 3ba, 16384", "polynomial", [Beside("NumPy", speed=3)], headline="2a + 3ba")
-    yield Row("sin(a) * exp(b), 16384", "sin_exp", [Beside("NumPy", speed=3)], headline="sin(a) * exp(b)")
-    yield Row("transposed add, 4096x4096", "transposed", [Beside("NumPy", speed=2)], headline="Transposed add")
-    yield from sums(4096, "2^20", Beside("NumPy", speed=1))
+    yield Row("2a + 3ba, 16384", "polynomial", [Beside("NumPy", speed=3), Beside("plain C")])
+    yield Row("sin(a) * exp(b), 16384", "sin_exp", [Beside("NumPy", speed=3)])
+    yield Row("transposed add, 4096x4096", "transposed", [Beside("NumPy", speed=2)])
+    yield from sums(4096, "2^20", [Beside("NumPy", speed=1)])
     for length in (400, 1024, 4099, 65536):
-        headline = "FFTs of 1024" if length == 1024 else None
+        headline = "each FFT of 1024, one thread" if length == 1024 else None
         yield Row(f"FFT {length}, each", f"fft.{length}", [Beside("FFTW", within=1.3)], headline=headline)
     yield Row("FFT 1024x1024", "fft.2d", [Beside("SciPy", speed=1.5)])
     yield PLAN_CACHE
-    yield Row("spectrogram 4096x1024", "spectrogram.4096", [Beside("NumPy+SciPy", speed=3)], headline="Spectrogram")
-    yield Row("log-mel from Go", "logmel", [Beside("transformers", speed=3)], by="Go", headline="Log-mel")
+    yield Row("spectrogram 4096x1024", "spectrogram.4096", [Beside("NumPy+SciPy", speed=3)])
+    peers = [Beside("transformers", speed=3), *with_both_filters("NumPy+SciPy")]
+    yield Row("log-mel from Go", "logmel", peers, by="Go", headline="log-mel, one thread")
 
 
 def cpu_threads() -> Iterator[Row]:
@@ -195,7 +242,7 @@ def cpu_threads() -> Iterator[Row]:
     yield Row("pool runs, small arrays", "pool.small", limit=0)
     yield Row("sin(x) * exp(x), 2^23", "pool.large", beside("cpu.threads 1"))
     yield Row("4096 FFTs of 1024", "fft.cores", beside("cpu.threads 1"))
-    yield Row("log-mel from Go", "logmel", beside("transformers"), by="Go, all cores")
+    yield Row("log-mel from Go", "logmel", beside("Go"), by="Go, all cores")
 
 
 def arguments() -> Iterator[Row]:
@@ -204,14 +251,17 @@ def arguments() -> Iterator[Row]:
             yield Row(f"{dialect.upper()}, rank {rank}", f"arguments.{dialect}.{rank}", limit=limit)
 
 
+HEADLINE_WORKLOADS = {"spectrogram.65536", "spectrogram.16", "filter.complex", "softmax.large", "matmul", "counts"}
 SECTIONS = [
     Section(title, device, list(rows))
     for title, device, rows in (
+        ("GPU: scoreboard", "cuda", scoreboard(1, [*LIBRARIES, Beside("copy")], HEADLINE_WORKLOADS)),
+        ("CPU: scoreboard", "cpu", scoreboard(workloads.CPU_DIVISOR, [Beside("NumPy"), *LIBRARIES], set())),
         ("GPU: fixed costs", "cuda", launches()),
         ("GPU: one call and its wait", "cuda", latencies()),
         ("GPU: a + b on 8192x8192", "cuda", layouts()),
         ("GPU: a + b on 8191x8193, and an image", "cuda", uneven_layouts()),
-        ("GPU: sums", "cuda", sums(8192, "2^24", Beside("PyTorch", speed=0.97))),
+        ("GPU: sums", "cuda", sums(8192, "2^24", libraries_with(Beside("PyTorch", speed=0.97)))),
         ("GPU: memory, and transfers of 256 MiB", "cuda", memory()),
         ("GPU: FFTs", "cuda", gpu_ffts()),
         ("GPU: programs", "cuda", programs()),

@@ -1,6 +1,5 @@
-"""Kernels, sums, a 2-D FFT and a program on one thread, beside NumPy and SciPy."""
+"""Kernels, sums, a 2-D FFT and a program on one thread, beside NumPy, SciPy and plain C."""
 
-import ctypes
 from collections.abc import Callable
 from typing import Any
 
@@ -8,9 +7,11 @@ import numpy as np
 
 import spry_ctypes as spry
 
-from . import spectrogram
+from . import c_loops, cpu, workloads
 from .timing import Contender, case, compare, installed, require_close, setting
+from .trial import Trial
 
+COUNT = 16384
 RANDOM = np.random.default_rng(1)
 
 
@@ -22,23 +23,21 @@ def poisoned(stream: spry.Stream, like: spry.Array) -> spry.Buffer:
     return stream.from_numpy(np.full(like.shape, np.nan, like.dtype))
 
 
-def launched_from_c(stream: spry.Stream, kernel: spry.Kernel, args: spry.Args, times: int) -> Contender:
-    repeat = ctypes.CDLL("build/benches/librepeat.so").repeat_launch
-    repeat.argtypes = [*spry.library().launch.argtypes, ctypes.c_size_t]
-    repeat.restype, repeat.errcheck = ctypes.c_void_p, spry.library().launch.errcheck
-    return Contender(lambda: repeat(stream, kernel, args.array, args.count, times), parts=times)
-
-
-def elementwise(name: str, stream: spry.Stream, count: int, operation: str, with_numpy: Callable[..., Any]) -> None:
-    """`with_numpy(a, b, z)` makes the call to time, so that no wrapper is timed with it."""
-    a, b = random(count), random(count)
-    peer = with_numpy(a, b, np.empty_like(a))
+def elementwise(
+    name: str, stream: spry.Stream, operation: str, with_numpy: Callable[..., Any], in_c: str | None = None
+) -> None:
+    """`in_c` names a plain loop in loops.c, which works on spry's own buffers."""
+    a, b = random(COUNT), random(COUNT)
     z = poisoned(stream, a)
     args = spry.Args(stream.from_numpy(a), stream.from_numpy(b), z)
-    subject = launched_from_c(stream, spry.Kernel("T a, T b", "T z", operation), args, 5000 if count == 1 else 200)
-    subject.call()
-    require_close(stream.to_numpy(z), peer(), 1e-6)
-    compare(name, {"C": subject, "NumPy": Contender(peer)}, rounds=21)
+    contenders = {"C": c_loops.launches_in_turn(stream, [(spry.Kernel("T a, T b", "T z", operation), args)], 200)}
+    if in_c:
+        contenders["plain C"] = c_loops.plain_loop(in_c, args.values, 200)
+    for contender in contenders.values():
+        stream.fill(z, np.nan)
+        contender.call()
+        require_close(stream.to_numpy(z), with_numpy(a, b), 1e-6)
+    compare(name, contenders | {"NumPy": Contender(lambda: with_numpy(a, b))}, rounds=21)
 
 
 def transposed_add(name: str, stream: spry.Stream) -> None:
@@ -70,28 +69,23 @@ def fft_2d(name: str, stream: spry.Stream, fft: Any) -> None:
     compare(name, {"C": Contender(lambda: stream.fft(x, z, None))} | peers)
 
 
-def recorded_spectrogram(name: str, stream: spry.Stream, fft: Any) -> None:
-    frames, window = random(4096, spectrogram.LENGTH) - 0.5, np.hanning(spectrogram.LENGTH + 1)[:-1].astype(np.float32)
-    expected = spectrogram.with_peer(np, np.fft, frames, window)
-    z = poisoned(stream, expected)
-    program = spectrogram.record(stream, stream.from_numpy(frames), stream.from_numpy(window), z)
-    stream.run(program)
-    require_close(spectrogram.amplitudes(stream.to_numpy(z)), spectrogram.amplitudes(expected), 1e-5)
-    peers = {"NumPy+SciPy": Contender(lambda: spectrogram.with_peer(np, fft, frames, window))} if fft else {}
-    compare(name, {"C": Contender(lambda: stream.run(program))} | peers)
+def recorded_spectrogram(name: str) -> None:
+    work = workloads.spectrogram(4096)
+    trial = Trial(name, cpu, work.formula)
+    contenders = {"C": trial.recorded(work.recipe)}
+    if cpu.with_scipy:
+        contenders["NumPy+SciPy"] = Contender(lambda: work.formula.portable(cpu.with_scipy, *trial.inputs))
+    compare(name, contenders)
 
 
 def run() -> None:
-    stream = spry.Stream("cpu")
+    stream = cpu.STREAM
     fft = installed("scipy") and installed("scipy.fft")
-    add = np.add
     with setting("cpu.threads", 1):
-        with case("launch.one") as name:
-            elementwise(name, stream, 1, "z = a + b", lambda a, b, z: lambda: add(a, b, out=z))
         with case("polynomial") as name:
-            elementwise(name, stream, 16384, "z = 2 * a + 3 * b * a", lambda a, b, _: lambda: 2 * a + 3 * b * a)
+            elementwise(name, stream, "z = 2 * a + 3 * b * a", lambda a, b: 2 * a + 3 * b * a, "polynomial")
         with case("sin_exp") as name:
-            elementwise(name, stream, 16384, "z = sin(a) * exp(b)", lambda a, b, _: lambda: np.sin(a) * np.exp(b))
+            elementwise(name, stream, "z = sin(a) * exp(b)", lambda a, b: np.sin(a) * np.exp(b))
         with case("transposed") as name:
             transposed_add(name, stream)
         for label, shape in {"square": (4096, 4096), "wide": (3, 1 << 20), "tall": (1 << 20, 3)}.items():
@@ -103,4 +97,4 @@ def run() -> None:
         with case("fft.2d") as name:
             fft_2d(name, stream, fft)
         with case("spectrogram.4096") as name:
-            recorded_spectrogram(name, stream, fft)
+            recorded_spectrogram(name)

@@ -1,84 +1,95 @@
 """Recorded programs on large arrays, where passes over memory are the cost."""
 
-import sys
-from collections.abc import Callable
+import functools
 from typing import Any
 
-import torch
+from spry_ctypes import Buffer
 
-import spry_ctypes as spry
+from . import gpu, workloads
+from .formula import Formula, Function, Random
+from .steps import Steps
+from .timing import case, compare, installed, setting
+from .trial import Trial
 
-from . import gpu, peers, spectrogram
-from .timing import Contender, case, compare, emit, measure, require_close, setting
-
-COUNT, FRAMES = 1 << 26, 65536
-STEPS: dict[str, Callable[[Any], Any]] = {
-    "x * 3": lambda x: x * 3,
-    "x + 1": lambda x: x + 1,
-    "x * x": lambda x: x * x,
-    "x - 2": lambda x: x - 2,
-    "abs(x)": abs,
-    "x / 4": lambda x: x / 4,
-    "5 - x": lambda x: 5 - x,
-    "x * (x + 1)": lambda x: x * (x + 1),
-    "x + 7": lambda x: x + 7,
-    "x * 2": lambda x: x * 2,
+STEPS: dict[str, Function] = {
+    "x * 3": lambda _, x: x * 3,
+    "x + 1": lambda _, x: x + 1,
+    "x * x": lambda _, x: x * x,
+    "x - 2": lambda _, x: x - 2,
+    "abs(x)": lambda xp, x: xp.abs(x),
+    "x / 4": lambda _, x: x / 4,
+    "5 - x": lambda _, x: 5 - x,
+    "x * (x + 1)": lambda _, x: x * (x + 1),
+    "x + 7": lambda _, x: x + 7,
+    "x * 2": lambda _, x: x * 2,
 }
 
 
-def replay(program: spry.Program) -> Contender:
-    print(program.describe(), file=sys.stderr)  # the log shows what fused
-    return gpu.by_spry(lambda: gpu.STREAM.run(program))
+def first_steps(count: int) -> Formula:
+    functions = tuple(STEPS.values())[:count]
+
+    def portable(xp: Any, x: Any) -> Any:
+        for function in functions:
+            x = function(xp, x)
+        return x
+
+    return Formula([Random((1 << 26,), low=0)], portable, with_cupy=True, tolerance=1e-6)
 
 
-def apply_steps(x: Any, count: int) -> Any:
-    for step in list(STEPS.values())[:count]:
-        x = step(x)
-    return x
+FORMULAS = {
+    "steps": first_steps(len(STEPS)),
+    "in_place": Formula(
+        [Random((32768, 1024), "complex64"), workloads.hann(1024), Random((1024,), "complex64")],
+        lambda xp, x, window, h: xp.fft.fft(x * window) * h,
+    ),
+}
 
 
-def recorded_steps(x: Any, z: Any, count: int) -> Contender:
-    recorder, value = gpu.STREAM.begin(), gpu.share(x)
+def record_steps(count: int, s: Steps, x: Buffer, out: Buffer) -> None:
     for number, expression in enumerate(list(STEPS)[:count], 1):
-        result = gpu.share(z) if number == count else recorder.empty(COUNT, "float32")
-        recorder.launch_text("T x", "T y", f"y = {expression}", value, result)
-        value.free()
-        value = result
-    subject = replay(recorder.end())
-    gpu.run_on_poison(subject, z)
-    require_close(z, apply_steps(x, count), 1e-6)
-    return subject
+        x = s.map(expression, x=x, out=out if number == count else None)
 
 
 def ten_steps(name: str) -> None:
-    x, z = gpu.random(COUNT), gpu.random(COUNT)
-    subjects = {"C": recorded_steps(x, z, len(STEPS)), "C, one step": recorded_steps(x, z, 1)}
-    compare(name, subjects | peers.contenders(lambda _, x: apply_steps(x, len(STEPS)), x))
+    ten, one = Trial(name, gpu, FORMULAS[name]), Trial(name, gpu, first_steps(1))
+    subjects = {
+        "C": ten.recorded(functools.partial(record_steps, len(STEPS))),
+        "C, one step": one.recorded(functools.partial(record_steps, 1)),
+    }
+    fused = {}
+    if cupy := installed("cupy"):
+        kernel = cupy.fuse(kernel_name="steps")(lambda x: ten.formula.portable(cupy, x))
+        fused["cupy.fuse"] = lambda: gpu.by_peer(functools.partial(kernel, cupy.from_dlpack(ten.inputs[0])))
+    compare(name, subjects | ten.peers(fused))
 
 
-def large_spectrogram(name: str) -> None:
-    frames = gpu.random(FRAMES, spectrogram.LENGTH) - 0.5
-    window, z = torch.hann_window(spectrogram.LENGTH, device=gpu.DEVICE), gpu.random(FRAMES, spectrogram.BINS)
-    expected = spectrogram.amplitudes(spectrogram.with_peer(torch, torch.fft, frames, window))
-    contenders = {}
-    for callbacks in (None, "on", "off"):
-        by = f"program.fft_callbacks {callbacks}" if callbacks else "C"
+def transform_in_place(name: str) -> None:
+    def in_place(s: Steps, x: Buffer, window: Buffer, h: Buffer, out: Buffer) -> None:
+        t = s.map("x * w", "complex64", x=x, w=window)
+        s.recorder.fft(t, t)
+        s.map("z * h", z=t, h=h, out=out)
+
+    def apart(s: Steps, x: Buffer, window: Buffer, h: Buffer, out: Buffer) -> None:
+        s.map("z * h", z=s.fft(s.map("x * w", "complex64", x=x, w=window)), h=h, out=out)
+
+    trial = Trial(name, gpu, FORMULAS[name])
+    compare(name, {"C": trial.recorded(in_place), "C, second temporary": trial.recorded(apart)} | trial.peers())
+
+
+def spectrogram_with_callbacks(name: str) -> None:
+    work = workloads.spectrogram(65536)
+    trial, contenders = Trial(name, gpu, work.formula), {}
+    for callbacks in ("on", "off"):
+        by = f"program.fft_callbacks {callbacks}"
         with case(f"{name} by {by}"), setting("program.fft_callbacks", callbacks):
-            subject = replay(spectrogram.record(gpu.STREAM, *map(gpu.share, (frames, window, z))))
-            gpu.run_on_poison(subject, z)
-            require_close(spectrogram.amplitudes(z), expected, 1e-5)
-            contenders[by] = subject
-    contenders |= peers.contenders(lambda xp, *arrays: spectrogram.with_peer(xp, xp.fft, *arrays), frames, window)
+            contenders[by] = trial.recorded(work.recipe)
     compare(name, contenders)
-
-    # The least that any version can take: its input and output, at the rate of a copy.
-    spare = torch.empty_like(frames)
-    copy = measure(name, {"copy": gpu.by_peer(lambda: spare.copy_(frames))})["copy"]
-    emit(name, "memory limit", copy * (frames.nbytes + z.nbytes) / (2 * frames.nbytes), "us")
 
 
 def run() -> None:
     with case("steps") as name:
         ten_steps(name)
-    with case(f"spectrogram.{FRAMES}") as name:
-        large_spectrogram(name)
+    with case("in_place") as name:
+        transform_in_place(name)
+    with case("spectrogram.65536") as name:
+        spectrogram_with_callbacks(name)

@@ -1,15 +1,31 @@
 """PyTorch, CuPy and JAX on the small work whose spry side is timed from C and Go."""
 
+import functools
 from typing import Any
 
 import numpy as np
 import torch
 
-from . import gpu, peers, spectrogram
-from .peers import cupy, jax
-from .timing import Contender, case, compare, compare_latency
+from . import gpu, jitted, logmel, workloads
+from .formula import Formula, Random
+from .timing import Contender, case, compare, compare_latency, installed
+from .trial import Trial
 
+cupy, jax = installed("cupy"), installed("jax")
 CHAIN = 100
+
+
+def chained(x: Any, barrier: Any = lambda x: x) -> Any:
+    for _ in range(CHAIN):
+        x = barrier(x + 1)
+    return x
+
+
+FORMULAS = {
+    "launch.repeat": Formula([Random((1,), low=0)], lambda _, x: x + 1),
+    "fft.1024": Formula([Random((1024,), "complex64")], lambda xp, x: xp.fft.fft(x), is_small=True, with_cupy=True),
+    "spectrogram.16": workloads.spectrogram(16, is_small=True).formula,
+} | {f"logmel, {bank}": formula for bank, formula in logmel.FORMULAS.items()}
 
 
 def compare_with_latency(name: str, contenders: dict[str, Contender]) -> None:
@@ -22,24 +38,28 @@ def define_add() -> Any:
 
 
 def launches(name: str) -> None:
-    x, y = gpu.random(1), gpu.random(1)
-    contenders = peers.contenders(lambda _, x: x + 1, x)
+    trial = Trial(name, gpu, FORMULAS[name])
+    (x,), y = trial.inputs, trial.out
     # These two can also write into an output that exists, as spry does.
-    contenders["PyTorch"] = gpu.by_peer(lambda: torch.add(x, 1, out=y))
+    own_forms = {"PyTorch": lambda: gpu.by_peer(lambda: torch.add(x, 1, out=y))}
     if cupy:
         add, source, destination = define_add(), cupy.from_dlpack(x), cupy.from_dlpack(y)
-        contenders["CuPy"] = gpu.by_peer(lambda: add(source, 1, destination))
+        own_forms["CuPy"] = lambda: gpu.by_peer(lambda: add(source, 1, destination))
         compare("launch.define", {"CuPy": gpu.by_peer(lambda: define_add()(source, 1, destination))})
-    compare_with_latency(name, contenders)
+    compare_with_latency(name, trial.peers(own_forms))
 
 
 def chain(name: str) -> None:
-    def steps(arrays: Any, x: Any) -> Any:
-        for _ in range(CHAIN):
-            x = jax.lax.optimization_barrier(x + 1) if jax and arrays is jax.numpy else x + 1
-        return x
-
-    contenders = peers.contenders(steps, gpu.random(32))
+    """The work is 100 kernels, so torch.compile, which would fuse them, gives way to a graph of PyTorch's own."""
+    formula = Formula(
+        [Random((32,))],
+        lambda _, x: chained(x),
+        jax=lambda jax, x: chained(x, jax.lax.optimization_barrier),
+        with_cupy=True,
+    )
+    trial = Trial(name, gpu, formula)
+    graph = {"PyTorch, graph": lambda: gpu.in_graph(lambda: chained(*trial.inputs))}
+    contenders = trial.peers(graph, without="torch.compile")
     for contender in contenders.values():
         contender.parts = CHAIN
     compare_with_latency(name, contenders)
@@ -54,7 +74,7 @@ def round_trip(name: str, count: int) -> None:
         contenders["CuPy"] = Contender(lambda: add(cupy.asarray(host), 1).get())
     if jax:
         compiled = jax.jit(lambda x: x + 1)
-        contenders["jax.jit"] = Contender(lambda: np.asarray(compiled(host)))
+        contenders["jax.jit"] = Contender(lambda: np.asarray(compiled(host)), round_seconds=jitted.ROUND_SECONDS)
     (compare_with_latency if count == 1 else compare)(name, contenders)
 
 
@@ -67,27 +87,42 @@ def allocation(name: str) -> None:
 
 
 def small_fft(name: str) -> None:
-    compare(name, peers.contenders(lambda xp, x: xp.fft.fft(x), gpu.random(1024, dtype=torch.complex64)))
+    trial = Trial(name, gpu, FORMULAS[name])
+    compare(name, trial.peers())
 
 
 def small_spectrogram(name: str) -> None:
-    frames, window = gpu.random(16, spectrogram.LENGTH), torch.hann_window(spectrogram.LENGTH, device=gpu.DEVICE)
-    contenders = peers.contenders(lambda xp, *arrays: spectrogram.with_peer(xp, xp.fft, *arrays), frames, window)
-    compare_with_latency(name, contenders)
+    """The scoreboard has the time of many calls."""
+    trial = Trial(name, gpu, FORMULAS[name])
+    compare_latency(name, trial.peers())
+
+
+def with_copies(peer: Contender, sound: Any) -> Contender:
+    """From pageable memory and back, for a peer of PyTorch's that reads `sound`."""
+    on_host = sound.cpu()
+
+    def call() -> Any:
+        sound.copy_(on_host)
+        return peer.call().cpu()
+
+    return Contender(call)
 
 
 def log_mel(name: str) -> None:
-    """The filters' values do not change the time of a dense product."""
-    samples, filters = gpu.random(480_000) - 0.5, gpu.random(80, 201)
-    window, on_host = torch.hann_window(400, device=gpu.DEVICE), samples.cpu()
-
-    def features(sound: Any) -> Any:
-        power = torch.stft(sound, 400, 160, window=window, return_complex=True)[:, :-1].abs() ** 2
-        level = (filters @ power).clamp(min=1e-10).log10()
-        return (torch.maximum(level, level.max() - 8) + 4) / 4
-
-    compare(name, {"PyTorch": gpu.by_peer(lambda: features(samples))})
-    compare(name + ".host", {"PyTorch": Contender(lambda: features(on_host.to(gpu.DEVICE)).cpu())})
+    trials = {bank: Trial(f"{name}, {bank}", gpu, formula) for bank, formula in logmel.FORMULAS.items()}
+    resident, from_host = {}, {}
+    for bank, trial in trials.items():
+        sound = trial.inputs[-len(logmel.FRAMING)]
+        for by, peer in trial.peers().items():
+            resident[f"{by}, {bank}"] = peer
+            if by != "jax.jit":
+                from_host[f"{by}, {bank}"] = with_copies(peer, sound)
+    filters, sound, window, *_ = trials["dense"].inputs
+    resident["PyTorch"] = gpu.by_peer(functools.partial(logmel.as_whisper_has_it, torch, filters, sound, window))
+    trials["dense"].check(resident["PyTorch"].call())
+    from_host["PyTorch"] = with_copies(resident["PyTorch"], sound)
+    compare(name, resident)
+    compare(name + ".host", from_host)
 
 
 def run() -> None:

@@ -9,7 +9,7 @@ import torch
 import spry_ctypes as spry
 
 from . import gpu
-from .timing import case, emit
+from .timing import ALONE, case, emit
 
 ALLOCATIONS, LIVE = 100_000, 256
 MIB = 1 << 20
@@ -39,6 +39,8 @@ def run() -> None:
         emit(name, "C", reserved / MIB, "MiB")
         emit(name, "live", live / MIB, "MiB")
         spry.memory_trim(gpu.DEVICE)
+        if ALONE:
+            return
 
         device = torch.device(gpu.DEVICE)
         torch.cuda.init()

@@ -1,30 +1,30 @@
-"""Sums of float32, beside PyTorch."""
-
-from typing import Any
-
-import torch
+"""Sums of float32, beside the peers."""
 
 from . import gpu
-from .timing import case, require_close
+from .formula import Formula, Random
+from .timing import case
+from .trial import Trial
 
 SHAPES = {"square": (8192, 8192), "wide": (3, 1 << 24), "tall": (1 << 24, 3)}
+AXES = {"all": (0, 1), "0": (0,), "1": (1,)}
 
 
-def sum_over(name: str, a: Any, axis: int | None) -> None:
-    axes = (0, 1) if axis is None else (axis,)
-    expected = a.sum(axes, dtype=torch.float64)
-    out = torch.empty_like(expected, dtype=torch.float32)
-    x, z = gpu.share(a), gpu.share(out)
-    subject = gpu.by_spry(lambda: gpu.STREAM.sum(x, z, axis))
-    gpu.run_on_poison(subject, out)
-    require_close(out, expected, 1e-5)
-    peer = gpu.by_peer(lambda: torch.sum(a, axes, out=out))
-    gpu.compare_rates(name, {"C": subject, "PyTorch": peer}, a.nbytes + out.nbytes)
+def summing(shape: tuple[int, ...], axes: tuple[int, ...]) -> Formula:
+    return Formula([Random(shape, low=0)], lambda _, a: a.sum(axes))
+
+
+FORMULAS = {
+    f"sum.{label}.{over}": summing(shape, axes) for label, shape in SHAPES.items() for over, axes in AXES.items()
+}
+
+
+def sum_over(name: str) -> None:
+    trial, axes = Trial(name, gpu, FORMULAS[name]), AXES[name.rpartition(".")[2]]
+    x, z = gpu.share(trial.inputs[0]), gpu.share(trial.out)
+    gpu.compare_rates(name, {"C": trial.subject(lambda: gpu.STREAM.sum(x, z, axes))} | trial.peers(), trial.bytes_moved)
 
 
 def run() -> None:
-    for label, shape in SHAPES.items():
-        a = gpu.random(*shape)
-        for axis in (None, 0, 1):
-            with case(f"sum.{label}.{'all' if axis is None else axis}") as name:
-                sum_over(name, a, axis)
+    for name in FORMULAS:
+        with case(name):
+            sum_over(name)

@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import importlib.util
 import json
+import os
 import statistics
 import time
 import traceback
@@ -12,6 +13,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import spry_ctypes as spry
+from peer_names import is_spry
+
+ALONE = "BENCH_ALONE" in os.environ  # run.py's --alone
 
 
 @dataclass
@@ -21,6 +25,8 @@ class Contender:
     """Takes the last call's result."""
     parts: int = 1
     """How many timed things one call does."""
+    round_seconds: float = 0.008
+    """A round is long enough to hide the one wait at its end."""
 
     def seconds(self, calls: int) -> float:
         call, result = self.call, None
@@ -30,11 +36,12 @@ class Contender:
         self.wait(result)
         return time.perf_counter() - start
 
-    def calls_lasting(self, seconds: float) -> int:
+    def calls_per_round(self) -> int:
+        """A slow call must be slow twice: the first of several in flight may have to find more memory."""
         calls = 1
-        while (elapsed := self.seconds(calls)) < seconds / 2:
-            calls *= 2
-        return max(1, round(calls * seconds / elapsed))
+        while (elapsed := min(self.seconds(calls), self.seconds(calls))) < self.round_seconds / 4:
+            calls *= 4
+        return max(1, round(calls * self.round_seconds / elapsed))
 
 
 def emit_line(**fields: object) -> None:
@@ -64,13 +71,21 @@ def setting(name: str, value: object) -> Iterator[None]:
         spry.configure(name, None)
 
 
+def is_wanted(by: str) -> bool:
+    return not ALONE or is_spry(by)
+
+
 def installed(peer: str) -> Any:
-    """The module, or None."""
-    return importlib.import_module(peer) if importlib.util.find_spec(peer) else None
+    """The module, or None if it is absent or spry is timed alone."""
+    return importlib.import_module(peer) if not ALONE and importlib.util.find_spec(peer) else None
 
 
 def require_close(value: Any, expected: Any, tolerance: float) -> None:
     """In relative L2 error, of NumPy or PyTorch arrays. NaN never passes."""
+    if (value == expected).all():
+        return
+    if not tolerance:
+        raise ValueError("wrong result")
     error = float((abs(value - expected) ** 2).sum() / (abs(expected) ** 2).sum()) ** 0.5
     if not error <= tolerance:
         raise ValueError(f"wrong result: relative error {error:.2g}")
@@ -79,15 +94,17 @@ def require_close(value: Any, expected: Any, tolerance: float) -> None:
 def measure(name: str, contenders: Mapping[str, Contender], rounds: int = 9) -> dict[str, float]:
     """Median microseconds: many calls and one wait, a round of each contender in turn. One that fails drops out."""
     calls = {}
-    for by, contender in contenders.items():
+    for by in filter(is_wanted, contenders):
         with case(f"{name} by {by}"):
-            contender.seconds(1)
-            calls[by] = contender.calls_lasting(0.004)
+            calls[by] = contenders[by].calls_per_round()
     samples: dict[str, list[float]] = {by: [] for by in calls}
-    for _ in range(rounds):
+    for done in range(rounds):
         for by, count in calls.items():
-            samples[by].append(contenders[by].seconds(count) / count / contenders[by].parts * 1e6)
-    return {by: statistics.median(times) for by, times in samples.items()}
+            if len(samples[by]) == done:
+                with case(f"{name} by {by}"):
+                    contenders[by].seconds(1 + count // 8)  # its threads have gone to sleep since its last turn
+                    samples[by].append(contenders[by].seconds(count) / count / contenders[by].parts * 1e6)
+    return {by: statistics.median(times) for by, times in samples.items() if len(times) == rounds}
 
 
 def compare(name: str, contenders: Mapping[str, Contender], rounds: int = 9) -> None:

@@ -1,6 +1,8 @@
 // The fixed cost of a launch, of a replayed chain and of a round trip, beside the driver's own calls.
 #include <algorithm>
 #include <cmath>
+#include <future>
+#include <thread>
 
 #include "groups.hpp"
 #include "peers.hpp"
@@ -13,9 +15,21 @@ constexpr const char *kInputs = "float32 x, float32 s", *kOutputs = "float32 y",
 class DriverAdd {
  public:
   void operator()(DevicePointer x, float s, DevicePointer y, int count) const {
+    as_node(x, s, y, count, [&](const KernelNode &node) {
+      gpu_.driver.launch(kernel_, node.blocks[0], 1, 1, node.threads[0], 1, 1, 0, gpu_.driver_stream, node.arguments,
+                         nullptr);
+    });
+  }
+
+  // The node points at the arguments, so it lasts only as long as the call to `use`.
+  template <class Use> void as_node(DevicePointer x, float s, DevicePointer y, int count, Use use) const {
     void *arguments[] = {&x, &s, &y, &count};
     const unsigned threads = count <= 32 ? 32 : 256, blocks = (count + threads - 1) / threads;
-    gpu_.driver.launch(kernel_, blocks, 1, 1, threads, 1, 1, 0, gpu_.driver_stream, arguments, nullptr);
+    use(KernelNode{kernel_, {blocks, 1, 1}, {threads, 1, 1}, 0, arguments});
+  }
+
+  void append_to(DriverGraph &graph, DevicePointer x, float s, DevicePointer y, int count) const {
+    as_node(x, s, y, count, [&](const KernelNode &node) { graph.append(node); });
   }
 
   static const DriverAdd &get() {
@@ -74,6 +88,18 @@ template <size_t sets> void one_element(const std::string &name) {
     const size_t offset = i % sets * sizeof(float);
     driver_add(from.address + offset, scalar(i), to.address + offset, 1);
   })));
+  DriverGraph graph;
+  DriverAdd::get().append_to(graph, from.address, 1, to.address, 1);
+  graph.instantiate();
+  const auto replay = [&, &driver_add = DriverAdd::get()](size_t i) {
+    const size_t offset = i % sets * sizeof(float);
+    const auto replace = [&](const KernelNode &node) { graph.replace_last(node); };
+    if (sets > 1) driver_add.as_node(from.address + offset, scalar(i), to.address + offset, 1, replace);
+    graph.launch();
+  };
+  contenders.push_back(gpu.by_driver(loop(replay), "driver, graph"));
+  check_results(
+      {contenders.back()}, sets, [] {}, [&] { return to.download(sets).back() == values.back() + scalar(sets - 1); });
   compare(name, contenders, {kCalls});
   if (sets > 1) compare_latency(name, contenders);
 }
@@ -111,6 +137,67 @@ void changing_sizes(const std::string &name) {
   contenders.push_back(gpu.by_driver(
       loop([&, &driver_add = DriverAdd::get()](size_t i) { driver_add(from.address, i, to.address, lengths[i]); })));
   compare(name, contenders, {kCalls});
+}
+
+// Launches its kernels in turn, with new buffers and a new scalar at each call. Kernel k adds k as well.
+class Rotation {
+ public:
+  explicit Rotation(size_t kernel_count) {
+    for (const float value : values_) {
+      x_.push_back(upload(stream_, SPRY_FLOAT32, {1}, {value}));
+      y_.push_back(upload(stream_, SPRY_FLOAT32, {1}, {NAN}));
+    }
+    for (size_t k = 0; k < kernel_count; k++) {
+      kernels_.push_back(define(kInputs, kOutputs, (kAdd + (" + " + std::to_string(k))).c_str()));
+    }
+    compile_on_all_cores();
+    for (size_t call = 0; call < kWarmingLaunches * kernel_count; call++) launch_number(call);
+    for (size_t k = 0; k < kernel_count; k++) {
+      launch_number(k);
+      if (!near(download(stream_, y_[k % kSets]), {values_[k % kSets] + 2 * k}, 1e-3)) {
+        throw std::runtime_error("wrong result");
+      }
+    }
+  }
+
+  Contender contender(const char *name) const {
+    return {name, loop([this](size_t call) { launch_number(call); }), sync_of(stream_)};
+  }
+
+ private:
+  void launch_number(size_t call) const {
+    launch(stream_, kernels_[call % kernels_.size()],
+           {spry_arg_buffer(x_[call % kSets]), spry_arg_f32(call), spry_arg_buffer(y_[call % kSets])});
+  }
+
+  void compile_on_all_cores() const {
+    const spry_arg args[] = {spry_arg_buffer(x_[0]), spry_arg_f32(0), spry_arg_buffer(y_[0])};
+    const size_t threads = std::max(1u, std::thread::hardware_concurrency());
+    const auto compile_share = [&](size_t first) {
+      const Stream own = open_stream("cuda:0");
+      for (size_t k = first; k < kernels_.size(); k += threads) {
+        ok(spry_kernel_warm(own, kernels_[k], args, 3, nullptr, 0));
+      }
+    };
+    std::vector<std::future<void>> running;
+    for (size_t t = 0; t < threads; t++) running.push_back(std::async(std::launch::async, compile_share, t));
+    for (auto &thread : running) thread.get();
+  }
+
+  // A stream starts to replay a kernel as a graph after some launches of it.
+  static constexpr size_t kSets = 4, kWarmingLaunches = 100;
+  // A stream keeps only so many graphs, so each contender has its own.
+  const Stream stream_ = open_stream("cuda:0");
+  const Floats values_ = random_floats(kSets);
+  std::vector<Buffer> x_, y_;
+  std::vector<Kernel> kernels_;
+};
+
+void many_kernels(const std::string &name) {
+  constexpr size_t kKernels = 200;
+  Gpu::get();  // makes the context current, as it is in the other rows
+  const Rotation many(kKernels), one(1);
+  compare(name, {many.contender("C"), one.contender("C, one kernel")}, {3 * kKernels});
 }
 
 void define_again(const std::string &name) {
@@ -161,14 +248,23 @@ void chain(const std::string &name) {
   });
 
   const DeviceArray even(values), odd(values);
-  contenders.push_back(gpu.by_driver(loop([&, &driver_add = DriverAdd::get()](size_t) {
+  const auto each_kernel = [&](auto issue) {
     for (int k = 0; k < kKernels; k += 2) {
-      driver_add(odd.address, 1, even.address, kLength);
-      driver_add(even.address, 1, odd.address, kLength);
+      issue(odd.address, even.address);
+      issue(even.address, odd.address);
     }
-  })));
+  };
+  const DriverAdd &driver_add = DriverAdd::get();
+  DriverGraph graph;
+  each_kernel([&](DevicePointer x, DevicePointer y) { driver_add.append_to(graph, x, 1, y, kLength); });
+  graph.instantiate();
+  const Contender as_graph = gpu.by_driver(loop([&](size_t) { graph.launch(); }), "driver, graph");
+  const Contender one_by_one = gpu.by_driver(
+      loop([&](size_t) { each_kernel([&](DevicePointer x, DevicePointer y) { driver_add(x, 1, y, kLength); }); }));
+  check_results({as_graph}, 1, [] {}, [&] { return near(odd.download(kLength), plus(values, kKernels), 1e-4); });
+  contenders.insert(contenders.end(), {one_by_one, as_graph});
   compare(name, contenders, {24, 9}, kKernels);
-  compare_latency(name, {contenders.front(), contenders.back()});
+  compare_latency(name, {contenders.front(), one_by_one, as_graph});
 }
 
 template <int count> void round_trip(const std::string &name) {
@@ -204,18 +300,44 @@ template <int count> void round_trip(const std::string &name) {
   contenders.push_back({"C, program", loop(recorded)});
   contenders.push_back({"C, separate calls", loop(separate)});
   add_on_and_off(contenders, "launch.replay");
-  check_results(contenders, 100, [&] { std::fill(out.begin(), out.end(), NAN); }, [&] { return out == plus(in, 1); });
 
+  // Each of the driver's forms starts from the caller's pageable input, and ends in its pageable output.
+  const DriverAdd &driver_add = DriverAdd::get();
   const DeviceArray from(in), to(in);
-  contenders.push_back(gpu.by_driver(loop([&, &driver_add = DriverAdd::get()](size_t) {
-    gpu.driver.upload(from.address, in.data(), bytes, gpu.driver_stream);
+  const PageLockedArray locked_in(count), locked_out(count);
+  const auto with_copies = [&](const float *source, float *destination) {
+    gpu.driver.upload(from.address, source, bytes, gpu.driver_stream);
     driver_add(from.address, 1, to.address, count);
-    gpu.driver.download(out.data(), to.address, bytes, gpu.driver_stream);
+    gpu.driver.download(destination, to.address, bytes, gpu.driver_stream);
     gpu.driver.sync(gpu.driver_stream);
-  })));
+  };
+  const auto page_locked = [&](size_t) {
+    std::copy_n(in.data(), count, locked_in.data);
+    with_copies(locked_in.data, locked_out.data);
+    std::copy_n(locked_out.data, count, out.data());
+  };
+  const auto mapped = [&](size_t) {
+    std::copy_n(in.data(), count, locked_in.data);
+    driver_add(locked_in.address(), 1, locked_out.address(), count);
+    gpu.driver.sync(gpu.driver_stream);
+    std::copy_n(locked_out.data, count, out.data());
+  };
+  contenders.push_back(gpu.by_driver(loop([&](size_t) { with_copies(in.data(), out.data()); })));
+  contenders.push_back(gpu.by_driver(loop(page_locked), "driver, page-locked"));
+  contenders.push_back(gpu.by_driver(loop(mapped), "driver, mapped"));
   for (auto &contender : contenders) contender.wait = [] {};  // each call has waited
+
+  const auto poison_outputs = [&] {
+    std::fill(out.begin(), out.end(), NAN);
+    std::fill_n(locked_out.data, count, NAN);
+  };
+  check_results(contenders, 100, poison_outputs, [&] { return out == plus(in, 1); });
   compare(name, contenders, {200, 11});
-  if (count == 1) compare_latency(name, {contenders.front(), contenders.back()});
+  if (count == 1) {
+    Contenders ends = {contenders.front()};
+    ends.insert(ends.end(), contenders.end() - 3, contenders.end());
+    compare_latency(name, ends);
+  }
 }
 
 }  // namespace
@@ -228,4 +350,5 @@ void cuda_launch() {
   run_case("chain", chain);
   run_case("roundtrip.4", round_trip<1>);
   run_case("roundtrip.4096", round_trip<1024>);
+  run_case("launch.many", many_kernels);
 }

@@ -1,5 +1,6 @@
 // Allocation and large transfers, beside the driver's own.
 #include <cstring>
+#include <ctime>
 
 #include "groups.hpp"
 #include "peers.hpp"
@@ -28,6 +29,15 @@ void allocation(const std::string &name) {
   free_async(held, gpu.driver_stream);
 }
 
+// The time that one call and its wait take from all the process's threads together.
+double cpu_milliseconds(const Contender &contender) {
+  constexpr size_t kCalls = 4;
+  const std::clock_t start = std::clock();
+  contender.run(kCalls);
+  contender.wait();
+  return 1e3 * (std::clock() - start) / CLOCKS_PER_SEC / kCalls;
+}
+
 class Transfers {
  public:
   void pageable() {
@@ -49,11 +59,9 @@ class Transfers {
     const auto down = gpu_.by_spry(loop([&](size_t) { ok(spry_copy(gpu_.stream, device_, shared)); }));
     check_round_trip(up, down, data);
 
-    void *locked;
-    gpu_.driver.allocate_pinned(&locked, kBytes, 0);
-    std::memcpy(locked, values_.data(), kBytes);
-    compare_rates("transfer.pinned", up, down, locked, locked);
-    gpu_.driver.free_pinned(locked);
+    const PageLockedArray locked(kCount);
+    std::memcpy(locked.data, values_.data(), kBytes);
+    compare_rates("transfer.pinned", up, down, locked.data, locked.data);
   }
 
  private:
@@ -75,7 +83,9 @@ class Transfers {
     const Contenders contenders = {up, gpu_.by_driver(loop(driver_up)), down, gpu_.by_driver(loop(driver_down))};
     const auto times = measure(contenders, {1, 7});
     for (size_t c = 0; c < contenders.size(); c++) {
-      emit(name + (c < 2 ? ".up" : ".down"), contenders[c].name, kBytes / times[c] / 1e3, "GB/s");
+      const std::string direction = name + (c < 2 ? ".up" : ".down");
+      emit(direction, contenders[c].name, kBytes / times[c] / 1e3, "GB/s");
+      emit(direction + ".cpu", contenders[c].name, cpu_milliseconds(contenders[c]), "ms");
     }
   }
 

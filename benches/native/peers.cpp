@@ -70,7 +70,9 @@ void *Gpu::compile(const char *source) const {
 }
 
 Contender Gpu::by_driver(Loop run, const char *name) const {
-  return {name, std::move(run), [this] { driver.sync(driver_stream); }};
+  Contender peer{name, std::move(run), [this] { driver.sync(driver_stream); }};
+  peer.is_peer = true;
+  return peer;
 }
 
 Contender Gpu::by_spry(Loop run, const char *name) const { return {name, std::move(run), sync_of(stream)}; }
@@ -89,8 +91,41 @@ DeviceArray::DeviceArray(const Floats &values) {
   gpu.driver.sync(gpu.driver_stream);
 }
 
+Floats DeviceArray::download(size_t count) const {
+  const Gpu &gpu = Gpu::get();
+  Floats values(count);
+  gpu.driver.download(values.data(), address, count * sizeof(float), gpu.driver_stream);
+  gpu.driver.sync(gpu.driver_stream);
+  return values;
+}
+
 // Unchecked, since after a fault this fails too and the first error is the one to report.
 DeviceArray::~DeviceArray() { function<int(DevicePointer)>(Gpu::get().driver.library, "cuMemFree_v2")(address); }
+
+PageLockedArray::PageLockedArray(size_t count) {
+  void *memory;
+  Gpu::get().driver.allocate_pinned(&memory, count * sizeof(float), 0);
+  data = static_cast<float *>(memory);
+}
+
+PageLockedArray::~PageLockedArray() { function<int(void *)>(Gpu::get().driver.library, "cuMemFreeHost")(data); }
+
+DriverGraph::DriverGraph() { Checked<void **, unsigned>(library_, "cuGraphCreate")(&graph_, 0); }
+
+DriverGraph::~DriverGraph() {
+  if (executable_) function<int(void *)>(library_, "cuGraphExecDestroy")(executable_);
+  function<int(void *)>(library_, "cuGraphDestroy")(graph_);
+}
+
+void DriverGraph::append(const KernelNode &node) {
+  void *before = last_;
+  Checked<void **, void *, void **, size_t, const KernelNode *>(library_, "cuGraphAddKernelNode_v2")(
+      &last_, graph_, before ? &before : nullptr, before ? 1 : 0, &node);
+}
+
+void DriverGraph::instantiate() {
+  Checked<void **, void *, unsigned long long>(library_, "cuGraphInstantiateWithFlags")(&executable_, graph_, 0);
+}
 
 CufftPlan::CufftPlan(int length) {
   Checked<int *, int, int, int>(library_, "cufftPlan1d")(&handle_, length, kComplexToComplex, 1);
@@ -101,7 +136,7 @@ CufftPlan::~CufftPlan() { function<int(int)>(library_, "cufftDestroy")(handle_);
 
 std::optional<Contender> fftw_contender(const Floats &signal, int length) {
   void *fftw = find_library({"libfftw3f.so.3"});
-  if (!fftw) return std::nullopt;
+  if (!fftw || is_alone()) return std::nullopt;
   constexpr int kForward = -1;
   constexpr unsigned kMeasure = 0;
   const auto aligned = [&] {

@@ -43,7 +43,6 @@ struct Driver {
       launch{library, "cuLaunchKernel"};
   Checked<DevicePointer *, size_t> allocate{library, "cuMemAlloc_v2"};
   Checked<void **, size_t, unsigned> allocate_pinned{library, "cuMemHostAlloc"};
-  Checked<void *> free_pinned{library, "cuMemFreeHost"};
   Checked<DevicePointer, const void *, size_t, void *> upload{library, "cuMemcpyHtoDAsync_v2"};
   Checked<void *, DevicePointer, size_t, void *> download{library, "cuMemcpyDtoHAsync_v2"};
 };
@@ -78,7 +77,44 @@ class DeviceArray {
   explicit DeviceArray(const Floats &values);
   DeviceArray(const DeviceArray &) = delete;
   ~DeviceArray();
+  Floats download(size_t count) const;
   DevicePointer address = 0;
+};
+
+// Host memory that the driver has locked. Kernels reach it at the same address.
+class PageLockedArray {
+ public:
+  explicit PageLockedArray(size_t count);
+  PageLockedArray(const PageLockedArray &) = delete;
+  ~PageLockedArray();
+  DevicePointer address() const { return reinterpret_cast<DevicePointer>(data); }
+  float *data = nullptr;
+};
+
+// The driver's CUDA_KERNEL_NODE_PARAMS_v2.
+struct KernelNode {
+  void *function;
+  unsigned blocks[3], threads[3], shared_bytes;
+  void **arguments;
+  void *extra = nullptr, *kernel = nullptr, *context = nullptr;
+};
+
+// A chain of kernels as a CUDA graph, on the driver's stream.
+class DriverGraph {
+ public:
+  DriverGraph();
+  DriverGraph(const DriverGraph &) = delete;
+  ~DriverGraph();
+  void append(const KernelNode &node);
+  void instantiate();
+  void replace_last(const KernelNode &node) const { set_node_(executable_, last_, &node); }
+  void launch() const { launch_(executable_, stream_); }
+
+ private:
+  void *library_ = Gpu::get().driver.library, *stream_ = Gpu::get().driver_stream;
+  Checked<void *, void *, const KernelNode *> set_node_{library_, "cuGraphExecKernelNodeSetParams_v2"};
+  Checked<void *, void *> launch_{library_, "cuGraphLaunch"};
+  void *graph_ = nullptr, *last_ = nullptr, *executable_ = nullptr;
 };
 
 // Forward complex64 transforms, out of place.
@@ -96,5 +132,5 @@ class CufftPlan {
   int handle_ = 0;
 };
 
-// FFTW's measured plan for the rows of `signal`, or nothing if FFTW is not installed.
+// FFTW's measured plan for the rows of `signal`, or nothing if FFTW is not installed or spry is timed alone.
 std::optional<Contender> fftw_contender(const Floats &signal, int length);

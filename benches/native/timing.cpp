@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <iomanip>
 #include <iostream>
 #include <stdexcept>
@@ -29,7 +30,17 @@ double quantile(std::vector<double> &samples, double fraction) {
   return samples[static_cast<size_t>(fraction * samples.size())];
 }
 
+Contenders wanted(const Contenders &everyone) {
+  Contenders contenders;
+  for (const auto &contender : everyone) {
+    if (!contender.is_peer || !is_alone()) contenders.push_back(contender);
+  }
+  return contenders;
+}
+
 }  // namespace
+
+bool is_alone() { return std::getenv("BENCH_ALONE"); }
 
 std::vector<double> measure(const Contenders &contenders, Schedule schedule) {
   for (const auto &contender : contenders) Turn(contender).microseconds(schedule.calls);
@@ -46,13 +57,15 @@ std::vector<double> measure(const Contenders &contenders, Schedule schedule) {
   return medians;
 }
 
-void compare(const std::string &name, const Contenders &contenders, Schedule schedule, double parts) {
+void compare(const std::string &name, const Contenders &everyone, Schedule schedule, double parts) {
+  const Contenders contenders = wanted(everyone);
   const auto times = measure(contenders, schedule);
   for (size_t c = 0; c < contenders.size(); c++) emit(name, contenders[c].name, times[c] / parts, "us");
 }
 
-void compare_latency(const std::string &name, const Contenders &contenders) {
+void compare_latency(const std::string &name, const Contenders &everyone) {
   constexpr int kRounds = 5, kSamples = 200;
+  const Contenders contenders = wanted(everyone);
   std::vector<std::vector<double>> samples(contenders.size());
   for (int round = 0; round < kRounds; round++) {
     for (size_t c = 0; c < contenders.size(); c++) {

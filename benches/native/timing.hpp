@@ -20,6 +20,7 @@ struct Contender {
   Action wait = [] {};
   // Surround each of this contender's turns, untimed.
   Action enter = [] {}, leave = [] {};
+  bool is_peer = false;
 };
 
 using Contenders = std::vector<Contender>;
@@ -27,6 +28,9 @@ using Contenders = std::vector<Contender>;
 struct Schedule {
   size_t calls, rounds = 15;
 };
+
+// Whether run.py's --alone has asked for spry's figures only. The comparing functions then leave out the peers.
+bool is_alone();
 
 // Median microseconds a call: many calls and one wait, a round of each contender in turn.
 std::vector<double> measure(const Contenders &contenders, Schedule schedule);

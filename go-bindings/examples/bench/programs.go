@@ -6,7 +6,6 @@ import (
 
 	"spry"
 	"spry/examples/internal/try"
-	"spry/examples/internal/whisper"
 	"spry/examples/internal/window"
 )
 
@@ -69,50 +68,4 @@ func spectrogram(c *session, frames int) contender {
 	expect(c.last(decibels), float32(10*math.Log10(nyquist*nyquist+1e-10)), 0.05)
 	c.compare(1, who)
 	return who
-}
-
-// checkLogMel runs the program on noise and on ten times that noise, which must add a half to every value.
-func checkLogMel(c *session, lastValue func(signal []float32) float32) {
-	signal := c.noise(whisper.Samples)
-	quiet := lastValue(signal)
-	for i := range signal {
-		signal[i] *= 10
-	}
-	expect(lastValue(signal), quiet+0.5, 2e-4)
-}
-
-func logMelResident(c *session) {
-	signal, result := c.upload(make([]float32, whisper.Samples)), c.floats(whisper.Bands, whisper.Frames)
-	who := c.runs("Go", own(c, try.Get(whisper.Record(c.stream))), signal, result)
-	checkLogMel(c, func(samples []float32) float32 {
-		try.Do(signal.Upload(c.stream, samples))
-		who.loop(1)
-		return c.last(result)
-	})
-	c.compare(1, who)
-}
-
-func logMelFromHost(c *session) contender {
-	program := own(c, try.Get(whisper.Record(c.stream)))
-	signal, result := make([]float32, whisper.Samples), make([]float32, whisper.Bands*whisper.Frames)
-	who := contender{"Go", func(calls int) {
-		for range calls {
-			try.Do(c.stream.RunHost(program, signal, result))
-		}
-	}}
-	checkLogMel(c, func(samples []float32) float32 {
-		copy(signal, samples)
-		who.loop(1)
-		return result[len(result)-1]
-	})
-	return who
-}
-
-func logMelOnCPU(c *session) {
-	c.compare(1, logMelFromHost(c))
-	defer spry.Configure("cpu.threads", "1")
-	try.Do(spry.ResetSetting("cpu.threads"))
-	allCores := logMelFromHost(c)
-	allCores.by = "Go, all cores"
-	c.compare(1, allCores)
 }

@@ -1,0 +1,12 @@
+"""The scoreboard on all the CPU's cores."""
+
+from . import cpu, workloads
+from .timing import case, compare
+from .trial import Trial
+
+
+def run() -> None:
+    for work in workloads.scoreboard(workloads.CPU_DIVISOR):
+        with case(work.case) as name:
+            trial = Trial(name, cpu, work.formula)
+            compare(name, {"Python": trial.recorded(work.recipe)} | trial.peers(), rounds=5)
