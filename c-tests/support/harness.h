@@ -4,6 +4,12 @@
 
 #include "check.h"
 
+typedef enum { CASE_PASSED, CASE_FAILED, CASE_SKIPPED, CASE_OUTCOMES } case_outcome;
+
+void begin_case(const char *name);
+case_outcome end_case(void);
+/* The handler of fatal signals. */
+void name_the_case(int number);
 bool environment_flag(const char *name);
 /* Frees what the case made, and restores its settings. */
 void release_case(void);

@@ -228,3 +228,18 @@ void *download(spry_buffer buffer) {
   OK(spry_buffer_to_host(test_stream(), buffer, data, bytes));
   return data;
 }
+
+bool check_buffer(const char *file, int line, const char *what, spry_buffer buffer, const void *want, size_t count,
+                  size_t item_bytes) {
+  size_t bytes = count * item_bytes, at = 0;
+  unsigned char *got = calloc(bytes + 1, 1);
+  const unsigned char *expected = want;
+  bool same = check_ok(file, line, what, spry_buffer_to_host(test_stream(), buffer, got, bytes));
+  while (same && at < bytes && got[at] == expected[at]) at++;
+  if (same && at < bytes) {
+    same = check_that(file, line, false, "%s differs at item %zu (byte %zu is 0x%02x, expected 0x%02x)", what,
+                      at / item_bytes, at, got[at], expected[at]);
+  }
+  free(got);
+  return same;
+}
