@@ -2,6 +2,8 @@
 #define _GNU_SOURCE
 #include "stand-in/fixtures.h"
 
+#include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -268,6 +270,52 @@ static void the_least_recently_used_file_is_evicted(void) {
   CHECK_EQ(access(foreign, F_OK), 0);
 }
 
+static int scans;
+
+/* Takes the place of the C library's, for spry too. */
+DIR *opendir(const char *path) {
+  if (folder && strcmp(path, folder) == 0) __atomic_fetch_add(&scans, 1, __ATOMIC_SEQ_CST);
+  return ((DIR * (*)(const char *)) dlsym(RTLD_NEXT, "opendir"))(path);
+}
+
+/* Fills a new folder with old entries, and gives the size of a real one. */
+static int64_t fill_large_folder(int entries, size_t entry_bytes) {
+  one_cached_file();
+  int64_t real_bytes = cached_files().bytes;
+  const void *contents = scratch(entry_bytes);
+  for (int k = 0; k < entries; k++) {
+    const char *path = formatted("%s/%064d.spry", folder, k);
+    put_file(path, contents, entry_bytes);
+    age(path, 9000);
+  }
+  return real_bytes;
+}
+
+static void a_large_folder_is_not_scanned_for_each_compile(void) {
+  fill_large_folder(200, 100);
+  CHECK_EQ(compiles_to_run(2), 1);
+  int before = scans;
+  CHECK(before > 0);
+  for (int value = 3; value < 6; value++) CHECK_EQ(compiles_to_run(value), 1);
+  CHECK_EQ(scans, before);
+}
+
+static void compiles_its_own(void) { CHECK_EQ(compiles_to_run(atoi(getenv("VALUE"))), 1); }
+
+static void compile_in_one_process(int thread, void *limit) {
+  RUN_CHILD(compiles_its_own, formatted("SPRY_CACHE_DIR=%s", folder), limit, formatted("VALUE=%d", 10 + thread));
+}
+
+/* No process writes enough to pass the bound by itself. */
+static void processes_keep_a_large_folder_within_its_bound_together(void) {
+  int64_t real_bytes = fill_large_folder(100, 1000);
+  CHECK_EQ(compiles_to_run(2), 1);
+  int64_t limit = cached_files().bytes + real_bytes * 3 / 2;
+  in_threads(4, compile_in_one_process, (void *)formatted("SPRY_CACHE_DISK_BYTES=%lld", (long long)limit));
+  CHECK(cached_files().bytes <= limit);
+  CHECK_EQ(compiles_to_run(10), 0);
+}
+
 static void a_size_of_zero_turns_it_off(void) {
   one_cached_file();
   set_setting("cache.disk_bytes", "0");
@@ -285,4 +333,6 @@ TEST_MAIN(CASE(a_second_process_compiles_nothing), CASE(eight_processes_start_co
           CASE(a_folder_that_is_missing_or_cannot_be_made_is_no_obstacle),
           CASE(the_folder_is_in_the_home_folder_if_there_is_one), CASE(the_least_recently_used_file_is_evicted),
           CASE(a_size_of_zero_turns_it_off), CHILD_CASE(compiles_once), CHILD_CASE(compiles_at_most_once),
+          CASE(a_large_folder_is_not_scanned_for_each_compile),
+          CASE(processes_keep_a_large_folder_within_its_bound_together), CHILD_CASE(compiles_its_own),
           CHILD_CASE(compiles_nothing))

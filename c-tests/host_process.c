@@ -94,6 +94,31 @@ IN_NEW_PROCESS(a_fork_amid_work_gets_errors_and_the_parent_goes_on, WARM) {
   CHECK_HOLDS(test_stream(), before_fork.buffer, launches);
 }
 
+static void exit_normally(void) {
+  alarm(10);
+  exit(EXIT_SUCCESS);
+}
+
+/* The thread that forks has every thread-local filled, and their destructors would need the other thread's locks. */
+static void fork_or_sync(int thread, void *unused) {
+  (void)unused;
+  if (thread == 0) {
+    check_a_launch();
+    OK(spry_buffer_free(vector_on(before_fork.stream, 1)));
+    for (int round = 0; round < (quick() ? 2 : 100) && !failures(); round++) check_in_fork(exit_normally);
+    __atomic_store_n(&before_fork.is_over, true, __ATOMIC_SEQ_CST);
+  }
+  while (!__atomic_load_n(&before_fork.is_over, __ATOMIC_SEQ_CST)) OK(spry_stream_sync(before_fork.stream));
+}
+
+/* The stream is the CPU's, because a CUDA driver's own exit handlers are not safe in a child. */
+static void forks_and_exits(void) {
+  before_fork.stream = test_stream();
+  in_threads(2, fork_or_sync, NULL);
+}
+
+static void a_forked_child_may_call_exit(void) { RUN_CHILD(forks_and_exits, "SPRY_DEVICE=cpu"); }
+
 static struct {
   spry_stream stream;
   spry_buffer x;
@@ -238,4 +263,5 @@ TEST_MAIN(BOTH(loading_initialises_nothing), BOTH(a_fork_amid_work_gets_errors_a
           BOTH(exit_with_live_handles_and_queued_work), BOTH(free_from_an_exit_handler),
           BOTH(compiling_with_sigchld_ignored), BOTH(compiling_while_the_host_reaps_children_and_a_timer_interrupts),
           BOTH(a_cpu_kernel_leaves_no_handler_child_or_output), BOTH(floating_point_modes_are_unchanged),
+          CASE(a_forked_child_may_call_exit), CHILD_CASE(forks_and_exits),
           CASE(new_and_ending_threads_are_served_from_the_caches), CASE(loading_and_unloading_leaks_no_file))

@@ -177,6 +177,42 @@ static void short_lived_streams_do_not_grow_the_pool(void) {
   CHECK(on_device("memory.bytes_reserved_peak") <= 8 * MIB);
 }
 
+/* Sizes grow by `step_percent`, and with `keeps_last` each buffer is made before the last is freed, as realloc does. */
+static void check_growth(spry_buffer (*make)(spry_stream, int64_t), int step_percent, bool keeps_last) {
+  const int64_t largest = (quick() ? 128 : 640) * MIB;
+  spry_buffer last = {0};
+  context("steps of %d%%, %d live", step_percent, 1 + keeps_last);
+  start_empty();
+  for (int64_t bytes = largest / 4; bytes <= largest; bytes += bytes * step_percent / 100) {
+    spry_buffer next = make(test_stream(), bytes / 4);
+    OK(spry_buffer_free(keeps_last ? last : next));
+    if (keeps_last) last = next;
+  }
+  OK(spry_buffer_free(last));
+  CHECK(counter("memory.bytes_reserved_peak") <= (uint64_t)((1 + keeps_last) * largest * 3 / 2 + 64 * MIB));
+}
+
+static void a_growing_buffer_does_not_keep_every_earlier_size(void) {
+  for (int keeps_last = 0; keeps_last < 2; keeps_last++) {
+    check_growth(vector_on, 1, keeps_last);
+    check_growth(vector_on, 30, keeps_last);
+  }
+  check_growth(shared_vector_on, 5, false);
+}
+
+static void phases_of_different_sizes_soon_stop_calling_the_driver(void) {
+  const int64_t phases[][3] = {{40, 40, 40}, {100}, {70, 70}, {130, 2}};
+  uint64_t before = 0;
+  start_empty();
+  for (int round = 0; round < 10; round++) {
+    if (round == 3) before = counter("memory.backend_allocations");
+    for (size_t phase = 0, mark = owned_mark(); phase < COUNT(phases); phase++, free_since(mark)) {
+      for (int k = 0; k < 3; k++) some_bytes(phases[phase][k] * MIB);
+    }
+  }
+  CHECK_EQ(counter("memory.backend_allocations"), before);
+}
+
 static void cache_a_plan(void) {
   size_t mark = owned_mark();
   spry_buffer x = upload(SPRY_COMPLEX64, SHAPE(64), scratch(64 * 8));
@@ -202,4 +238,5 @@ TEST_MAIN(CASE(a_freed_block_serves_the_next_request), CASE(blocks_split_and_mer
           CASE(many_small_blocks_make_way_for_a_large_one), CASE(the_limit_gives_figures_and_leaves_all_usable),
           CASE(more_than_the_machine_has_is_an_error), CASE(a_freed_stream_strands_no_memory),
           CASE(an_idle_stream_strands_no_memory), CASE(short_lived_streams_do_not_grow_the_pool),
-          CASE(exhaustion_and_trim_drop_idle_plans))
+          CASE(a_growing_buffer_does_not_keep_every_earlier_size),
+          CASE(phases_of_different_sizes_soon_stop_calling_the_driver), CASE(exhaustion_and_trim_drop_idle_plans))

@@ -194,6 +194,29 @@ static void a_release_callback_may_call_spry(void) {
   CHECK_EQ(stream.id, 0);
 }
 
+static void run_program(void *program) { OK(spry_program_run(test_stream(), *(spry_program *)program)); }
+
+/* A checked kernel makes the run wait for the stream, with the program locked, and the release comes due meanwhile. */
+GATED(a_release_callback_may_run_the_program_whose_run_made_it_due) {
+  spry_kernel_options options = kernel_options(NULL, NULL);
+  options.flags = SPRY_KERNEL_CHECKED;
+  spry_buffer runs = filled_on(test_stream(), 0);
+  spry_stream recorder;
+  spry_program program;
+  REQUIRE(OK(spry_program_begin(test_stream(), &recorder)));
+  OK(spry_launch_text(recorder, "", "raw int32 x", "x[i] += 1", &options, ARGS(BUF(runs), spry_arg_size(LENGTH))));
+  REQUIRE(OK(spry_program_end(recorder, &program)));
+  own_program(program);
+  spry_buffer x = imported(test_stream(), foreign_memory(1), 0, run_program, &program);
+  hold(test_stream());
+  OK(add(test_stream(), x, 1, x));
+  OK(spry_buffer_free(x));
+  OPEN_GATE();
+  run_program(&program);
+  OK(spry_stream_sync(test_stream()));
+  CHECK_HOLDS(test_stream(), runs, 2);
+}
+
 static void a_refused_import_is_never_released(void) {
   int releases = 0;
   char *memory = foreign_memory(0);
@@ -234,4 +257,5 @@ TEST_MAIN(CASE(shared_buffers_are_aligned_and_visible), CASE(only_host_memory_is
           CASE(an_exported_pointer_comes_back_as_the_same_memory), CASE(release_comes_once_after_the_last_view),
           CASE(release_waits_for_queued_work_but_the_free_does_not), CASE(a_program_keeps_an_import),
           CASE(a_release_callback_may_call_spry), CASE(a_refused_import_is_never_released),
+          CASE(a_release_callback_may_run_the_program_whose_run_made_it_due),
           CASE(a_read_only_import_refuses_every_writer))

@@ -13,3 +13,6 @@ mod kernel;
 mod layout;
 mod program;
 mod runtime;
+
+#[global_allocator]
+static ALLOCATOR: base::headroom::AllocatorWithHeadroom = base::headroom::AllocatorWithHeadroom;

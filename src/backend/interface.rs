@@ -68,6 +68,8 @@ pub trait Device: Send + Sync {
     fn dlpack(&self) -> [i32; 2];
     /// Whether its memory is the host's and its queues finish each operation before `submit` returns.
     fn is_host(&self) -> bool;
+    /// Whether its memory is the process's ordinary memory: the CPU can address the device's, and the device the CPU's.
+    fn is_cpu_addressable(&self) -> bool;
 
     fn dialect(&self) -> Dialect;
     /// At least those of its dialect.
@@ -118,6 +120,8 @@ pub trait Queue: Send + Sync {
     fn wait(&self, fence: &dyn Fence) -> Result<()>;
     fn sync(&self) -> Result<()>;
     fn is_idle(&self) -> Result<bool>;
+    /// Whether an operation has run by the time that `submit` returns.
+    fn is_synchronous(&self) -> bool;
     /// Whether the host is capturing this queue into a graph of its own, so that nothing runs yet.
     fn is_captured(&self) -> bool;
     /// The driver's handle, for a library call.

@@ -17,7 +17,7 @@ pub enum Code {
     Internal = 10,
 }
 
-/// Boxed, so that a successful `Result` is a register or two.
+/// The error is boxed, so that a successful `Result` is a register or two.
 #[derive(Clone, Debug)]
 pub struct Error(Box<(Code, String)>);
 

@@ -6,9 +6,13 @@ pub mod error;
 pub mod log;
 
 pub mod counters;
+mod float_mode;
+pub mod fork;
+pub mod headroom;
 pub mod lock;
 pub mod once_cache;
 pub mod parallel;
 pub mod settings;
+pub mod signal;
 
 pub use error::{Code, Error, Result};

@@ -61,7 +61,7 @@ settings! {
     PROGRAM_FUSE = c"program.fuse", Kind::Switch, "on";
 }
 
-const MOST_THREADS: u64 = 1024;
+const MAX_THREADS: u64 = 1024;
 
 static CODE_EPOCH: AtomicU64 = AtomicU64::new(0);
 
@@ -126,8 +126,8 @@ impl Setting {
             }
             Kind::Threads => match value.parse() {
                 Ok(0) => plain(std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64)),
-                Ok(threads @ 1..=MOST_THREADS) => plain(threads),
-                _ => return Err(expected(&format!("a number of threads up to {MOST_THREADS}, or 0 for all cores"))),
+                Ok(threads @ 1..=MAX_THREADS) => plain(threads),
+                _ => return Err(expected(&format!("a number of threads up to {MAX_THREADS}, or 0 for all cores"))),
             },
             Kind::Folder if value.is_empty() => (0, default_cache_folder().unwrap_or_default()),
             Kind::Compiler if value.is_empty() => (0, self.default.to_owned()),

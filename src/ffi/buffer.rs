@@ -3,8 +3,8 @@
 use super::boundary::{array, dense, fixed_text, guard, produce, produce_struct};
 use super::constants::{SPRY_BUFFER_CONTIGUOUS, SPRY_BUFFER_HOST_VISIBLE, SPRY_BUFFER_READ_ONLY};
 use super::error::spry_error;
+use super::free_list::{self, EmptyBuffer};
 use super::objects::{self, Target, new_buffer};
-use super::spares::{self, Shell};
 use super::types::{spry_buffer, spry_buffer_info, spry_dtype, spry_stream};
 use crate::backend::MemoryKind;
 use crate::base::Result;
@@ -54,8 +54,8 @@ pub unsafe extern "C" fn spry_buffer_create(
 ) -> *mut spry_error {
     // SAFETY: the pointers are as the header requires.
     unsafe {
-        produce(out, || match Shell::for_stream(stream) {
-            Some(shell) => shell.fill(Dtype::from_code(dtype)?, array(shape, rank, MAX_RANK, "shape")?),
+        produce(out, || match EmptyBuffer::for_stream(stream) {
+            Some(empty) => empty.fill(Dtype::from_code(dtype)?, array(shape, rank, MAX_RANK, "shape")?),
             None => create_anew(stream, dtype, shape, rank),
         })
     }
@@ -194,5 +194,5 @@ pub unsafe extern "C" fn spry_buffer_describe(buffer: spry_buffer, out: *mut spr
 /// The storage is reused once its last view is freed and its queued work has run. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_buffer_free(buffer: spry_buffer) -> *mut spry_error {
-    guard(|| spares::free(buffer))
+    guard(|| free_list::free(buffer))
 }

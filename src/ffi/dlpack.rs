@@ -2,7 +2,7 @@
 
 use super::boundary::{array, dense, produce};
 use super::error::spry_error;
-use super::objects::{self, Target, new_buffer};
+use super::objects::{self, BUFFERS, Target};
 use super::sharing::exported;
 use super::types::{spry_buffer, spry_stream};
 use crate::backend;
@@ -103,7 +103,11 @@ pub unsafe extern "C" fn spry_buffer_from_dlpack(
     out: *mut spry_buffer,
 ) -> *mut spry_error {
     // SAFETY: the pointers are as the header requires.
-    unsafe { produce(out, || new_buffer(import(Target::of(stream)?.stream(), tensor)?)) }
+    unsafe {
+        produce(out, || {
+            BUFFERS.insert_with(|| import(Target::of(stream)?.stream(), tensor)).map(|id| spry_buffer { id })
+        })
+    }
 }
 
 /// A tensor on the stream's device that is ready on `stream`, and keeps the storage until its deleter is called. Waits

@@ -3,12 +3,13 @@
 //! A handle is its kind (4 bits), its slot's generation (32) and the slot's index (28). Slots are never deallocated,
 //! so any handle can be checked safely. A lookup pins the slot, and a freed object is dropped when its last pin goes.
 
-use crate::base::Result;
 use crate::base::lock::ShortLock;
+use crate::base::{Result, headroom};
+use parking_lot::Mutex;
 use std::cell::UnsafeCell;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::*};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::*};
 
 /// A handle's kind is its place here plus one.
 const KINDS: [&str; 6] = ["stream", "buffer", "kernel", "event", "FFT plan", "program"];
@@ -21,14 +22,17 @@ const CHUNKS: usize = 22;
 /// A slot's state is its generation (32 bits), this bit, and its pins (31).
 const LIVE: u64 = 1 << 31;
 const PINS: u64 = LIVE - 1;
+const NO_SLOT: u32 = u32::MAX;
 
-/// On cache lines of its own, so that threads which pin different objects do not meet.
+/// A slot has cache lines of its own, so that threads which pin different objects do not meet.
 #[repr(C, align(128))]
 struct Slot<T: 'static> {
     state: AtomicU64,
     value: UnsafeCell<MaybeUninit<T>>,
     table: &'static Table<T>,
     index: u32,
+    /// While the slot is on the free list, the index of the next.
+    next_free: AtomicU32,
 }
 
 // SAFETY: the value is written only while no handle names it, shared only while pinned, and dropped by any one thread.
@@ -37,11 +41,14 @@ unsafe impl<T: Send + Sync> Sync for Slot<T> {}
 pub struct Table<T: 'static> {
     kind: u64,
     chunks: [OnceLock<Box<[Slot<T>]>>; CHUNKS],
-    vacancies: ShortLock<Vacancies>,
+    free_list: ShortLock<FreeList>,
+    /// Held while a chunk is added.
+    growing: Mutex<()>,
 }
 
-struct Vacancies {
-    reusable: Vec<u32>,
+/// The list runs through the slots, so that freeing a handle allocates nothing.
+struct FreeList {
+    first: u32,
     /// The first index that has never been used.
     fresh: u32,
 }
@@ -67,43 +74,92 @@ fn place(index: u32) -> (usize, usize) {
 
 impl<T> Table<T> {
     pub const fn new(kind: u64) -> Self {
-        let vacancies = ShortLock::new(Vacancies { reusable: Vec::new(), fresh: 0 });
-        Self { kind, chunks: [const { OnceLock::new() }; CHUNKS], vacancies }
+        let free_list = ShortLock::new(FreeList { first: NO_SLOT, fresh: 0 });
+        Self { kind, chunks: [const { OnceLock::new() }; CHUNKS], free_list, growing: Mutex::new(()) }
     }
 
-    /// Counted when asked, so that making and freeing handles need not keep count.
+    /// Live handles are counted when asked, so that making and freeing them need not keep count.
     pub fn live(&self) -> u64 {
-        let used = self.vacancies.lock().fresh as usize;
+        let used = self.free_list.lock().fresh as usize;
         let slots = self.chunks.iter().filter_map(OnceLock::get).flatten().take(used);
         slots.filter(|slot| slot.state.load(Relaxed) & (LIVE | PINS) != 0).count() as u64
     }
 
     #[inline]
     pub fn insert(&'static self, value: T) -> Result<u64> {
-        let mut vacancies = self.vacancies.lock();
-        let index = vacancies.reusable.pop().unwrap_or(vacancies.fresh);
-        let (chunk, within) = place(index);
-        if chunk == CHUNKS {
-            bail!(OutOfMemory, "there are {index} {} handles, and no room for more", self.noun());
-        }
-        vacancies.fresh = vacancies.fresh.max(index + 1);
-        drop(vacancies);
-        let vacant = |offset: u64| Slot {
-            state: AtomicU64::new(0),
-            value: UnsafeCell::new(MaybeUninit::uninit()),
-            table: self,
-            index: index - within as u32 + offset as u32,
-        };
-        let slot = &self.chunks[chunk].get_or_init(|| (0..FIRST_CHUNK << chunk).map(vacant).collect())[within];
-        // SAFETY: a vacant slot belongs to the thread that took its index, and cannot be pinned until it is live.
+        self.insert_with(|| Ok(value))
+    }
+
+    /// Makes the object only once it is sure of a slot, for objects that must not be made and then dropped.
+    #[inline]
+    pub fn insert_with(&'static self, make: impl FnOnce() -> Result<T>) -> Result<u64> {
+        let slot = self.take_vacant_slot()?;
+        let value = make().inspect_err(|_| slot.vacate())?;
+        // SAFETY: a vacant slot belongs to the thread that took it, and cannot be pinned until it is live.
         unsafe { (*slot.value.get()).write(value) };
         Ok(Unnamed(slot).name())
     }
 
     #[inline]
+    fn take_vacant_slot(&'static self) -> Result<&'static Slot<T>> {
+        headroom::require_for_reuse()?;
+        let mut free_list = self.free_list.lock();
+        if let Some(slot) = self.slot(free_list.first) {
+            free_list.first = slot.next_free.load(Relaxed);
+            return Ok(slot);
+        }
+        drop(free_list);
+        self.take_fresh_slot()
+    }
+
+    fn take_fresh_slot(&'static self) -> Result<&'static Slot<T>> {
+        headroom::require_for_growth()?;
+        loop {
+            let mut free_list = self.free_list.lock();
+            let index = free_list.fresh;
+            if let Some(slot) = self.slot(index) {
+                free_list.fresh += 1;
+                return Ok(slot);
+            }
+            drop(free_list);
+            self.add_chunk(index)?;
+        }
+    }
+
+    #[cold]
+    fn add_chunk(&'static self, first_index: u32) -> Result<()> {
+        let (chunk, _) = place(first_index);
+        if chunk == CHUNKS {
+            bail!(OutOfMemory, "there are {first_index} {} handles, and no room for more", self.noun());
+        }
+        let _growing = self.growing.lock();
+        if self.chunks[chunk].get().is_none() {
+            let count = (FIRST_CHUNK << chunk) as u32;
+            let mut slots = Vec::new();
+            if slots.try_reserve_exact(count as usize).is_err() {
+                bail!(OutOfMemory, "the process has no memory for more than {first_index} {} handles", self.noun());
+            }
+            slots.extend((first_index..first_index + count).map(|index| Slot {
+                state: AtomicU64::new(0),
+                value: UnsafeCell::new(MaybeUninit::uninit()),
+                table: self,
+                index,
+                next_free: AtomicU32::new(NO_SLOT),
+            }));
+            self.chunks[chunk].get_or_init(|| slots.into_boxed_slice());
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn slot(&'static self, index: u32) -> Option<&'static Slot<T>> {
+        let (chunk, within) = place(index);
+        self.chunks.get(chunk)?.get()?.get(within)
+    }
+
+    #[inline]
     pub fn locate(&'static self, id: u64) -> Option<Located<T>> {
-        let (chunk, within) = place(id as u32 & ((1 << INDEX_BITS) - 1));
-        let slot = self.chunks.get(chunk)?.get()?.get(within).filter(|_| id >> KIND_SHIFT == self.kind)?;
+        let slot = self.slot(id as u32 & ((1 << INDEX_BITS) - 1)).filter(|_| id >> KIND_SHIFT == self.kind)?;
         Some(Located::new(slot, id))
     }
 
@@ -170,6 +226,14 @@ impl<T> Slot<T> {
         };
         self.state.store(state, Relaxed);
         Some(Unnamed(self))
+    }
+
+    /// Puts a slot that holds no value on the free list.
+    #[inline]
+    fn vacate(&self) {
+        let mut free_list = self.table.free_list.lock();
+        self.next_free.store(free_list.first, Relaxed);
+        free_list.first = self.index;
     }
 
     #[cold]
@@ -257,7 +321,7 @@ impl<T> Drop for Unnamed<T> {
     fn drop(&mut self) {
         // SAFETY: the slot holds a value, which only this can reach, and is vacant from here on.
         unsafe { (*self.0.value.get()).assume_init_drop() };
-        self.0.table.vacancies.lock().reusable.push(self.0.index);
+        self.0.vacate();
     }
 }
 

@@ -17,7 +17,7 @@ unsafe fn with_options<R>(options: *const spry_kernel_options, body: impl FnOnce
         return body(Options::default());
     }
     // SAFETY: the caller's promise; null pointers and no flags are valid options.
-    let given = unsafe { read_struct(options, std::mem::offset_of!(spry_kernel_options, after_loop), "options")? };
+    let given = unsafe { read_struct(options, "options")? };
     let unknown = given.flags & !(SPRY_KERNEL_FAST_MATH | SPRY_KERNEL_CHECKED);
     require!(unknown == 0, "options->flags has unknown bits {unknown:#x}; expected SPRY_KERNEL_FAST_MATH or _CHECKED");
     let texts =

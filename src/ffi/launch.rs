@@ -212,8 +212,7 @@ pub unsafe extern "C" fn spry_launch_grid(
 ) -> *mut spry_error {
     guard(|| {
         // SAFETY: the pointers are as the header requires, and a grid is only integers.
-        let (target, grid, args) =
-            unsafe { (Target::of(stream)?, read_struct(grid, size_of::<spry_grid>(), "grid")?, given(args, count)?) };
+        let (target, grid, args) = unsafe { (Target::of(stream)?, read_struct(grid, "grid")?, given(args, count)?) };
         Kernel::with(kernel, |kernel| {
             let Kernel::Whole(whole) = kernel else { return Err(kernel.misused()) };
             let action = Action::Whole(whole, checked_grid(&grid)?);

@@ -4,6 +4,7 @@ use super::handles::{Located, Pinned, Table};
 use super::repeat::Repeat;
 use super::types::{spry_buffer, spry_kernel, spry_stream};
 use crate::base::Result;
+use crate::base::fork::LeakedInChild;
 use crate::fft;
 use crate::kernel::{Definition, WholeKernel};
 use crate::program::{Action, Argument, Program, Recorder};
@@ -94,7 +95,8 @@ struct Recent {
 }
 
 thread_local! {
-    static RECENT: [Cell<Option<Box<Recent>>>; RECENT_KERNELS] = const { [const { Cell::new(None) }; RECENT_KERNELS] };
+    static RECENT: LeakedInChild<[Cell<Option<Box<Recent>>>; RECENT_KERNELS]> =
+        const { LeakedInChild::new([const { Cell::new(None) }; RECENT_KERNELS]) };
 }
 
 /// Goes back to its place when dropped. A nested call meanwhile finds that empty.

@@ -4,7 +4,7 @@ use super::boundary::{array, dense, produce};
 use super::buffer::check_usable;
 use super::constants::{SPRY_ACCESS_READ, SPRY_ACCESS_WRITE, SPRY_BUFFER_READ_ONLY};
 use super::error::spry_error;
-use super::objects::{self, Target, new_buffer};
+use super::objects::{self, BUFFERS, Target};
 use super::types::{spry_buffer, spry_dtype, spry_release, spry_stream};
 use crate::base::Result;
 use crate::layout::{Layout, MAX_RANK};
@@ -98,7 +98,9 @@ pub unsafe extern "C" fn spry_buffer_import(
             }
             let release = release.map(|release| Box::new(move || release(context as *mut c_void)) as Release);
             let memory = Foreign { pointer: data as u64, bytes: bytes as u64, read_only: flags != 0, release };
-            new_buffer(Buffer::import(target.stream(), memory, 0, dtype, layout)?)
+            // Dropping the buffer for want of a handle would call the release of an import that was refused.
+            let id = BUFFERS.insert_with(|| Buffer::import(target.stream(), memory, 0, dtype, layout))?;
+            Ok(spry_buffer { id })
         })
     }
 }

@@ -5,7 +5,7 @@ use super::builtin::COPY;
 use crate::backend::{MemoryKind, Op};
 use crate::base::Result;
 use crate::layout::{Axis, Dims, Layout, Scalar, Space, View, broadcast_into};
-use crate::runtime::{Buffer, Stream, Work};
+use crate::runtime::{Buffer, Device, Stream, Work};
 
 fn require_distinct_elements(destination: View) -> Result<()> {
     let (shape, strides) = (destination.layout.shape(), destination.layout.strides());
@@ -140,10 +140,10 @@ pub fn copy_between_devices(stream: &Stream, source: &Buffer, destination: &Buff
     if bytes == 0 {
         return Ok(());
     }
-    let helpers = [from, to].map(|device| (!device.is(stream.device())).then(|| Stream::create(device)).transpose());
-    let [sending, receiving] = helpers;
-    let (sending, receiving) = (sending?, receiving?);
-    let (sending, receiving) = (sending.as_ref().unwrap_or(stream), receiving.as_ref().unwrap_or(stream));
+    let companion =
+        |device: &'static Device| (!device.is(stream.device())).then(|| stream.companion(device)).transpose();
+    let (sending, receiving) = (companion(from)?, companion(to)?);
+    let (sending, receiving) = (sending.as_deref().unwrap_or(stream), receiving.as_deref().unwrap_or(stream));
     let packed = |stream: &Stream, buffer: &Buffer| match buffer.view() {
         view if view.is_plain_bytes() && view.bytes() == bytes => Ok(buffer.clone()),
         _ => Buffer::allocate(stream, MemoryKind::Own, source.dtype, dense.clone()),
@@ -158,9 +158,9 @@ pub fn copy_between_devices(stream: &Stream, source: &Buffer, destination: &Buff
     let (sent, received) = (packed(sending, source)?, packed(receiving, destination)?);
     local(sending, source, &sent)?;
     let accesses = [sent.storage.reading(), received.storage.writing()];
-    let mover = if !stream.device().is_host {
+    let mover = if !stream.device().is_cpu_addressable {
         stream
-    } else if from.is_host {
+    } else if from.is_cpu_addressable {
         receiving
     } else {
         sending
@@ -170,7 +170,7 @@ pub fn copy_between_devices(stream: &Stream, source: &Buffer, destination: &Buff
     // reads and writes behind earlier work on them.
     unsafe {
         work.queue()?;
-        match (from.is_host, to.is_host) {
+        match (from.is_cpu_addressable, to.is_cpu_addressable) {
             (true, _) => work.upload(start, end, bytes)?,
             (_, true) => work.download(start, end, bytes)?,
             _ => work.copy_bytes(start, end, bytes)?,

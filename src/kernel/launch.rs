@@ -3,6 +3,7 @@
 
 use super::{Compiled, Definition, Plan, Problem, Value, bind, binding::Binding, bundle, check_overlap, copy};
 use crate::backend::Dialect;
+use crate::base::fork::LeakedInChild;
 use crate::base::{Result, settings};
 use crate::codegen;
 use crate::layout::{Axes, Dims, Dtype, Layout, View};
@@ -16,7 +17,8 @@ const REMEMBERED_KERNELS: usize = 64;
 pub(super) const ALIGNMENT: u64 = 32;
 
 thread_local! {
-    static RECENT: [Cell<Option<Box<Recent>>>; REMEMBERED_KERNELS] = const { [const { Cell::new(None) }; REMEMBERED_KERNELS] };
+    static RECENT: LeakedInChild<[Cell<Option<Box<Recent>>>; REMEMBERED_KERNELS]> =
+        const { LeakedInChild::new([const { Cell::new(None) }; REMEMBERED_KERNELS]) };
 }
 
 #[derive(Default)]

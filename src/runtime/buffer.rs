@@ -1,7 +1,8 @@
 //! An immutable typed, strided view of shared storage. Its bounds are checked once, when it is made.
 
-use super::{Allocator, Foreign, Storage, Stream};
-use crate::backend::MemoryKind;
+use super::storage::{Foreign, Storage};
+use super::stream::{Allocator, Stream};
+use crate::backend::{Dialect, MemoryKind};
 use crate::base::Result;
 use crate::layout::{Class, Dtype, Layout, View};
 use std::sync::Arc;
@@ -36,6 +37,8 @@ impl Buffer {
             return false;
         }
         fence(Acquire);
+        // The check also acquires in a way that ThreadSanitizer, which ignores fences, can see.
+        debug_assert!(Arc::get_mut(&mut self.storage).is_some());
         self.outlast_unpinned_launches();
         // SAFETY: there is no other reference, and the fence follows the end of those that there were.
         unsafe { self.own_storage() }.empty()
@@ -54,7 +57,7 @@ impl Buffer {
         unsafe { self.own_storage() }.refill(allocator, bytes)
     }
 
-    /// One that found this buffer's handle live may not yet have noted its use. See `Unpinned`.
+    /// An `Unpinned` launch that found this buffer's handle live may not yet have noted its use of the storage.
     #[inline]
     fn outlast_unpinned_launches(&self) {
         self.storage.usage.home.wait_for_notes();
@@ -74,10 +77,9 @@ impl Buffer {
     pub fn import(stream: &Stream, memory: Foreign, start: u64, dtype: Dtype, layout: Layout) -> Result<Self> {
         let mut buffer =
             Self::within(Arc::new(Storage::import(stream, &memory)?), 2 * i128::from(start), dtype, layout)?;
-        Arc::get_mut(&mut buffer.storage)
-            .into_iter()
-            .zip([memory.release])
-            .for_each(|(storage, release)| storage.adopt(release));
+        if let Some(storage) = Arc::get_mut(&mut buffer.storage) {
+            storage.adopt(memory.release);
+        }
         Ok(buffer)
     }
 
@@ -98,14 +100,14 @@ impl Buffer {
             storage.bytes
         );
         let buffer = Self { storage, offset: offset as u64, dtype, layout };
-        Self::require_aligned(buffer.view(), buffer.storage.device().is_host)?;
+        Self::require_aligned(buffer.view(), buffer.storage.device().backend.dialect() == Dialect::Cpu)?;
         Ok(buffer)
     }
 
-    /// A host aligns a complex number as its parts; a GPU loads it whole.
+    /// CPU code aligns a complex number as its parts; a GPU loads it whole.
     #[inline]
-    pub fn require_aligned(view: View, on_host: bool) -> Result<()> {
-        let unit = view.dtype.nibbles() >> u32::from(on_host && view.dtype.class() == Class::Complex);
+    pub fn require_aligned(view: View, for_cpu_code: bool) -> Result<()> {
+        let unit = view.dtype.nibbles() >> u32::from(for_cpu_code && view.dtype.class() == Class::Complex);
         require!(
             view.at & (unit - 1) == 0,
             "the first element is not aligned to {} bytes, as {} needs",

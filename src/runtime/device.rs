@@ -1,13 +1,11 @@
-//! A device in use: its back end, its pools and its lanes. Devices live as long as the process.
+//! A device in use: its back end, its pools and its timelines. Devices live as long as the process.
 
-use super::lane::Lane;
-use super::pool::Pool;
-use super::{Figures, release};
-use crate::backend::{self, MemoryKind, Queue};
+use super::memory::{Figures, Pool, Sizing, Taken, release};
+use super::order::{Timeline, Timelines};
+use crate::backend::{self, MemoryKind};
 use crate::base::{Code, Result};
 use parking_lot::Mutex;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
 
 static IN_USE: Mutex<Vec<&'static Device>> = Mutex::new(Vec::new());
 
@@ -23,12 +21,15 @@ pub fn on_memory_pressure(hook: fn()) {
 
 pub struct Device {
     pub backend: &'static dyn backend::Device,
-    /// Its place among the devices in use.
+    /// The device's place among the devices in use.
     pub index: usize,
     pub is_host: bool,
+    /// A copy of `backend::Device::is_cpu_addressable`.
+    pub is_cpu_addressable: bool,
     own: Pool,
     shared: Pool,
-    lanes: Mutex<Vec<&'static Lane>>,
+    pub(super) timelines: Timelines,
+    /// How many streams the host program has on the device.
     pub(super) live_streams: AtomicUsize,
 }
 
@@ -53,9 +54,10 @@ impl Device {
             backend,
             index: in_use.len(),
             is_host: backend.is_host(),
+            is_cpu_addressable: backend.is_cpu_addressable(),
             own: Pool::new(backend, MemoryKind::Own),
             shared: Pool::new(backend, MemoryKind::Shared),
-            lanes: Mutex::default(),
+            timelines: Timelines::new(backend.id()),
             live_streams: AtomicUsize::new(0),
         }));
         in_use.push(device);
@@ -77,7 +79,29 @@ impl Device {
 
     #[inline]
     pub(super) fn pool(&self, kind: MemoryKind) -> &Pool {
-        if kind == MemoryKind::Own || self.is_host { &self.own } else { &self.shared }
+        if kind == MemoryKind::Own || self.is_cpu_addressable { &self.own } else { &self.shared }
+    }
+
+    /// It may wait for the device, so the caller holds no stream's lock.
+    #[inline(always)]
+    pub(super) fn allocate(&self, pool: &Pool, timeline: &Timeline, bytes: u64) -> Result<Taken> {
+        match pool.take(timeline, bytes) {
+            Some(block) => Ok(block),
+            None => self.allocate_uncached(pool, timeline, bytes),
+        }
+    }
+
+    /// Serves a request that `Pool::take` could not.
+    #[cold]
+    pub(super) fn allocate_uncached(&self, pool: &Pool, timeline: &Timeline, bytes: u64) -> Result<Taken> {
+        match pool.take_or_grow(&self.timelines, timeline, bytes, Sizing::Roomy) {
+            Err(error) if error.code() == Code::OutOfMemory => self.relieve()?,
+            outcome => return outcome,
+        }
+        match pool.take_or_grow(&self.timelines, timeline, bytes, Sizing::Tight) {
+            Err(error) if error.code() == Code::OutOfMemory => Err(error.within(pool.describe_exhaustion(bytes))),
+            outcome => outcome,
+        }
     }
 
     pub fn own_memory(&self) -> Figures {
@@ -89,35 +113,19 @@ impl Device {
     }
 
     pub fn launches(&self) -> u64 {
-        self.lanes().iter().map(|lane| lane.launches.load(Relaxed)).sum()
-    }
-
-    pub(super) fn lanes(&self) -> Vec<&'static Lane> {
-        self.lanes.lock().clone()
-    }
-
-    /// A lane whose last stream is freed and whose work is done, or else a new one.
-    pub(super) fn open_lane(&'static self, imported: Option<Arc<dyn Queue>>) -> Result<&'static Lane> {
-        let lane = self.lanes().into_iter().find(|lane| lane.claim()).unwrap_or_else(|| {
-            let mut lanes = self.lanes.lock();
-            let lane = &*Box::leak(Box::new(Lane::new(self, lanes.len())));
-            lanes.push(lane);
-            lane
-        });
-        self.live_streams.fetch_add(1, Relaxed);
-        lane.open(imported).inspect_err(|_| lane.close())?;
-        Ok(lane)
+        self.timelines.all().into_iter().map(Timeline::launches).sum()
     }
 
     /// Waits for all work on the device.
     pub(super) fn sync(&self) -> Result<()> {
-        let issued: Vec<_> = self.lanes().into_iter().map(|lane| (lane, lane.issued())).collect();
-        if !self.is_host {
+        let issued: Vec<_> = self.timelines.all().into_iter().map(|timeline| (timeline, timeline.issued())).collect();
+        if issued.iter().any(|(timeline, _)| !timeline.is_synchronous()) {
             log!("wait for all work on {}", self.id());
         }
         if self.backend.sync()? {
-            issued.into_iter().for_each(|(lane, turn)| lane.complete(turn));
+            issued.into_iter().for_each(|(timeline, sequence)| timeline.complete(sequence));
         }
+        self.timelines.recycle_drained(usize::MAX);
         Ok(())
     }
 
@@ -127,7 +135,7 @@ impl Device {
         let hooks = PRESSURE_HOOKS.lock().clone();
         hooks.into_iter().for_each(|hook| hook());
         self.sync()?;
-        [&self.own, &self.shared].iter().for_each(|pool| pool.release_unused(self));
+        [&self.own, &self.shared].iter().for_each(|pool| pool.release_unused(&self.timelines));
         Ok(())
     }
 
@@ -139,14 +147,17 @@ impl Device {
     }
 
     /// Gives all unused memory back, and starts the peaks afresh.
+    /// It runs release callbacks, so the caller holds no lock.
     pub fn trim(&self) -> Result<()> {
         // A device that never had a stream holds nothing, and must not be started for this.
-        if !self.lanes.lock().is_empty() {
+        if !self.timelines.is_empty() {
             // A lost device has no work left to wait for.
             self.sync().or_else(|error| if error.code() == Code::DeviceLost { Ok(()) } else { Err(error) })?;
-            release::run_those_due();
+            // A callback may free a buffer, whose memory this trim should give back too.
+            release::request_check();
+            release::run_requested_releases();
             for pool in [&self.own, &self.shared] {
-                pool.release_unused(self);
+                pool.release_unused(&self.timelines);
                 pool.reset_peaks();
             }
         }

@@ -1,10 +1,14 @@
 //! Compiled code on disk, private to the user and bounded in size. Nothing that goes wrong here is an error.
+//!
+//! A small folder is scanned after each write. A large one has a ledger, which all processes share without a lock: it
+//! starts with the size that the last scan found, and each write since has appended a byte for each KiB that it added.
+//! The folder is scanned again only when the ledger says that it is full.
 
 use super::sealed::{self, Digest};
 use crate::base::settings;
 use std::fs::{DirBuilder, File, Metadata};
 use std::io::{Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -14,6 +18,11 @@ const EXTENSION: &str = "spry";
 const UNFINISHED_PREFIX: &str = ".spry-";
 /// A file that has been unfinished for this long was left by a process that died.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+
+const LEDGER: &str = "spry-ledger";
+const MIN_ENTRIES_FOR_LEDGER: usize = 64;
+const LEDGER_UNIT_BYTES: u64 = 1024;
+const PLAIN_FILES_ONLY: i32 = libc::O_NOFOLLOW | libc::O_NONBLOCK;
 
 /// Code that someone else could have written is never loaded.
 fn is_private(facts: &Metadata) -> bool {
@@ -41,9 +50,8 @@ fn path(folder: &Path, key: &Digest) -> PathBuf {
 }
 
 pub fn read(key: &Digest) -> Option<Vec<u8>> {
-    let plain_only = libc::O_NOFOLLOW | libc::O_NONBLOCK;
-    let mut file = File::options().read(true).custom_flags(plain_only).open(path(&folder(false)?, key)).ok()?;
-    file.metadata().ok().filter(|facts| facts.is_file() && is_private(facts) && facts.len() <= most_bytes())?;
+    let mut file = File::options().read(true).custom_flags(PLAIN_FILES_ONLY).open(path(&folder(false)?, key)).ok()?;
+    file.metadata().ok().filter(|facts| facts.is_file() && is_private(facts) && facts.len() <= max_bytes())?;
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).ok()?;
     let code = decode(key, &bytes)?.to_vec();
@@ -60,16 +68,50 @@ pub fn decode<'a>(key: &Digest, file: &'a [u8]) -> Option<&'a [u8]> {
 pub fn write(key: &Digest, code: &[u8]) {
     let Some(folder) = folder(true) else { return };
     let bytes = sealed::seal(MAGIC, VERSION, &[key, code].concat());
-    // Written under another name and renamed, so a reader sees all of it or none.
+    // The file is written under another name and renamed, so a reader sees all of it or none.
     if let Ok(mut file) = tempfile::Builder::new().prefix(UNFINISHED_PREFIX).tempfile_in(&folder)
         && file.write_all(&bytes).is_ok()
     {
         let _ = file.persist(path(&folder, key));
     }
-    evict(&folder);
+    keep_within_bound(&folder, bytes.len() as u64);
 }
 
-fn most_bytes() -> u64 {
+fn keep_within_bound(folder: &Path, added_bytes: u64) {
+    let is_full = match File::options().read(true).append(true).custom_flags(PLAIN_FILES_ONLY).open(folder.join(LEDGER))
+    {
+        Ok(ledger) => add_to_ledger(ledger, added_bytes).is_none_or(|total| total > max_bytes()),
+        Err(_) => evict(folder, max_bytes()).entries >= MIN_ENTRIES_FOR_LEDGER,
+    };
+    if is_full {
+        // The new ledger is in place before the scan, so a file that the scan misses is counted in it.
+        let ledger = start_ledger(folder);
+        // Leaving an eighth free spreads the cost of a scan over many writes.
+        let kept = evict(folder, max_bytes() - max_bytes() / 8);
+        if let Some(ledger) = ledger {
+            let _ = ledger.write_all_at(&kept.bytes.to_le_bytes(), 0);
+        }
+    }
+}
+
+/// Gives at least the size of the folder's files, the ledger included.
+fn add_to_ledger(mut ledger: File, added_bytes: u64) -> Option<u64> {
+    ledger.write_all(&vec![0; added_bytes.div_ceil(LEDGER_UNIT_BYTES) as usize]).ok()?;
+    let mut scanned = [0; size_of::<u64>()];
+    ledger.read_exact_at(&mut scanned, 0).ok()?;
+    let length = ledger.metadata().ok()?.len();
+    let appended = length.checked_sub(scanned.len() as u64)?.checked_mul(LEDGER_UNIT_BYTES)?;
+    u64::from_le_bytes(scanned).checked_add(appended)?.checked_add(length)
+}
+
+/// The new ledger says that the folder is full until its scan ends, in case this process dies first.
+fn start_ledger(folder: &Path) -> Option<File> {
+    let mut ledger = tempfile::Builder::new().prefix(UNFINISHED_PREFIX).tempfile_in(folder).ok()?;
+    ledger.write_all(&u64::MAX.to_le_bytes()).ok()?;
+    ledger.persist(folder.join(LEDGER)).ok()
+}
+
+fn max_bytes() -> u64 {
     settings::CACHE_DISK_BYTES.number()
 }
 
@@ -90,14 +132,24 @@ fn entries(folder: &Path) -> Vec<(SystemTime, u64, PathBuf)> {
     entries
 }
 
-fn evict(folder: &Path) {
-    let mut kept = 0;
+#[derive(Default)]
+struct Kept {
+    entries: usize,
+    bytes: u64,
+}
+
+/// Removes the least recently used files until the rest fit in `max_kept_bytes`.
+fn evict(folder: &Path, max_kept_bytes: u64) -> Kept {
+    let (mut kept, mut seen_bytes) = (Kept::default(), 0);
     for (_, bytes, path) in entries(folder) {
-        kept += bytes;
-        if kept > most_bytes() {
+        seen_bytes += bytes;
+        if seen_bytes > max_kept_bytes {
             let _ = std::fs::remove_file(path);
+        } else {
+            kept = Kept { entries: kept.entries + 1, bytes: seen_bytes };
         }
     }
+    kept
 }
 
 pub fn describe() -> String {
@@ -106,5 +158,5 @@ pub fn describe() -> String {
     };
     let entries = entries(&folder);
     let bytes: u64 = entries.iter().map(|entry| entry.1).sum();
-    format!("{}, {} kernels, {bytes} of {} bytes", folder.display(), entries.len(), most_bytes())
+    format!("{}, {} kernels, {bytes} of {} bytes", folder.display(), entries.len(), max_bytes())
 }

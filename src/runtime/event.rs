@@ -1,6 +1,8 @@
 //! A moment in a stream's work.
 
-use super::{Device, Stream, release};
+use super::device::Device;
+use super::memory::release;
+use super::stream::Stream;
 use crate::backend::Fence;
 use crate::base::Result;
 use std::sync::Arc;
@@ -8,14 +10,17 @@ use std::sync::Arc;
 pub struct Event {
     device: &'static Device,
     fence: Arc<dyn Fence>,
+    /// Whether the event's stream had run its work when the event was recorded.
+    is_synchronous: bool,
 }
 
 impl Event {
     pub fn record(stream: &Stream) -> Result<Self> {
-        Ok(Self { device: stream.device(), fence: stream.work(&[]).queue()?.record(true)? })
+        let fence = stream.work(&[]).queue()?.record(true)?;
+        Ok(Self { device: stream.device(), fence, is_synchronous: stream.is_synchronous() })
     }
 
-    /// Makes the stream's later work wait for this.
+    /// Makes the stream's later work wait for this event.
     pub fn hold_back(&self, stream: &Stream) -> Result<()> {
         stream.work(&[]).queue()?.wait(&*self.fence)
     }
@@ -25,10 +30,10 @@ impl Event {
     }
 
     pub fn sync(&self) -> Result<()> {
-        if !self.device.is_host {
+        if !self.is_synchronous {
             log!("wait for an event on {}", self.device.id());
         }
-        self.fence.sync().inspect(|()| release::run_those_due())
+        self.fence.sync().inspect(|()| release::request_check())
     }
 
     pub fn seconds_since(&self, start: &Self) -> Result<f64> {

@@ -1,29 +1,28 @@
 //! Devices, streams, memory and loaded code, on any back end.
+//!
+//! Imports run one way: `work`, `buffer`, `storage`, `stream`, `device`, `memory`, `order`.
 
 mod buffer;
 pub mod code;
 mod device;
 mod disk_cache;
 mod event;
-mod heap;
-mod lane;
+mod memory;
+mod order;
 pub mod plans;
-mod pool;
-mod release;
 pub mod sealed;
 mod storage;
 mod stream;
 mod transfer;
 mod unpinned;
-mod usage;
 mod work;
 
 pub use buffer::Buffer;
 pub use device::{Device, on_memory_pressure};
 pub use event::Event;
-pub use heap::Figures;
-pub use release::Release;
-pub use storage::{Access, Allocator, Foreign, Storage};
-pub use stream::Stream;
+pub use memory::Figures;
+pub use memory::release::{Release, run_requested_releases};
+pub use storage::{Access, Foreign, Storage};
+pub use stream::{Allocator, Stream};
 pub use unpinned::Unpinned;
 pub use work::{Launch, Tape, Work};

@@ -1,35 +1,37 @@
 //! A piece of memory that buffers view.
 
-use super::heap::BlockId;
-use super::lane::Lane;
-use super::pool::Pool;
-use super::usage::Usage;
-use super::{Device, Release, Stream, release};
+use super::device::Device;
+use super::memory::release::{self, Release};
+use super::memory::{BlockId, Pool};
+use super::order::Usage;
+use super::stream::{Allocator, Stream, StreamCore};
 use crate::backend::MemoryKind;
 use crate::base::Result;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::*};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Storage with no memory yet has a made-up address from here on, so that overlap and alignment can be judged.
 const UNPLACED: u64 = 1 << 61;
 
-/// Every launch writes its usage, so it shares no cache line with what other threads use.
+/// Every launch writes the usage, so a storage shares no cache line with what other threads use.
 #[repr(align(64))]
 pub struct Storage {
     pointer: AtomicU64,
     pub bytes: u64,
+    /// Whether the CPU can address the memory.
     pub host_visible: bool,
     pub read_only: bool,
+    device: &'static Device,
     origin: Origin,
     pub(super) usage: Usage,
 }
 
 enum Origin {
     Pool(&'static Pool, BlockId),
-    /// Nothing to give back.
+    /// There is nothing to give back.
     None,
     Foreign(Option<Release>),
-    /// Made on a recorder. It gets memory only if it outlives the recording.
+    /// The storage was made on a recorder, and gets memory only if it outlives the recording.
     Promised(OnceLock<Box<Storage>>),
 }
 
@@ -48,27 +50,28 @@ pub struct Access<'a> {
     pub writes: bool,
 }
 
-/// What making memory needs of a stream. It stays usable after the stream is freed.
-#[derive(Clone, Copy)]
-pub struct Allocator(pub(super) &'static Lane);
+impl<'a> Access<'a> {
+    #[inline]
+    pub(super) fn usage(&self) -> (&'a Usage, bool) {
+        (&self.storage.usage, self.writes)
+    }
+}
 
 impl Storage {
+    /// It may wait for the device if memory has run out, so the caller holds no stream's lock.
     #[inline(always)]
     pub fn allocate(stream: &Stream, kind: MemoryKind, bytes: u64) -> Result<Self> {
-        Self::pooled(stream.lane, kind, bytes)
-    }
-
-    #[inline(always)]
-    fn pooled(lane: &'static Lane, kind: MemoryKind, bytes: u64) -> Result<Self> {
-        let pool = lane.device.pool(kind);
-        let (id, block) = pool.allocate(lane, bytes)?;
+        let StreamCore { device, timeline } = stream.core;
+        let pool = device.pool(kind);
+        let block = device.allocate(pool, timeline, bytes)?;
         Ok(Self {
             pointer: block.pointer.into(),
             bytes,
-            host_visible: lane.device.is_host || kind == MemoryKind::Shared,
+            host_visible: pool.is_cpu_addressable(),
             read_only: false,
-            origin: Origin::Pool(pool, id),
-            usage: Usage::new(lane, block.turn),
+            device,
+            origin: Origin::Pool(pool, block.id),
+            usage: Usage::new(timeline, block.sequence),
         })
     }
 
@@ -82,10 +85,18 @@ impl Storage {
         true
     }
 
-    /// For storage that was emptied, and so has nothing to drop.
+    /// Gives new memory to a storage that was emptied, and so has no origin or history to drop.
     #[inline]
     pub(super) fn refill(&mut self, allocator: Allocator, bytes: u64) -> Result<()> {
-        std::mem::forget(std::mem::replace(self, Self::pooled(allocator.0, MemoryKind::Own, bytes)?));
+        let StreamCore { device, timeline } = allocator.0;
+        let pool = device.pool(MemoryKind::Own);
+        let block = device.allocate(pool, timeline, bytes)?;
+        *self.pointer.get_mut() = block.pointer;
+        self.bytes = bytes;
+        self.host_visible = pool.is_cpu_addressable();
+        self.device = device;
+        std::mem::forget(std::mem::replace(&mut self.origin, Origin::Pool(pool, block.id)));
+        self.usage.restart(timeline, block.sequence);
         Ok(())
     }
 
@@ -100,7 +111,7 @@ impl Storage {
         if bytes > 0 {
             stream.device().backend.check_import(pointer, bytes)?;
         }
-        let mut storage = Self::without_block(stream.lane, pointer, bytes, Origin::None);
+        let mut storage = Self::without_block(stream, pointer, bytes, Origin::None);
         storage.read_only = read_only;
         Ok(storage)
     }
@@ -109,24 +120,31 @@ impl Storage {
         self.origin = Origin::Foreign(release);
     }
 
-    /// No memory, only something for work to be ordered by.
+    /// A storage with no memory, which only orders the work that names it.
     pub fn token(stream: &Stream) -> Self {
-        Self::without_block(stream.lane, 0, 0, Origin::None)
+        Self::without_block(stream, 0, 0, Origin::None)
     }
 
     pub fn promise(stream: &Stream, bytes: u64) -> Self {
-        Self::without_block(stream.lane, Self::made_up_address(bytes), bytes, Origin::Promised(OnceLock::new()))
+        Self::without_block(stream, Self::made_up_address(bytes), bytes, Origin::Promised(OnceLock::new()))
     }
 
-    fn without_block(lane: &'static Lane, pointer: u64, bytes: u64, origin: Origin) -> Self {
-        let host_visible = lane.device.is_host;
-        Self { pointer: pointer.into(), bytes, host_visible, read_only: false, origin, usage: Usage::new(lane, 0) }
+    fn without_block(stream: &Stream, pointer: u64, bytes: u64, origin: Origin) -> Self {
+        Self {
+            pointer: pointer.into(),
+            bytes,
+            host_visible: stream.device().is_cpu_addressable,
+            read_only: false,
+            device: stream.device(),
+            origin,
+            usage: Usage::new(stream.timeline(), 0),
+        }
     }
 
-    /// Aligned as a pool would align it, and apart from every other address.
+    /// An address that is aligned as a pool would align it, and apart from every other address.
     pub fn made_up_address(bytes: u64) -> u64 {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        UNPLACED + NEXT.fetch_add((bytes + 1).next_multiple_of(256), Relaxed) % UNPLACED
+        UNPLACED + NEXT.fetch_add((bytes + 1).next_multiple_of(256), Ordering::Relaxed) % UNPLACED
     }
 
     /// Keeps a promise with `memory`, which is new and as large.
@@ -134,14 +152,14 @@ impl Storage {
         if let Origin::Promised(place) = &self.origin {
             // The block's earlier work is not in this storage's record, so it must be over.
             memory.wait(true)?;
-            self.pointer.store(place.get_or_init(|| Box::new(memory)).pointer(), Release);
+            self.pointer.store(place.get_or_init(|| Box::new(memory)).pointer(), Ordering::Release);
         }
         Ok(())
     }
 
     #[inline]
     pub fn pointer(&self) -> u64 {
-        self.pointer.load(Acquire)
+        self.pointer.load(Ordering::Acquire)
     }
 
     #[inline]
@@ -156,7 +174,7 @@ impl Storage {
 
     #[inline]
     pub fn device(&self) -> &'static Device {
-        self.usage.home.device
+        self.device
     }
 
     #[inline]
@@ -165,10 +183,10 @@ impl Storage {
         Ok(())
     }
 
-    /// Whether kernels on `device` can address it.
+    /// Whether kernels on `device` can address the memory.
     #[inline]
     pub fn reaches(&self, device: &Device) -> bool {
-        self.device().is(device) || (self.host_visible && device.is_host)
+        self.device().is(device) || (self.host_visible && device.is_cpu_addressable)
     }
 
     #[inline]
@@ -178,7 +196,7 @@ impl Storage {
         Ok(())
     }
 
-    /// Blocks the host until it may read, or write, the memory itself.
+    /// Blocks the calling thread until it may read, or write, the memory itself.
     pub fn wait(&self, writes: bool) -> Result<()> {
         self.usage.pending(writes).iter().try_for_each(|point| point.wait())
     }
@@ -201,11 +219,15 @@ impl Drop for Storage {
             Origin::None => {}
             Origin::Pool(pool, id) => pool.free(*id, &mut self.usage),
             Origin::Foreign(release) => {
-                release.take().into_iter().for_each(|call| release::after(self.usage.pending(true), call))
+                if let Some(release) = release.take() {
+                    release::after(self.usage.pending(true), release);
+                }
             }
             // The block must be freed by this storage's record of use.
             Origin::Promised(place) => {
-                place.get_mut().into_iter().for_each(|memory| std::mem::swap(&mut memory.usage, &mut self.usage))
+                if let Some(memory) = place.get_mut() {
+                    std::mem::swap(&mut memory.usage, &mut self.usage);
+                }
             }
         }
     }

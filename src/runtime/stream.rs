@@ -1,32 +1,89 @@
-//! A stream: a lane that is claimed for as long as this lives.
+//! A stream: a timeline that is open for as long as this lives.
 
-use super::lane::{Lane, Point};
-use super::{Access, Allocator, Device, Work, release};
+use super::device::Device;
+use super::memory::{BlockId, Pool, release};
+use super::order::{Point, Submission, Timeline, Usage};
 use crate::backend::Queue;
 use crate::base::Result;
+use parking_lot::Mutex;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub struct Stream {
-    pub(super) lane: &'static Lane,
+    pub(super) core: StreamCore,
     queue: Arc<dyn Queue>,
+    /// False for a stream that only serves another as its companion.
+    is_counted: bool,
+    /// Scratch memory of work that the host program captured, kept until the stream is freed.
+    pub(super) captured_scratch: Mutex<Vec<(&'static Pool, BlockId)>>,
+    companions: Mutex<Vec<Arc<Stream>>>,
+}
+
+/// The parts of a stream that stay valid after it is freed.
+#[derive(Clone, Copy)]
+pub(super) struct StreamCore {
+    pub device: &'static Device,
+    pub timeline: &'static Timeline,
+}
+
+/// What making memory needs of a stream. It stays usable after the stream is freed.
+#[derive(Clone, Copy)]
+pub struct Allocator(pub(super) StreamCore);
+
+impl StreamCore {
+    /// As `Submission::note_private`, after a speculative checkpoint if another stream could gain from one.
+    #[inline(always)]
+    pub fn note_private<'a>(
+        self,
+        submission: &mut Submission,
+        uses: impl Iterator<Item = (&'a Usage, bool)> + Clone,
+    ) -> bool {
+        if !self.timeline.is_synchronous() && self.device.live_streams.load(Relaxed) > 1 {
+            submission.checkpoint_before_reads(uses.clone());
+        }
+        submission.note_private(uses)
+    }
 }
 
 impl Stream {
     pub fn create(device: &'static Device) -> Result<Self> {
-        Self::on(device.open_lane(None)?)
+        Self::open(device, None, true)
     }
 
     pub fn import(device: &'static Device, native: usize) -> Result<Self> {
-        Self::on(device.open_lane(Some(device.backend.import_queue(native)?))?)
+        Self::open(device, Some(device.backend.import_queue(native)?), true)
     }
 
-    fn on(lane: &'static Lane) -> Result<Self> {
-        Ok(Self { lane, queue: lane.queue().ok_or_else(|| error!(Internal, "an open lane has no queue"))? })
+    fn open(device: &'static Device, imported: Option<Arc<dyn Queue>>, is_counted: bool) -> Result<Self> {
+        let (timeline, queue) = device.timelines.open(|kept| match imported.or(kept) {
+            // A queue that is handed on must still work.
+            Some(queue) => queue.is_idle().map(|_| queue),
+            None => device.backend.create_queue(),
+        })?;
+        device.live_streams.fetch_add(is_counted.into(), Relaxed);
+        let core = StreamCore { device, timeline };
+        Ok(Self { core, queue, is_counted, captured_scratch: Mutex::default(), companions: Mutex::default() })
+    }
+
+    /// The stream on another device that does that device's share of this stream's copies. It is made at first use.
+    pub fn companion(&self, device: &'static Device) -> Result<Arc<Self>> {
+        let mut companions = self.companions.lock();
+        if let Some(companion) = companions.iter().find(|companion| companion.device().is(device)) {
+            return Ok(companion.clone());
+        }
+        let companion = Arc::new(Self::open(device, None, false)?);
+        companions.push(companion.clone());
+        Ok(companion)
     }
 
     #[inline]
     pub fn device(&self) -> &'static Device {
-        self.lane.device
+        self.core.device
+    }
+
+    #[inline]
+    pub(super) fn timeline(&self) -> &'static Timeline {
+        self.core.timeline
     }
 
     #[inline]
@@ -34,41 +91,37 @@ impl Stream {
         &*self.queue
     }
 
+    /// Whether work has run by the time that its submission returns.
+    #[inline]
+    pub fn is_synchronous(&self) -> bool {
+        self.timeline().is_synchronous()
+    }
+
     pub fn allocator(&self) -> Allocator {
-        Allocator(self.lane)
+        Allocator(self.core)
     }
 
     pub fn export(&self) -> Result<usize> {
         self.queue.export()
     }
 
-    /// What is submitted to the result is ordered against all other work on `accesses`, on any stream.
-    #[inline]
-    pub fn work<'a>(&'a self, accesses: &'a [Access<'a>]) -> Work<'a> {
-        Work::live(self, accesses)
-    }
-
     pub fn sync(&self) -> Result<()> {
-        // Taking the lock lets a turn that another thread has begun end first.
-        let issued = {
-            let _between_turns = self.lane.submitter.lock();
-            self.lane.issued()
-        };
-        if !self.device().is_host {
+        let issued = self.timeline().issued_between_submissions();
+        if !self.is_synchronous() {
             log!("wait for a stream on {}", self.device().id());
             self.queue.sync()?;
-            self.lane.complete(issued);
+            self.timeline().complete(issued);
         }
-        release::run_those_due();
+        release::request_check();
         Ok(())
     }
 
     pub fn is_idle(&self) -> Result<bool> {
-        let issued = self.lane.issued();
-        let idle = !self.lane.submitter.is_locked() && self.queue.is_idle()?;
+        let issued = self.timeline().issued();
+        let idle = !self.timeline().is_submitting() && self.queue.is_idle()?;
         if idle {
-            self.lane.complete(issued);
-            release::run_those_due();
+            self.timeline().complete(issued);
+            release::request_check();
         }
         Ok(idle)
     }
@@ -76,13 +129,15 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let captured = std::mem::take(&mut *self.lane.captured_scratch.lock());
+        let StreamCore { device, timeline } = self.core;
+        let captured = self.captured_scratch.get_mut();
         if !captured.is_empty() {
-            // The host's graphs may still be queued behind the lane's last turn, so one more turn stands for them.
-            let _ = self.work(&[]).queue();
+            // The host program's graphs may be queued behind the last submission, so one more stands for them.
+            Submission::begin(timeline).issue();
+            let last = Point { timeline, sequence: timeline.issued() };
+            captured.drain(..).for_each(|(pool, id)| pool.free_behind(id, last));
         }
-        let last = Point { lane: self.lane, turn: self.lane.issued() };
-        captured.into_iter().for_each(|(pool, id)| pool.free_behind(id, last));
-        self.lane.close();
+        device.timelines.close(timeline);
+        device.live_streams.fetch_sub(self.is_counted.into(), Relaxed);
     }
 }

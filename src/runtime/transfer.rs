@@ -1,19 +1,19 @@
-//! Contiguous bytes between a caller's host memory and a device, each size by its cheapest route.
+//! Contiguous bytes between a caller's CPU memory and a device, each size by its cheapest route.
 
-use super::Work;
+use super::work::Work;
 use crate::backend::{Fence, Op};
-use crate::base::{Result, parallel};
+use crate::base::{Code, Result, parallel};
 use std::sync::Arc;
 
 /// The driver puts an upload this small into its command buffer, and returns without waiting.
-const MOST_INLINE_BYTES: u64 = 32 << 10;
-/// Up to this size a transfer is staged whole; above it, in pieces that the host and the device copy at the same time.
+const MAX_INLINE_BYTES: u64 = 32 << 10;
+/// Up to this size a transfer is staged whole; above it, in pieces that the CPU and the device copy at the same time.
 const PIECE_BYTES: u64 = 16 << 20;
 const PIECES_IN_FLIGHT: usize = 3;
 /// Below this, staging is quicker than asking whether the caller's memory is page-locked and waiting for it.
-const LEAST_DIRECT_BYTES: u64 = 1 << 20;
+const MIN_DIRECT_BYTES: u64 = 1 << 20;
 /// An upload waits for earlier ones rather than hold more staging memory than this.
-const MOST_STAGED_BYTES: u64 = 128 << 20;
+const MAX_STAGED_BYTES: u64 = 128 << 20;
 
 impl Work<'_> {
     /// The caller's memory is not used after this returns.
@@ -23,13 +23,13 @@ impl Work<'_> {
     pub unsafe fn upload(&mut self, data: u64, destination: u64, bytes: u64) -> Result<()> {
         // SAFETY: the caller's promises; each route has finished with `data` when it returns.
         unsafe {
-            if self.device().is_host {
-                return self.copy_bytes(data, destination, bytes);
+            if self.device().is_cpu_addressable {
+                return self.copy_in_cpu_memory(data, destination, bytes);
             }
             if self.stream.queue().is_captured() {
                 bail!(Unsupported, "the host is capturing this stream, and a capture cannot keep an upload's data");
             }
-            if bytes <= MOST_INLINE_BYTES {
+            if bytes <= MAX_INLINE_BYTES {
                 // From page-locked memory the driver would read later, so the bytes go through the heap.
                 let copy = std::slice::from_raw_parts(data as *const u8, bytes as usize).to_vec();
                 self.copy_bytes(copy.as_ptr() as u64, destination, bytes)
@@ -42,15 +42,15 @@ impl Work<'_> {
         }
     }
 
-    /// Waits.
+    /// The bytes are in `data` when this returns.
     ///
     /// # Safety
     /// `data` is writable, and `source` is as `submit` requires, for `bytes`. This is live.
     pub unsafe fn download(&mut self, source: u64, data: u64, bytes: u64) -> Result<()> {
         // SAFETY: the caller's promises; each route has finished with `data` when it returns.
         unsafe {
-            if self.device().is_host {
-                return self.copy_bytes(source, data, bytes);
+            if self.device().is_cpu_addressable {
+                return self.copy_in_cpu_memory(source, data, bytes);
             }
             if self.stream.queue().is_captured() {
                 bail!(Unsupported, "the host is capturing this stream, so its work cannot be waited for");
@@ -62,7 +62,7 @@ impl Work<'_> {
                 match self.download_staged(source, data, bytes) {
                     // A download ends calls whose kernels have already run, and callers repeat a call that lacked
                     // memory. The driver can reach pageable memory by itself, only more slowly.
-                    Err(error) if error.code() == crate::base::Code::OutOfMemory => {
+                    Err(error) if error.code() == Code::OutOfMemory => {
                         self.copy_bytes(source, data, bytes)?;
                         self.wait()
                     }
@@ -94,8 +94,17 @@ impl Work<'_> {
         unsafe { self.submit(Op::Copy { source, destination, bytes }) }
     }
 
+    /// # Safety
+    /// As for `submit`, but the caller's memory need only last for this call.
+    #[inline]
+    unsafe fn copy_in_cpu_memory(&mut self, source: u64, destination: u64, bytes: u64) -> Result<()> {
+        // SAFETY: the caller's promise, and the copy has run when this returns.
+        unsafe { self.copy_bytes(source, destination, bytes)? };
+        if self.stream.is_synchronous() { Ok(()) } else { self.wait() }
+    }
+
     fn goes_direct(&self, data: u64, bytes: u64) -> bool {
-        bytes >= LEAST_DIRECT_BYTES && self.device().backend.is_page_locked(data, bytes)
+        bytes >= MIN_DIRECT_BYTES && self.device().backend.is_page_locked(data, bytes)
     }
 
     /// Staging for a transfer in pieces: their size, and where piece `k` goes.
@@ -122,26 +131,26 @@ impl Work<'_> {
             }
             fences.push(self.queue()?.record(false)?);
         }
-        if let Some(submitter) = self.submitter() {
-            submitter.staged.extend(fences.pop().map(|fence| (fence, held)));
-        }
-        self.mark_when_done();
+        let submission = self.submission()?;
+        submission.submitter.staged.extend(fences.pop().map(|fence| (fence, held)));
+        submission.checkpoint_when_issued();
         Ok(())
     }
 
     fn make_room_to_stage(&mut self, bytes: u64) -> Result<()> {
-        self.queue()?;
-        let Some(submitter) = self.submitter() else { return Ok(()) };
-        while let Some((oldest, _)) = submitter.staged.front() {
-            if submitter.staged.iter().map(|(_, held)| held).sum::<u64>() + bytes > MOST_STAGED_BYTES {
+        loop {
+            let staged = &mut self.submission()?.submitter.staged;
+            let Some((oldest, _)) = staged.front() else { return Ok(()) };
+            if oldest.is_reached()? {
+                staged.pop_front();
+            } else if staged.iter().map(|(_, held)| held).sum::<u64>() + bytes > MAX_STAGED_BYTES {
                 log!("wait for an earlier upload to leave staging memory");
-                oldest.sync()?;
-            } else if !oldest.is_reached()? {
-                break;
+                let oldest = oldest.clone();
+                self.unlocked(|_| oldest.sync())?;
+            } else {
+                return Ok(());
             }
-            submitter.staged.pop_front();
         }
-        Ok(())
     }
 
     unsafe fn download_in_pieces(&mut self, source: u64, data: u64, bytes: u64) -> Result<()> {

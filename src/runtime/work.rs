@@ -1,45 +1,39 @@
 //! Where the layers above send operations: to a stream, to a program's tape, or nowhere.
 
-use super::heap::BlockId;
-use super::lane::{Point, Submitter};
-use super::pool::Pool;
-use super::{Access, Device, Storage, Stream, usage};
+use super::device::Device;
+use super::memory::{BlockId, Pool};
+use super::order::{Point, Submission};
+use super::storage::{Access, Storage};
+use super::stream::Stream;
 use crate::backend::{Function, Graph, Grid, MemoryKind, Op, Queue};
-use crate::base::lock::{self, FairGuard};
-use crate::base::{Result, counters};
+use crate::base::Result;
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::*};
+use std::sync::atomic::{AtomicU32, Ordering::Acquire};
 use std::time::{Duration, Instant};
 
 pub struct Work<'a> {
     pub stream: &'a Stream,
     sink: Sink<'a>,
     accesses: &'a [Access<'a>],
-    /// Begun at the first submission, so that checking and compiling hold no lock.
-    turn: Option<Turn>,
+    /// It begins with the first operation, so that checking and compiling hold no lock.
+    submission: Option<Submission>,
     scratch: SmallVec<[Scratch; 3]>,
 }
 
-/// A block that only this work uses, and the last turn that may have.
+/// A block that only this work uses, and the last submission that may have.
 struct Scratch {
     pool: &'static Pool,
     id: BlockId,
-    turn: u64,
+    sequence: u64,
 }
 
 enum Sink<'a> {
     Stream,
     Tape(&'a mut Tape),
     Nowhere,
-}
-
-struct Turn {
-    submitter: FairGuard<'static, Submitter>,
-    number: u64,
-    marked: bool,
 }
 
 /// The commonest operation, with nothing in it to drop.
@@ -66,20 +60,23 @@ pub struct Tape {
     taken: usize,
 }
 
-impl<'a> Work<'a> {
+impl Stream {
+    /// What is submitted to the result is ordered against all other work on `accesses`, on any stream.
     #[inline]
-    pub(super) fn live(stream: &'a Stream, accesses: &'a [Access<'a>]) -> Self {
-        Self { stream, sink: Sink::Stream, accesses, turn: None, scratch: SmallVec::new() }
+    pub fn work<'a>(&'a self, accesses: &'a [Access<'a>]) -> Work<'a> {
+        Work { stream: self, sink: Sink::Stream, accesses, submission: None, scratch: SmallVec::new() }
     }
+}
 
+impl<'a> Work<'a> {
     pub fn taped(stream: &'a Stream, tape: &'a mut Tape) -> Self {
         tape.taken = 0;
-        Self { stream, sink: Sink::Tape(tape), accesses: &[], turn: None, scratch: SmallVec::new() }
+        Self { stream, sink: Sink::Tape(tape), accesses: &[], submission: None, scratch: SmallVec::new() }
     }
 
-    /// Checks, compiles and plans, but runs and allocates nothing.
+    /// A dry run, which checks, compiles and plans, but runs and allocates nothing.
     pub fn rehearsal(stream: &'a Stream) -> Self {
-        Self { stream, sink: Sink::Nowhere, accesses: &[], turn: None, scratch: SmallVec::new() }
+        Self { stream, sink: Sink::Nowhere, accesses: &[], submission: None, scratch: SmallVec::new() }
     }
 
     #[inline]
@@ -100,9 +97,9 @@ impl<'a> Work<'a> {
         let launches = op.launches();
         match &mut self.sink {
             Sink::Stream => {
-                // SAFETY: the caller's promise; a storage is not reused until the turns that name it have run.
+                // SAFETY: the caller's promise; a storage is not reused until the submissions that name it have run.
                 unsafe { self.queue()?.submit(&op)? };
-                self.stream.lane.count_launches(launches);
+                self.stream.timeline().count_launches(launches);
             }
             Sink::Tape(tape) => tape.ops.push(op.into_owned()),
             Sink::Nowhere => {}
@@ -121,7 +118,7 @@ impl<'a> Work<'a> {
             }
             self.queue()?.submit(&ManuallyDrop::new(launch.op()))?;
         }
-        self.stream.lane.count_launches(1);
+        self.stream.timeline().count_launches(1);
         Ok(())
     }
 
@@ -138,7 +135,7 @@ impl<'a> Work<'a> {
                 None => ops.iter().try_for_each(|op| queue.submit(op))?,
             }
         }
-        self.stream.lane.count_launches(ops.iter().map(Op::launches).sum());
+        self.stream.timeline().count_launches(ops.iter().map(Op::launches).sum());
         Ok(())
     }
 
@@ -160,62 +157,81 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// Memory that host and device both address, free of pending work, which lasts as `scratch` does. Live only.
+    /// Memory that the CPU and the device both address, free of pending work, which lasts as `scratch` does. The work
+    /// must be live.
     pub fn staging(&mut self, bytes: u64) -> Result<u64> {
         self.borrow(MemoryKind::Shared, bytes)
     }
 
     fn borrow(&mut self, kind: MemoryKind, bytes: u64) -> Result<u64> {
         let pool = self.device().pool(kind);
-        let (id, block) = pool.allocate(self.stream.lane, bytes)?;
-        self.scratch.push(Scratch { pool, id, turn: block.turn });
+        let Some(block) = pool.take(self.stream.timeline(), bytes) else {
+            return self.borrow_uncached(pool, bytes);
+        };
+        self.scratch.push(Scratch { pool, id: block.id, sequence: block.sequence });
         Ok(block.pointer)
+    }
+
+    #[cold]
+    fn borrow_uncached(&mut self, pool: &'static Pool, bytes: u64) -> Result<u64> {
+        self.unlocked(|work| {
+            let block = work.device().allocate_uncached(pool, work.stream.timeline(), bytes)?;
+            work.scratch.push(Scratch { pool, id: block.id, sequence: block.sequence });
+            Ok(block.pointer)
+        })
+    }
+
+    /// Runs something that may wait for the device without the stream's lock. A caller that had taken the queue may
+    /// rely on being ordered, so it has the queue again afterwards.
+    pub(super) fn unlocked<T>(&mut self, slow: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let had_queue = self.submission.is_some();
+        self.pause();
+        let result = slow(self)?;
+        if had_queue {
+            self.queue()?;
+        }
+        Ok(result)
     }
 
     #[inline(never)]
     fn return_scratch(&self) {
         if self.stream.queue().is_captured() {
-            // The host's graph points at it from now on.
+            // The host program's graph points at the scratch from now on.
             let kept = self.scratch.iter().map(|scratch| (scratch.pool, scratch.id));
-            return self.stream.lane.captured_scratch.lock().extend(kept);
+            return self.stream.captured_scratch.lock().extend(kept);
         }
-        for &Scratch { pool, id, turn } in &self.scratch {
-            pool.free_behind(id, Point { lane: self.stream.lane, turn });
+        for &Scratch { pool, id, sequence } in &self.scratch {
+            pool.free_behind(id, Point { timeline: self.stream.timeline(), sequence });
         }
     }
 
     /// The stream's queue, behind all work that the accesses must wait for.
     #[inline]
     pub fn queue(&mut self) -> Result<&'a dyn Queue> {
-        if self.turn.is_none() {
+        if self.submission.is_none() {
             self.begin()?;
         }
         Ok(self.stream.queue())
     }
 
-    /// Lets other threads use the stream until the next submission. Call it before anything slow.
+    /// Lets other threads use the stream until the next operation. Call it before anything slow.
     #[inline]
     pub fn pause(&mut self) {
-        let Some(turn) = self.turn.take() else { return };
-        let lane = self.stream.lane;
-        self.scratch.iter_mut().for_each(|scratch| scratch.turn = turn.number);
-        lane.issue(turn.number);
-        if turn.marked {
-            lane.mark(turn.number);
-        }
-        lane.noted.store(false, Relaxed);
+        let Some(submission) = self.submission.take() else { return };
+        self.scratch.iter_mut().for_each(|scratch| scratch.sequence = submission.sequence());
+        submission.issue();
     }
 
-    /// Blocks the host until all that was submitted has run.
+    /// Blocks the calling thread until all that was submitted has run.
     #[inline]
     pub fn wait(&mut self) -> Result<()> {
         self.pause();
-        if self.is_live() && !self.device().is_host { self.stream.sync() } else { Ok(()) }
+        if self.is_live() && !self.stream.is_synchronous() { self.stream.sync() } else { Ok(()) }
     }
 
-    /// As `wait`, when the last kernel ends by setting a flag: the host sees that sooner than the driver would tell it.
+    /// As `wait`, when the last kernel ends by setting a flag: the CPU sees that sooner than the driver would tell it.
     pub fn wait_for_flag(&mut self, flag: &AtomicU32) -> Result<()> {
-        let last = self.turn.as_ref().map_or(0, |turn| turn.number);
+        let last = self.submission.as_ref().map_or(0, Submission::sequence);
         self.pause();
         let began = Instant::now();
         while flag.load(Acquire) == 0 {
@@ -225,49 +241,24 @@ impl<'a> Work<'a> {
             }
             std::hint::spin_loop();
         }
-        self.stream.lane.complete(last);
+        self.stream.timeline().complete(last);
         Ok(())
     }
 
-    pub(super) fn submitter(&mut self) -> Option<&mut Submitter> {
-        self.turn.as_mut().map(|turn| &mut *turn.submitter)
-    }
-
-    /// Lets the pool see that this turn has run, even if the stream is never idle.
-    pub(super) fn mark_when_done(&mut self) {
-        self.turn.iter_mut().for_each(|turn| turn.marked = true);
+    /// The submission in progress, which begins now if there is none.
+    pub(super) fn submission(&mut self) -> Result<&mut Submission> {
+        self.queue()?;
+        self.submission.as_mut().ok_or_else(|| error!(Internal, "work that has the queue has no submission"))
     }
 
     #[inline]
     fn begin(&mut self) -> Result<()> {
-        let lane = self.stream.lane;
-        let mut submitter = lane.submitter.lock();
-        let now = Point { lane, turn: lane.issued() + 1 };
-        usage::mark_before_reading(self.accesses.iter().copied(), &mut submitter, now);
-        if usage::note_private(self.accesses.iter().copied(), now) {
-            self.turn = Some(Turn { submitter, number: now.turn, marked: false });
+        let uses = self.accesses.iter().map(Access::usage);
+        let submission = self.submission.insert(Submission::begin(self.stream.timeline()));
+        if self.stream.core.note_private(submission, uses.clone()) {
             return Ok(());
         }
-        self.begin_among_streams(submitter, now)
-    }
-
-    #[inline(never)]
-    fn begin_among_streams(&mut self, submitter: FairGuard<'static, Submitter>, now: Point) -> Result<()> {
-        let (waits, marked) = usage::note_shared(self.accesses, now);
-        self.turn = Some(Turn { submitter, number: now.turn, marked });
-        let wait = |point: &Point| match point.fence()? {
-            Some(fence) => self.stream.queue().wait(&*fence).inspect(|()| counters::STREAM_WAITS.increment()),
-            None => Ok(()),
-        };
-        // This turn now stands for the earlier ones in the histories, so it may not end before they do.
-        waits.iter().try_for_each(wait).inspect_err(|_| {
-            for point in &waits {
-                lock::wait_until(|| point.lane.issued() >= point.turn);
-                if point.lane.queue().is_none_or(|queue| !queue.is_captured()) {
-                    let _ = point.lane.device.sync();
-                }
-            }
-        })
+        submission.note_shared(uses, self.stream.queue())
     }
 }
 

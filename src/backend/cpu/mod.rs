@@ -42,6 +42,10 @@ impl Device for Cpu {
         [DLPACK_KIND, 0]
     }
 
+    fn is_cpu_addressable(&self) -> bool {
+        true
+    }
+
     fn is_host(&self) -> bool {
         true
     }

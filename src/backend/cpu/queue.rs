@@ -54,6 +54,10 @@ impl Queue for Immediate {
         false
     }
 
+    fn is_synchronous(&self) -> bool {
+        true
+    }
+
     fn native(&self) -> usize {
         0
     }

@@ -94,6 +94,10 @@ impl Device for Gpu {
         [DLPACK_KIND, self.ordinal]
     }
 
+    fn is_cpu_addressable(&self) -> bool {
+        false
+    }
+
     fn is_host(&self) -> bool {
         false
     }

@@ -117,6 +117,10 @@ impl Queue for Stream {
         self.is_exposed() && is_captured(self.context, self.handle)
     }
 
+    fn is_synchronous(&self) -> bool {
+        false
+    }
+
     fn native(&self) -> usize {
         self.handle
     }

@@ -1,5 +1,6 @@
 //! Each thread's own scratch, which stays in its cache and lets threads share a plan and a list of operations.
 
+use crate::base::fork::LeakedInChild;
 use parking_lot::Mutex;
 use std::cell::Cell;
 use std::sync::{Arc, Weak};
@@ -15,8 +16,8 @@ struct CacheLine([u8; 64]);
 type Memory = Vec<CacheLine>;
 
 thread_local! {
-    static SMALL: Cell<Memory> = const { Cell::new(Vec::new()) };
-    static LARGE: Arc<Mutex<Memory>> = register();
+    static SMALL: LeakedInChild<Cell<Memory>> = const { LeakedInChild::new(Cell::new(Vec::new())) };
+    static LARGE: LeakedInChild<Arc<Mutex<Memory>>> = LeakedInChild::new(register());
 }
 
 /// The large scratch of every thread.
@@ -31,7 +32,7 @@ static RESERVE: Mutex<[CacheLine; MAX_KEPT_BYTES / size_of::<CacheLine>()]> = Mu
 pub fn with(bytes: usize, body: impl Fn(u64)) {
     // In an exit handler the thread's variables are gone, and the memory lasts for one call.
     if bytes <= MAX_PRIVATE_BYTES {
-        let mut memory = SMALL.try_with(Cell::take).unwrap_or_default();
+        let mut memory = SMALL.try_with(|kept| kept.take()).unwrap_or_default();
         lend(&mut memory, bytes, &body);
         let _ = SMALL.try_with(|kept| kept.set(memory));
     } else if LARGE.try_with(|memory| lend(&mut memory.lock(), bytes, &body)).is_err() {

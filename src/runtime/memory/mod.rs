@@ -1,0 +1,9 @@
+//! Memory that waits for its work: the caching allocator, and the release of imports.
+//! It knows timelines, but no stream.
+
+mod heap;
+mod pool;
+pub mod release;
+
+pub use heap::{BlockId, Figures, Taken};
+pub use pool::{Pool, Sizing};
