@@ -151,6 +151,34 @@ static void memory_that_a_kernel_still_writes_is_not_reused(void) {
   CHECK_HOLDS(held.stream, checked.x, 2);
 }
 
+enum { HANDOVERS = 200 };
+
+static struct {
+  spry_stream streams[2];
+  spry_buffer views[2];
+  spry_kernel increment;
+  int32_t count;
+} relay;
+
+/* The threads share no handle but the kernel's, and their count orders no memory. So under ThreadSanitizer only spry's
+ * own ordering stands between their kernels. */
+static void increment_in_turn(int thread, void *unused) {
+  (void)unused;
+  for (int32_t count = thread; count < HANDOVERS; count += 2) {
+    while (__atomic_load_n(&relay.count, __ATOMIC_RELAXED) != count) usleep(10);
+    OK(spry_launch(relay.streams[thread], relay.increment, ARGS(BUF(relay.views[thread]))));
+    __atomic_store_n(&relay.count, count + 1, __ATOMIC_RELAXED);
+  }
+}
+
+static void a_storage_passes_between_threads_that_share_nothing_else(void) {
+  spry_buffer x = filled_on(new_stream("cpu"), 0);
+  relay.increment = new_kernel("", "int32 x", "x += 1");
+  for (int k = 0; k < 2; k++) relay.streams[k] = new_stream("cpu"), relay.views[k] = new_slice(x, 0, 0, LENGTH, 1);
+  in_threads(2, increment_in_turn, NULL);
+  CHECK_HOLDS(relay.streams[0], x, HANDOVERS);
+}
+
 /* At a cost that grew with their number, this many would outlast the runner's time limit. */
 static void streams_are_made_in_linear_time(void) {
   for (int k = 0; k < (quick() ? 1000 : 400000) && !failures(); k++) new_stream("cpu");
@@ -159,4 +187,4 @@ static void streams_are_made_in_linear_time(void) {
 
 TEST_MAIN(CASE(launches_and_transfers_pass_a_kernel_that_has_every_worker),
           CASE(workers_use_the_callers_floating_point_mode), CASE(memory_that_a_kernel_still_writes_is_not_reused),
-          CASE(streams_are_made_in_linear_time))
+          CASE(a_storage_passes_between_threads_that_share_nothing_else), CASE(streams_are_made_in_linear_time))
