@@ -1,7 +1,7 @@
 //! From source text to loaded code, through memory, bundles and the disk before any compiler.
 
 use super::sealed::{Digest, digest};
-use super::{Device, disk_cache};
+use super::{Device, disk_cache, headers};
 use crate::backend::{self, Compiler, Entry, Function, Product, Unit};
 use crate::base::once_cache::OnceCache;
 use crate::base::{Code, Result, counters, settings};
@@ -52,9 +52,9 @@ pub fn obtain<T>(device: &Device, unit: &Unit, name: &str, accept: impl Fn(&[u8]
             device.backend.target()
         )
     })?;
-    let key = digest(&(compiler.identity(), unit));
-    let from_disk = disk_cache::read(&key).and_then(|binary| stored(&binary, &counters::DISK_HITS));
-    from_disk.unwrap_or_else(|| accept(&compile(&*compiler, &key, unit, name)?))
+    let key = disk_key(&*compiler, unit);
+    let from_disk = key.as_ref().and_then(disk_cache::read).and_then(|binary| stored(&binary, &counters::DISK_HITS));
+    from_disk.unwrap_or_else(|| accept(&compile(&*compiler, key, unit, name)?))
 }
 
 /// The unit's code for a target that need not be present.
@@ -63,16 +63,24 @@ pub fn build(target: &str, unit: &Unit, name: &str) -> Result<Vec<u8>> {
         return Ok(binary.to_vec());
     }
     let compiler = backend::compiler(target)?;
-    let key = digest(&(compiler.identity(), unit));
-    disk_cache::read(&key).map_or_else(|| compile(&*compiler, &key, unit, name), Ok)
+    let key = disk_key(&*compiler, unit);
+    key.as_ref().and_then(disk_cache::read).map_or_else(|| compile(&*compiler, key, unit, name), Ok)
 }
 
-fn compile(compiler: &dyn Compiler, key: &Digest, unit: &Unit, name: &str) -> Result<Vec<u8>> {
+/// `None` for a unit whose headers cannot be found out, which therefore never goes to the disk.
+fn disk_key(compiler: &dyn Compiler, unit: &Unit) -> Option<Digest> {
+    Some(digest(&(compiler.identity(), unit, headers::fingerprint(unit)?)))
+}
+
+fn compile(compiler: &dyn Compiler, key: Option<Digest>, unit: &Unit, name: &str) -> Result<Vec<u8>> {
     let began = Instant::now();
     let binary = compiler.compile(unit)?;
     counters::COMPILES.increment();
     log!("compile {name} in {} ms with {}", began.elapsed().as_millis(), compiler.identity());
-    disk_cache::write(key, &binary);
+    // A header that was edited meanwhile may have been read in either state.
+    if let Some(key) = key.filter(|&key| disk_key(compiler, unit) == Some(key)) {
+        disk_cache::write(&key, &binary);
+    }
     Ok(binary)
 }
 

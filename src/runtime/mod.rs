@@ -7,6 +7,7 @@ pub mod code;
 mod device;
 mod disk_cache;
 mod event;
+mod headers;
 mod memory;
 mod order;
 pub mod plans;
