@@ -32,9 +32,11 @@ int main() try {
       mode *= exp(-diffusivity * (kx * kx + ky * ky) * dt))",
                      spry::Options().name("decay"));
   auto step = spry::Program::record(stream, [&](spry::Recorder &recorder) {
+    // Marks are numbered as they are made, so each gets a statement: C++ evaluates arguments in any order.
+    const spry_arg dt = recorder.mark(0.0);
     auto modes = spry::Buffer::empty<std::complex<double>>(recorder, {side, side / 2 + 1});
     spry::fft(recorder, u, modes, {0, 1});
-    decay(recorder, diffusivity, recorder.mark(0.0), side, modes);
+    decay(recorder, diffusivity, dt, side, modes);
     spry::ifft(recorder, modes, u, {0, 1});
   });
   std::printf("one step on %s:\n%s\n", stream.device().name, step.describe().c_str());
