@@ -629,6 +629,7 @@ public:
   explicit Recorder(const Stream &stream) : Stream(detail::fetch<spry_stream>(spry_program_begin, stream.get())) {}
 
   // Makes a scalar or a buffer replaceable at each run. Use the result in place of a scalar.
+  // Marks are numbered as they are made. Give each a statement, since C++ evaluates arguments in any order.
   template <class T> spry_arg mark(const T &value) const {
     return detail::fetch<spry_arg>(spry_program_mark, get(), to_arg(value));
   }

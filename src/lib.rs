@@ -1,6 +1,6 @@
 //! spry: array kernels and FFTs behind a C ABI. The C API is the only public one; see `docs/architecture.md`.
 //!
-//! Imports run one way: `ffi`, `program`, `kernel` and `fft`, `codegen`, `runtime`, `backend`, `layout`, `base`.
+//! Imports run one way: `ffi`, `program`, `ops`, `kernel`, `codegen`, `runtime`, `backend`, `layout`, `base`.
 
 #[macro_use]
 mod base;
@@ -8,9 +8,9 @@ mod base;
 mod backend;
 mod codegen;
 mod ffi;
-mod fft;
 mod kernel;
 mod layout;
+mod ops;
 mod program;
 mod runtime;
 

@@ -66,8 +66,6 @@ pub trait Device: Send + Sync {
     fn memory_bytes(&self) -> u64;
     /// DLPack's device type and ordinal.
     fn dlpack(&self) -> [i32; 2];
-    /// Whether its memory is the host's and its queues finish each operation before `submit` returns.
-    fn is_host(&self) -> bool;
     /// Whether its memory is the process's ordinary memory: the CPU can address the device's, and the device the CPU's.
     fn is_cpu_addressable(&self) -> bool;
 

@@ -1,7 +1,7 @@
 //! The operations that a queue takes. Everything that spry does on a device is a sequence of these.
 
 use super::{Function, LibraryCall};
-use crate::layout::{Dtype, Space};
+use crate::layout::{Address, Dtype, Space};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -32,13 +32,13 @@ pub enum Op<'a> {
         call: Cow<'a, Arc<dyn LibraryCall>>,
         addresses: Cow<'a, [u64]>,
     },
-    /// Host devices only, which need no compiler for it. Operand 0 of the space is the destination, whose half-byte
-    /// address is `to`; operand 1 is at `from`, or is `constant` if there is one.
+    /// Host devices only, which need no compiler for it. Operand 0 of the space is the destination, which is at
+    /// `to`; operand 1 is at `from`, or is `constant` if there is one.
     Move {
         space: Box<Space>,
         dtype: Dtype,
-        to: u64,
-        from: u64,
+        to: Address,
+        from: Address,
         constant: Option<[u64; 2]>,
     },
     /// Host devices only: independent sequences, each for one thread.

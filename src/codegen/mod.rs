@@ -1,26 +1,34 @@
-//! From a routine and a variant to source text. The C++ is in `prelude/` and `skeleton/`.
+//! From routines and their variants to source text. The C++ is in `prelude/` and `skeleton/`.
 
 /// A file of `skeleton/`, under its own name in compiler messages.
 macro_rules! part {
-    ($($file:literal),+) => {
-        concat!($("#line 1 \"spry/", $file, ".hpp\"\n", include_str!(concat!("skeleton/", $file, ".hpp"))),+)
+    ($file:literal) => {
+        concat!("#line 1 \"spry/", $file, ".hpp\"\n", include_str!(concat!("skeleton/", $file, ".hpp")))
     };
 }
 
-mod glue;
+mod block;
+mod calls;
+mod facts;
 mod prelude;
 mod routine;
 mod source;
+mod spelling;
+mod steps;
 mod subscripts;
 mod text;
 mod tokens;
 mod transform;
 mod variant;
+mod variant_type;
+mod walk;
 
-pub use routine::{Operand, Role, Routine, Slot, Step};
+pub use block::{AddressField, GeometryField};
+pub use facts::{Facts, Indices};
+pub use routine::{Role, Routine, Slot, Step, Track};
 pub use source::{source, whole_kernel_source, without_covered_includes};
 pub use subscripts::add_subscript_checks;
-pub use text::{Body, Facts, Parameter, Text, TypeName};
+pub use text::{Body, Parameter, Text, TypeName};
 pub use tokens::is_identifier;
 pub use transform::{OnChip, Side, callback_source, on_chip_source};
-pub use variant::{Access, Path, Variant};
+pub use variant::{Path, Stepping, Variant};

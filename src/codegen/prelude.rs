@@ -127,6 +127,18 @@ impl Part {
     }
 }
 
+/// Whether the prelude or a GPU's compiler may declare a function of this name at global scope.
+pub fn may_be_global_function(name: &str) -> bool {
+    const TYPES_AND_KEYWORDS: &str = "half __half __half2 __half_raw __nv_bfloat16 __int128* __uint128_t __float128 \
+        __asm __restrict __inline __typeof __attribute __declspec __builtin_* __null";
+    const OTHER_FUNCTIONS: &str = "__* atomic* make_* tex1D* tex2D* tex3D* texCubemap* surf1D* surf2D* surf3D* clock \
+        clock64 malloc free alloca printf memcpy memset conj";
+    let is_in = |list: &str| list.split_whitespace().any(|word| matches(word, name));
+    // Names such as __device__ are keywords.
+    let is_function = !name.ends_with("__") && !is_in(TYPES_AND_KEYWORDS);
+    is_function && [ARITHMETIC, ELEMENTARY, SPECIAL, OTHER_FUNCTIONS].into_iter().any(is_in)
+}
+
 /// The prelude for a kernel whose texts hold `identifiers`.
 ///
 /// Every dialect gets the same list of parts, each under a `#line` that names it even if it is empty, so that the
@@ -187,6 +199,7 @@ mod tests {
             let (_, text) = part.in_dialect(Dialect::Cpu);
             for name in text.lines().filter_map(|line| line.strip_prefix("SPRY_OVERLOAD(")?.split(',').next()) {
                 assert!(part.is_mentioned(&BTreeSet::from([name])), "{name} does not bring {}", part.file);
+                assert!(may_be_global_function(name), "a fused preamble would hide {name}");
             }
         }
     }

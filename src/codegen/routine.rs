@@ -1,13 +1,12 @@
 //! What one generated kernel computes: one or more texts with their types bound, wired to shared slots.
 
-use super::{Facts, Text};
+use super::{Facts, Indices, Text};
 use crate::layout::Dtype;
-use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
-    /// An array with one element for each index.
+    /// An array with one element for each index. A step may change its value even if it is not written back.
     Elements {
         written: bool,
     },
@@ -21,34 +20,35 @@ pub enum Role {
     },
     /// A value that passes between steps and never reaches memory.
     Local,
-    /// The value that a transform's callback takes or gives.
+    /// The value that a transform takes from the routine, or gives to it.
     Port,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot {
     pub role: Role,
     pub dtype: Dtype,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Step {
     pub text: Arc<Text>,
+    pub facts: Arc<Facts>,
     /// The slot of each parameter.
     pub wires: Vec<usize>,
 }
 
 /// Only the last step may be a reduction. All steps have the same compiler options.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Routine {
     pub steps: Vec<Step>,
     pub slots: Vec<Slot>,
     pub checked: bool,
 }
 
-/// What the traversal steps through: an array in a slot, or an index that a step asks for.
+/// What a traversal steps through: an array in a slot, or an index that a step asks for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Operand {
+pub enum Track {
     Slot(usize),
     Flat,
     Reduced,
@@ -62,19 +62,36 @@ impl Slot {
         matches!(self.role, Role::Elements { written: true } | Role::Result | Role::Raw { written: true, .. })
     }
 
-    /// Its share of the argument block's extra words.
-    pub fn words(&self) -> usize {
-        match self.role {
-            Role::Scalar => self.dtype.bytes().div_ceil(8) as usize,
-            Role::Raw { rank, .. } => 2 + 2 * usize::from(rank),
-            _ => 0,
-        }
+    pub fn is_traversed(&self) -> bool {
+        matches!(self.role, Role::Elements { .. } | Role::Result)
+    }
+}
+
+impl Step {
+    /// Whether the step gets the parameter's element in memory, and not a copy. Half a byte has no address.
+    pub fn takes_address(&self, parameter: usize, slots: &[Slot]) -> bool {
+        let slot = slots[self.wires[parameter]];
+        self.facts.addressed >> parameter & 1 == 1 && slot.is_traversed() && !slot.dtype.is_packed()
     }
 }
 
 impl Routine {
-    pub fn facts(&self) -> Facts {
-        self.steps.iter().fold(Facts::default(), |all, step| all | step.text.facts())
+    pub fn indices(&self) -> Indices {
+        self.steps.iter().fold(Indices::default(), |all, step| all.union(step.facts.indices))
+    }
+
+    /// The same routine with every index offered, for text that names one where the lexer cannot see it. `None` if
+    /// they are all offered already.
+    pub fn with_all_indices(&self) -> Option<Self> {
+        let mut routine = self.clone();
+        for step in &mut routine.steps {
+            Arc::make_mut(&mut step.facts).indices = Indices::all_of(&step.text);
+        }
+        (routine.indices() != self.indices()).then_some(routine)
+    }
+
+    pub fn has_loop(&self) -> bool {
+        self.steps.iter().any(|step| step.facts.has_loop)
     }
 
     pub fn is_reduction(&self) -> bool {
@@ -83,6 +100,23 @@ impl Routine {
 
     pub fn has_raw(&self) -> bool {
         self.slots.iter().any(|slot| matches!(slot.role, Role::Raw { .. }))
+    }
+
+    /// Whether any step gets this slot's element in memory.
+    pub fn is_addressed(&self, slot: usize) -> bool {
+        self.steps.iter().filter(|step| step.facts.addressed != 0).any(|step| {
+            (0..step.wires.len())
+                .any(|parameter| step.wires[parameter] == slot && step.takes_address(parameter, &self.slots))
+        })
+    }
+
+    /// Whether a step can reach any of the slot's elements, and not only the one at its own index.
+    pub fn is_reached_freely(&self, slot: usize) -> bool {
+        matches!(self.slots[slot].role, Role::Raw { .. }) || self.is_addressed(slot)
+    }
+
+    pub fn compiler_options(&self) -> (&[String], bool) {
+        self.steps[0].text.compiler_options()
     }
 
     pub fn name(&self) -> String {
@@ -100,33 +134,28 @@ impl Routine {
 
     /// The name that profilers show.
     pub fn symbol(&self) -> String {
+        const TAKEN: [&str; 7] = ["step", "steps", "p", "variant", "setjmp", "longjmp", "on_bad_division"];
         let plain = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
         let name: String = self.name().replace(" + ", "_").chars().map(plain).take(100).collect();
-        // A few names after the prefix are taken by the generated code.
-        let taken = name.starts_with('_') || ["step", "p", "setjmp", "longjmp", "on_bad_division"].contains(&&*name);
-        format!("spry_{}{name}", if taken { "kernel_" } else { "" })
+        // The generated code has a few names of its own with this prefix.
+        let is_taken = name.starts_with('_') || TAKEN.contains(&&*name);
+        format!("spry_{}{name}", if is_taken { "kernel_" } else { "" })
     }
 
-    /// The operands, in the order of the argument block. Never empty.
-    pub fn operands(&self, facts: &Facts) -> Vec<Operand> {
-        let arrays =
-            (0..self.slots.len()).filter(|&slot| matches!(self.slots[slot].role, Role::Elements { .. } | Role::Result));
-        let mut operands: Vec<_> = arrays.map(Operand::Slot).collect();
-        // A callback is handed a C-order index, so that order must lead.
-        let flat = facts.flat_index || operands.is_empty() || self.slots.iter().any(|slot| slot.role == Role::Port);
-        let wanted = [flat, facts.reduced_index, facts.kept_index, facts.kept_index];
-        let indices = [Operand::Flat, Operand::Reduced, Operand::Kept, Operand::Result];
-        operands.extend(indices.into_iter().zip(wanted).filter_map(|(index, wanted)| wanted.then_some(index)));
-        operands
-    }
-
-    /// Where a slot's extra words start. Word 0 is the traversal's. After the last slot come the fault record's
-    /// address if checked, the number of results if a reduction, the number of elements, and the shape if asked for.
-    pub fn first_word(&self, slot: usize) -> usize {
-        1 + self.slots[..slot].iter().map(Slot::words).sum::<usize>()
-    }
-
-    pub fn size_word(&self) -> usize {
-        self.first_word(self.slots.len()) + usize::from(self.checked) + usize::from(self.is_reduction())
+    /// The tracks, in the order of the argument block. There is always at least one.
+    pub fn tracks(&self) -> Vec<Track> {
+        let arrays = (0..self.slots.len()).filter(|&slot| self.slots[slot].is_traversed());
+        let (mut tracks, indices): (Vec<_>, _) = (arrays.map(Track::Slot).collect(), self.indices());
+        // A transform names an element by its C-order index, so a routine with a port needs that order.
+        if indices.flat || tracks.is_empty() || self.slots.iter().any(|slot| slot.role == Role::Port) {
+            tracks.push(Track::Flat);
+        }
+        if indices.reduced {
+            tracks.push(Track::Reduced);
+        }
+        if indices.kept {
+            tracks.extend([Track::Kept, Track::Result]);
+        }
+        tracks
     }
 }

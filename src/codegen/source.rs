@@ -1,12 +1,14 @@
-//! The translation unit: prelude, the variant's constants, its skeleton, the steps and the entry point.
+//! The translation unit: the prelude, the skeletons, each variant with its steps, and the entry point.
 
-use super::glue::{Glue, cell_type, fill, value_type};
+use super::calls::traversal;
 use super::prelude::prelude;
+use super::spelling::fill;
+use super::steps::declare_steps;
 use super::tokens::{is_identifier, tokens};
-use super::{Access, Operand, Path, Role, Routine, Variant};
+use super::variant_type::variant_type;
+use super::walk::{Skeleton, Walk};
+use super::{Routine, Variant};
 use crate::backend::{Dialect, Product, Unit};
-use crate::layout::Dtype;
-use std::collections::BTreeSet;
 
 /// Headers whose contents the prelude has. CuPy's own are `cupy/...`.
 const COVERED_HEADERS: [&str; 10] = [
@@ -32,34 +34,13 @@ pub fn without_covered_includes(text: &str) -> String {
     text.split('\n').map(|line| covered(line).map_or(line, |()| "")).collect::<Vec<_>>().join("\n")
 }
 
+/// A kernel with one traversal. The first line of its source describes the variant.
 pub fn source(dialect: Dialect, routine: &Routine, variant: &Variant) -> Unit {
-    let glue = Glue::new(routine, variant);
-    let (skeleton, entry, range) = match (dialect.has_threads(), variant.path) {
-        (true, Path::Tile) => (part!("gpu_block", "gpu_edges", "gpu_tile"), part!("gpu_entry"), ""),
-        (true, Path::Along | Path::Across) => (part!("gpu_reduce"), part!("gpu_entry"), ""),
-        (true, _) if is_dense(dialect, &glue) => (part!("gpu_block", "gpu_dense"), part!("gpu_entry"), ""),
-        (true, _) => (part!("gpu_block", "gpu_edges", "gpu_rows"), part!("gpu_entry"), ""),
-        (false, Path::Tile) => (part!("cpu_walk", "cpu_tile"), part!("cpu_entry"), "spry_range, "),
-        (false, Path::Along | Path::Across) => (part!("cpu_walk", "cpu_reduce"), part!("cpu_entry"), "spry_range, "),
-        (false, _) => (part!("cpu_walk", "cpu_rows"), part!("cpu_entry"), "spry_range, "),
-    };
-    let entry = fill(entry, &[("symbol", &routine.symbol()), ("body", &glue.body(range))]);
-    unit(routine, Product::Kernel, [&head(dialect, &glue), skeleton, &glue.steps(), &entry].concat())
-}
-
-/// Whether `gpu_dense.hpp` can do the traversal: each operand's vector is whole words that need no conversion.
-fn is_dense(dialect: Dialect, glue: &Glue) -> bool {
-    let variant = glue.variant;
-    let is_plain = |dtype: Dtype| {
-        dtype != Dtype::Bool && dtype.bits() >= 8 && dtype.bits() as usize * usize::from(variant.vector) >= 32
-    };
-    let holds_plain =
-        |operand: &Operand| matches!(*operand, Operand::Slot(slot) if is_plain(glue.routine.slots[slot].dtype));
-    dialect.has_threads()
-        && (variant.path, variant.ragged, variant.batch) == (Path::Flat, false, 1)
-        && variant.vector > 1
-        && variant.access.iter().all(|&access| access == Access::Unit)
-        && glue.operands.iter().all(holds_plain)
+    let walk = Walk::new(dialect, routine, variant, "variant");
+    let entry = if dialect.has_threads() { part!("gpu_entry") } else { part!("cpu_entry") };
+    let entry = fill(entry, &[("symbol", &routine.symbol()), ("body", &traversal(&walk))]);
+    let declarations = declarations(dialect, std::slice::from_ref(&walk), &[], "");
+    unit(routine, Product::Kernel, format!("// {variant}\n{declarations}{entry}"))
 }
 
 /// A whole kernel defines its own names freely, so it gets the prelude only in place of a header.
@@ -71,82 +52,52 @@ pub fn whole_kernel_source(dialect: Dialect, code: &str) -> String {
 }
 
 pub(super) fn unit(routine: &Routine, product: Product, source: String) -> Unit {
-    let options = &routine.steps[0].text;
-    Unit { source, flags: options.flags.clone(), fast_math: options.fast_math, product }
+    let (flags, fast_math) = routine.compiler_options();
+    Unit { source, flags: flags.to_vec(), fast_math, product }
 }
 
-/// The identifiers that the prelude must provide for.
-pub(super) fn names<'a>(glue: &Glue<'a>) -> BTreeSet<&'a str> {
-    let routine = glue.routine;
-    let mut names: BTreeSet<&str> = routine.steps.iter().flat_map(|step| step.text.identifiers()).collect();
-    names.extend(routine.slots.iter().flat_map(|slot| tokens(value_type(slot.dtype))));
-    names.extend(glue.accumulator().into_iter().flat_map(tokens));
-    names.extend(routine.checked.then_some("atomicCAS"));
-    names.extend((glue.variant.path == Path::Callback).then_some("float2"));
-    names
+/// All that an entry point needs to do these traversals. `library` is further C++ of spry's own, which goes ahead of
+/// every user's text, and `needs` are the prelude's names that it or the entry point uses.
+pub(super) fn declarations(dialect: Dialect, walks: &[Walk], needs: &[&str], library: &str) -> String {
+    let identifiers = walks.iter().flat_map(|walk| walk.identifiers()).chain(needs.iter().copied()).collect();
+    let mut source = prelude(dialect, &identifiers);
+    source.extend(skeleton_parts(dialect, walks));
+    source += library;
+    source.extend(walks.iter().map(variant_type));
+    source.extend(walks.iter().map(declare_steps));
+    source
 }
 
-pub(super) fn threads(dialect: Dialect) -> &'static str {
-    match dialect {
+/// Compile time goes with the amount of text, so a unit gets only the files that it needs.
+fn skeleton_parts(dialect: Dialect, walks: &[Walk]) -> impl Iterator<Item = &'static str> {
+    use Skeleton::*;
+    let uses = |skeletons: &[Skeleton]| walks.iter().any(|walk| skeletons.contains(&walk.skeleton));
+    let has_raw = walks.iter().any(|walk| walk.routine.has_raw());
+    let is_general = walks.iter().any(|walk| walk.skeleton != GpuDense);
+    let threads = match dialect {
         Dialect::Cpu => part!("cpu_threads"),
         Dialect::Cuda => part!("cuda_threads"),
         Dialect::Hip => part!("hip_threads"),
-    }
-}
-
-/// The variant's constants, the dialect's part, and what its traversal builds on.
-pub(super) fn before_traversal(dialect: Dialect, glue: &Glue, threads: &str) -> String {
-    let (general, has_raw) = (!is_dense(dialect, glue), glue.routine.has_raw());
-    let parts = [
-        (part!("arguments", "indexer"), true),
-        (part!("cells"), general || has_raw),
-        (part!("lanes"), general),
-        (part!("raw"), has_raw),
-    ];
-    let parts: String = parts.iter().filter_map(|&(part, needed)| needed.then_some(part)).collect();
-    format!("#line 1 \"spry/variant\"\n{}{threads}{parts}", constants(glue))
-}
-
-pub(super) fn head(dialect: Dialect, glue: &Glue) -> String {
-    let shared = before_traversal(dialect, glue, threads(dialect));
-    format!("// {}\n{}{shared}", glue.variant, prelude(dialect, &names(glue)))
-}
-
-fn constants(glue: &Glue) -> String {
-    let (routine, variant) = (glue.routine, glue.variant);
-    let writes_raw = routine.slots.iter().any(|slot| matches!(slot.role, Role::Raw { written: true, .. }));
-    let numbers: [(&str, i64); 16] = [
-        ("OPERAND_COUNT", glue.operands.len() as i64),
-        ("EXTRA_WORDS", (routine.size_word() + 1) as i64 + i64::from(variant.index_rank)),
-        ("WIDE", variant.wide.into()),
-        ("RAGGED", variant.ragged.into()),
-        ("RANK", variant.rank.into()),
-        ("COLUMN_RANK", variant.column_rank.into()),
-        ("VECTOR", variant.vector.into()),
-        ("BATCH", variant.batch.into()),
-        ("TILE_WIDTH", variant.tile[0].into()),
-        ("TILE_HEIGHT", variant.tile[1].into()),
-        ("ANCHOR", variant.anchor.map_or(-1, i64::from)),
-        ("FLAT", (variant.path == Path::Flat).into()),
-        ("INTERLEAVED", (variant.path == Path::Interleaved).into()),
-        ("ALONG", (variant.path == Path::Along).into()),
-        ("CHECKED", routine.checked.into()),
-        ("WRITES_RAW", writes_raw.into()),
-    ];
-    let list = |results: bool| -> String {
-        let entry = |(number, operand)| {
-            let (cell, written) = match operand {
-                Operand::Slot(slot) => (cell_type(routine.slots[slot].dtype), routine.slots[slot].is_written()),
-                _ => ("spry::Position", false),
-            };
-            format!(" X({number}, {cell}, {}, {written})", variant.access[number as usize].name())
-        };
-        glue.group(results).map(|(number, operand)| entry((number as u32, operand))).collect()
     };
-    let mut text: String = numbers.iter().map(|(name, value)| format!("#define SPRY_{name} {value}\n")).collect();
-    text += &format!("#define SPRY_OPERANDS(X){}\n", list(false));
-    if routine.is_reduction() {
-        text += &format!("#define SPRY_RESULTS(X){}\n", list(true));
-    }
-    text
+    let parts = [
+        (threads, true),
+        (part!("arguments"), true),
+        (part!("indexer"), walks.iter().any(|walk| walk.routine.indices().coordinates)),
+        (part!("seal"), walks.iter().any(Walk::is_sealed)),
+        (part!("cells"), is_general || has_raw),
+        (part!("lanes"), is_general),
+        (part!("raw"), has_raw),
+        (part!("cpu_walk"), uses(&[CpuRows, CpuTile, CpuReduce])),
+        (part!("cpu_rows"), uses(&[CpuRows])),
+        (part!("cpu_tile"), uses(&[CpuTile])),
+        (part!("cpu_reduce"), uses(&[CpuReduce])),
+        (part!("gpu_block"), uses(&[GpuDense, GpuRows, GpuTile, GpuReduce])),
+        (part!("gpu_dense"), uses(&[GpuDense])),
+        (part!("gpu_edges"), uses(&[GpuRows, GpuTile])),
+        (part!("gpu_rows"), uses(&[GpuRows])),
+        (part!("gpu_tile"), uses(&[GpuTile])),
+        (part!("gpu_reduce"), uses(&[GpuReduce])),
+        (part!("port"), uses(&[Port])),
+    ];
+    parts.into_iter().filter_map(|(part, is_needed)| is_needed.then_some(part))
 }

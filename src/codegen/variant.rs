@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-/// Each is a file in `skeleton/`, which describes it.
+/// The files in `skeleton/` describe each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Path {
     #[default]
@@ -12,47 +12,60 @@ pub enum Path {
     Tile,
     Along,
     Across,
-    Callback,
+    /// One element at a time, at an index that a transform gives.
+    Port,
 }
 
-/// How an operand moves from one column to the next.
+/// How a track moves from one column to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub enum Stepping {
     Unit,
     Reversed,
-    /// Not at all.
+    /// It does not move at all.
     Splat,
     Strided,
     /// Each element's place is worked out from its index.
     Gather,
-    /// Through a tile that turns it.
+    /// It passes through a tile that turns it.
     Tiled,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Variant {
     pub path: Path,
-    /// 64-bit index arithmetic.
+    /// Whether index arithmetic has 64 bits.
     pub wide: bool,
-    /// Inputs may be misaligned, and rows may have edges.
+    /// Whether inputs may be misaligned, and rows may have edges.
     pub ragged: bool,
     pub rank: u8,
     pub column_rank: u8,
     /// The rank of `_ind`, if the routine asks for coordinates.
     pub index_rank: u8,
-    /// Columns that a thread takes together.
+    /// The threads in a block, a power of two.
+    pub threads: u16,
+    /// The columns that a thread takes together.
     pub vector: u16,
-    /// Vectors that a thread loads before it uses the first.
+    /// The vectors that a thread loads before it uses the first.
     pub batch: u8,
-    /// Columns and rows.
+    /// A tile's columns and rows.
     pub tile: [u16; 2],
-    /// The operand whose alignment decides where a row's vectors start.
+    /// The track whose alignment decides where a row's vectors start.
     pub anchor: Option<u8>,
-    /// One for each operand.
-    pub access: SmallVec<[Access; 16]>,
+    /// One for each track.
+    pub steppings: SmallVec<[Stepping; 16]>,
 }
 
-impl Access {
+impl Path {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub fn reduces(self) -> bool {
+        matches!(self, Self::Along | Self::Across)
+    }
+}
+
+impl Stepping {
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
@@ -61,12 +74,8 @@ impl Access {
 impl std::fmt::Display for Variant {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Self { rank, vector, .. } = self;
-        let (path, index) = (format!("{:?}", self.path).to_lowercase(), if self.wide { 64 } else { 32 });
-        let access = self.access.iter().map(|access| access.name()).collect::<Vec<_>>().join(",");
-        write!(
-            out,
-            "path={path} index={index} ragged={} rank={rank} vector={vector} access={access}",
-            u8::from(self.ragged)
-        )
+        let (path, index, ragged) = (self.path.name(), if self.wide { 64 } else { 32 }, u8::from(self.ragged));
+        let steppings = self.steppings.iter().map(|stepping| stepping.name()).collect::<Vec<_>>().join(",");
+        write!(out, "path={path} index={index} ragged={ragged} rank={rank} vector={vector} access={steppings}")
     }
 }

@@ -5,14 +5,13 @@ use super::handles::Pinned;
 use super::objects::BUFFERS;
 use super::types::spry_arg;
 use crate::base::Result;
-use crate::kernel::Definition;
 use crate::layout::{Dtype, Layout, Scalar, View};
-use crate::program::Argument;
+use crate::ops::{Argument, Operation};
 use crate::runtime::Buffer;
 use smallvec::SmallVec;
 
 /// A kernel's parameters and a size, or a whole kernel's parameters.
-pub(super) const MOST_ARGUMENTS: usize = 1024;
+pub(super) const MAX_ARGUMENTS: usize = 1024;
 
 pub type Arguments<'a> = SmallVec<[Argument<'a>; 8]>;
 
@@ -39,10 +38,18 @@ pub fn host_data(arg: &spry_arg) -> Result<(Dtype, u64, Layout)> {
     Ok((dtype, data, layout))
 }
 
-/// Whether the kernel writes argument `index`.
+impl spry_arg {
+    /// For the kind `SPRY_ARG_SIZE`.
+    #[inline]
+    pub(super) fn size(&self) -> i64 {
+        self.bits[0].min(i64::MAX as u64) as i64
+    }
+}
+
+/// Whether the operation writes the argument at a position.
 #[inline]
-pub fn writes(definition: &Definition) -> impl Fn(usize) -> bool {
-    |index| definition.text.parameters.get(index).is_some_and(|parameter| parameter.output)
+pub fn writes(operation: &impl Operation) -> impl Fn(usize) -> bool {
+    |position| operation.effect(position).writes
 }
 
 impl Held {
@@ -70,9 +77,11 @@ impl Held {
             let mut convert = || {
                 Ok(match arg.kind {
                     SPRY_ARG_BUFFER | SPRY_ARG_CONST_BUFFER if let Some(buffer) = buffers.next() => {
-                        let written = writes(index);
-                        require!(!written || arg.kind == SPRY_ARG_BUFFER, "a const buffer was given for an output");
-                        Argument::Buffer { buffer, written }
+                        require!(
+                            arg.kind == SPRY_ARG_BUFFER || !writes(index),
+                            "a const buffer was given for an output"
+                        );
+                        Argument::Buffer(buffer)
                     }
                     SPRY_ARG_HOST if let Some(layout) = host_layouts.next() => {
                         Argument::Host(View::new(arg.bits[0], Dtype::from_code(arg.dtype)?, layout))
@@ -81,7 +90,7 @@ impl Held {
                         bail!(Argument, "host data goes only to spry_launch_host and spry_program_run_host")
                     }
                     SPRY_ARG_SCALAR => Argument::Scalar(scalar(arg)?),
-                    SPRY_ARG_SIZE => Argument::Size(arg.bits[0].min(i64::MAX as u64) as i64),
+                    SPRY_ARG_SIZE => Argument::Size(arg.size()),
                     SPRY_ARG_MARK => Argument::Mark(arg.bits[1], arg.bits[0] as usize),
                     kind => bail!(Argument, "kind {kind} is unknown here; expected a buffer, a scalar or a size"),
                 })

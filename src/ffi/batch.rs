@@ -4,22 +4,22 @@ use super::arguments::{with_arguments, writes};
 use super::boundary::{array, guard};
 use super::constants::*;
 use super::error::spry_error;
-use super::objects::{self, Kernel, Target};
+use super::objects::{self, Kernel, Mode, Target};
 use super::types::{spry_arg, spry_buffer, spry_kernel, spry_stream};
 use super::{builtin, fft};
 use crate::base::Result;
 use crate::layout::Axes;
-use crate::program::{Action, Argument};
+use crate::ops;
 use smallvec::SmallVec;
 
-const MOST_ENTRIES: usize = 1 << 24;
+const MAX_ENTRIES: usize = 1 << 24;
 const COMMAND_NAMES: [&str; 4] = ["launch", "reduce", "fft", "copy"];
 
 fn command_name(entry: &spry_arg) -> Option<&'static str> {
     COMMAND_NAMES.get(entry.kind.checked_sub(SPRY_COMMAND_LAUNCH)? as usize).copied()
 }
 
-fn run_command(target: &Target, command: &spry_arg, entries: &[spry_arg], checks_only: bool) -> Result<()> {
+fn run_command(target: &Target, command: &spry_arg, entries: &[spry_arg], mode: Mode) -> Result<()> {
     let is_axis = |entry: &&spry_arg| matches!(entry.kind, SPRY_ARG_AXIS | SPRY_ARG_ALL_AXES);
     let (args, axis_entries) = entries.split_at(entries.len() - entries.iter().rev().take_while(is_axis).count());
     let takes_axes = matches!(command.kind, SPRY_COMMAND_REDUCE | SPRY_COMMAND_FFT);
@@ -33,14 +33,10 @@ fn run_command(target: &Target, command: &spry_arg, entries: &[spry_arg], checks
         true => Axes::All,
         false => Axes::Listed(&listed),
     };
-    let issue = |action: Action, arguments: &[Argument]| {
-        if checks_only { target.rehearse(action, arguments) } else { target.perform(action, arguments) }
-    };
     if matches!(command.kind, SPRY_COMMAND_LAUNCH | SPRY_COMMAND_REDUCE) {
-        return Kernel::with(spry_kernel { id: command.bits[0] }, |kernel| {
-            let definition = kernel.definition(Some(takes_axes))?;
-            with_arguments(args, writes(definition), |arguments| issue(Action::Kernel(definition, axes), arguments))
-        });
+        let kernel = Kernel::of(spry_kernel { id: command.bits[0] })?;
+        let kernel = ops::Kernel { definition: kernel.definition(Some(takes_axes))?, axes };
+        return with_arguments(args, writes(&kernel), |arguments| target.issue(mode, &kernel, arguments));
     }
     let [
         first @ spry_arg { kind: SPRY_ARG_BUFFER | SPRY_ARG_CONST_BUFFER, .. },
@@ -55,13 +51,11 @@ fn run_command(target: &Target, command: &spry_arg, entries: &[spry_arg], checks
             target,
             &*objects::buffer(first, "source")?,
             &*objects::buffer(second, "destination")?,
-            checks_only,
+            mode,
         );
     }
     let [direction, norm] = command.bits.map(|value| value.min(u32::MAX.into()) as u32);
-    fft::with_transform([first, second], axes, [direction, norm, 0], |spec, arguments| {
-        issue(Action::Fft(spec), arguments)
-    })
+    fft::transform(target, mode, [first, second], axes, [direction, norm, 0])
 }
 
 /// Runs commands in order, or records them. Each `spry_command_*` entry is followed by its own entries: a launch by its
@@ -72,15 +66,15 @@ fn run_command(target: &Target, command: &spry_arg, entries: &[spry_arg], checks
 pub unsafe extern "C" fn spry_batch(stream: spry_stream, entries: *const spry_arg, count: usize) -> *mut spry_error {
     guard(|| {
         // SAFETY: the pointer is as the header requires.
-        let (target, entries) = (Target::of(stream)?, unsafe { array(entries, count, MOST_ENTRIES, "entries")? });
+        let (target, entries) = (Target::of(stream)?, unsafe { array(entries, count, MAX_ENTRIES, "entries")? });
         let commands = || entries.chunk_by(|_, next| command_name(next).is_none()).enumerate();
         // The first command refuses itself before anything has run, so it needs no check of its own on a stream.
-        for (checks_only, skipped) in [(true, 1), (false, 0)] {
+        for (mode, skipped) in [(Mode::DryRun, 1), (Mode::Perform, 0)] {
             for (number, command) in commands().skip(skipped) {
                 let name = command_name(&entries[0]).and(command_name(&command[0]));
                 let name = name
                     .ok_or_else(|| error!(Argument, "entries[0] has kind {}; expected a command", entries[0].kind))?;
-                let outcome = run_command(&target, &command[0], &command[1..], checks_only);
+                let outcome = run_command(&target, &command[0], &command[1..], mode);
                 outcome.map_err(|error| error.within(format_args!("command {number} ({name})")))?;
             }
         }

@@ -8,9 +8,8 @@ use super::objects::{self, Target, new_buffer};
 use super::types::{spry_buffer, spry_buffer_info, spry_dtype, spry_stream};
 use crate::backend::MemoryKind;
 use crate::base::Result;
-use crate::kernel;
 use crate::layout::{Dtype, Layout, MAX_RANK};
-use crate::program::Argument;
+use crate::ops::{self, Argument, CopyElements};
 use crate::runtime::{Buffer, Stream};
 use std::ffi::c_void;
 
@@ -40,7 +39,7 @@ unsafe fn uploaded(stream: &Stream, dtype: Dtype, layout: Layout, data: *const c
 
 /// Refuses a buffer that work on the stream cannot use now.
 pub fn check_usable(stream: &Stream, buffer: &Buffer, written: bool) -> Result<()> {
-    Argument::Buffer { buffer, written }.check_now(stream.device()).map_err(|error| error.within("buffer"))
+    Argument::Buffer(buffer).check_now(stream.device(), written).map_err(|error| error.within("buffer"))
 }
 
 /// A new buffer in C order, with undefined contents. Does not wait, unless memory has run out.
@@ -112,7 +111,7 @@ pub unsafe extern "C" fn spry_buffer_from_host(
             let uploaded = uploaded(target.stream(), dtype, layout, data)?;
             let Target::Recorder(recorder) = &*target else { return new_buffer(uploaded) };
             let buffer = recorder.create_buffer(dtype, uploaded.layout.clone())?;
-            recorder.record_upload(&uploaded, &buffer, true)?;
+            recorder.record_initial_copy(&CopyElements, &[&uploaded, &buffer].map(Argument::Buffer))?;
             new_buffer(buffer)
         })
     }
@@ -135,12 +134,12 @@ pub unsafe extern "C" fn spry_buffer_write(
             match &*target {
                 Target::Stream(stream) => {
                     check_usable(stream, &buffer, true)?;
-                    kernel::write_view(&mut stream.work(&[buffer.storage.writing()]), buffer.view(), data as u64)
+                    ops::write_view(&mut stream.work(&[buffer.storage.writing()]), buffer.view(), data as u64)
                 }
                 Target::Recorder(recorder) => {
                     let snapshot =
                         uploaded(&recorder.stream, buffer.dtype, Layout::contiguous(buffer.layout.shape())?, data)?;
-                    recorder.record_upload(&snapshot, &buffer, false)
+                    recorder.record(&CopyElements, &[&snapshot, &*buffer].map(Argument::Buffer))
                 }
             }
         }
@@ -161,7 +160,7 @@ pub unsafe extern "C" fn spry_buffer_to_host(
         check_data(data, bytes, buffer.dtype, &buffer.layout)?;
         check_usable(stream, &buffer, false)?;
         // SAFETY: `data` is as the header requires, and has the size that the layout needs.
-        unsafe { kernel::read_view(&mut stream.work(&[buffer.storage.reading()]), buffer.view(), data as u64) }
+        unsafe { ops::read_view(&mut stream.work(&[buffer.storage.reading()]), buffer.view(), data as u64) }
     })
 }
 

@@ -4,28 +4,22 @@ use super::arguments::with_arguments;
 use super::boundary::{self, guard};
 use super::constants::{SPRY_ARG_MARK, SPRY_ARG_SCALAR};
 use super::error::spry_error;
-use super::objects::{self, Target};
+use super::objects::{self, Mode, Target};
 use super::types::{spry_arg, spry_buffer, spry_stream};
 use crate::base::Result;
-use crate::kernel::{self, Extreme};
-use crate::layout::{Axes, View};
-use crate::program::{Action, Argument};
+use crate::layout::View;
+use crate::ops::{self, Argument, CopyElements, Extreme, Fill, Kernel};
 use crate::runtime::Buffer;
 
-/// With `checks_only`, refuses what it would refuse, and copies nothing.
-pub fn copy(target: &Target, source: &Buffer, destination: &Buffer, checks_only: bool) -> Result<()> {
-    let (arguments, device) = ([Argument::read(source), Argument::written(destination)], target.stream().device());
+pub fn copy(target: &Target, source: &Buffer, destination: &Buffer, mode: Mode) -> Result<()> {
+    let device = target.stream().device();
     if source.storage.reaches(device) == destination.storage.reaches(device) {
-        return if checks_only {
-            target.rehearse(Action::Copy, &arguments)
-        } else {
-            target.perform(Action::Copy, &arguments)
-        };
+        return target.issue(mode, &CopyElements, &[source, destination].map(Argument::Buffer));
     }
     let stream = target.live("a copy between devices")?;
     source.storage.require_placed().and(destination.storage.require_placed()).and(destination.require_writable())?;
-    kernel::check_copy(source.view(), destination.view())?;
-    if checks_only { Ok(()) } else { kernel::copy_between_devices(stream, source, destination) }
+    ops::check_copy(source.view(), destination.view())?;
+    if mode == Mode::DryRun { Ok(()) } else { ops::copy_between_devices(stream, source, destination) }
 }
 
 /// Copies between any layouts of one dtype. The source broadcasts, and is read as it was before the copy. The buffers
@@ -37,7 +31,7 @@ pub extern "C" fn spry_copy(stream: spry_stream, source: spry_buffer, destinatio
             &*Target::of(stream)?,
             &*objects::buffer(source, "source")?,
             &*objects::buffer(destination, "destination")?,
-            false,
+            Mode::Perform,
         )
     })
 }
@@ -49,12 +43,12 @@ pub extern "C" fn spry_cast(stream: spry_stream, source: spry_buffer, destinatio
     guard(|| {
         let (target, source, destination) =
             (Target::of(stream)?, objects::buffer(source, "source")?, objects::buffer(destination, "destination")?);
-        kernel::check_copy(View { dtype: destination.dtype, ..source.view() }, destination.view())?;
-        let action = match source.dtype == destination.dtype {
-            true => Action::Copy,
-            false => Action::Kernel(kernel::cast_kernel(source.dtype, destination.dtype)?, Axes::NONE),
-        };
-        target.perform(action, &[Argument::read(&source), Argument::written(&destination)])
+        ops::check_copy(View { dtype: destination.dtype, ..source.view() }, destination.view())?;
+        let arguments = [&*source, &*destination].map(Argument::Buffer);
+        if source.dtype == destination.dtype {
+            return target.perform(&CopyElements, &arguments);
+        }
+        target.perform(&Kernel::elementwise(ops::cast_kernel(source.dtype, destination.dtype)?), &arguments)
     })
 }
 
@@ -68,11 +62,7 @@ pub extern "C" fn spry_fill(stream: spry_stream, buffer: spry_buffer, scalar: sp
             "scalar: kind {} was given; expected a scalar",
             scalar.kind
         );
-        with_arguments(
-            &[scalar],
-            |_| false,
-            |scalar| target.perform(Action::Fill, &[scalar[0], Argument::written(&buffer)]),
-        )
+        with_arguments(&[scalar], |_| false, |scalar| target.perform(&Fill, &[scalar[0], Argument::Buffer(&buffer)]))
     })
 }
 
@@ -91,13 +81,14 @@ unsafe fn reduce(
         let (target, input, out) = (Target::of(stream)?, objects::buffer(input, "in")?, objects::buffer(out, "out")?);
         // SAFETY: the caller's promise.
         let axes = unsafe { boundary::axes(axes, count)? };
-        let (read, written) = (Argument::read(&input), Argument::written(&out));
+        let (read, written) = (Argument::Buffer(&input), Argument::Buffer(&out));
         let Some(extreme) = extreme else {
-            return target.perform(Action::Kernel(kernel::sum_kernel(input.dtype, out.dtype)?, axes), &[read, written]);
+            return target
+                .perform(&Kernel { definition: ops::sum_kernel(input.dtype, out.dtype)?, axes }, &[read, written]);
         };
         require!(out.dtype == input.dtype, "out has dtype {}; expected {}, that of in", out.dtype, input.dtype);
         let (definition, start) = extreme.kernel(input.view(), axes)?;
-        target.perform(Action::Kernel(definition, axes), &[read, Argument::Scalar(start), written])
+        target.perform(&Kernel { definition, axes }, &[read, Argument::Scalar(start), written])
     })
 }
 

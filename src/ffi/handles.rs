@@ -24,10 +24,20 @@ const LIVE: u64 = 1 << 31;
 const PINS: u64 = LIVE - 1;
 const NO_SLOT: u32 = u32::MAX;
 
+/// What a handle can stand for.
+pub trait Object: 'static {
+    /// A word about the object that holds for as long as its handle lives, and that can be read without a pin.
+    #[inline]
+    fn tag(&self) -> u64 {
+        0
+    }
+}
+
 /// A slot has cache lines of its own, so that threads which pin different objects do not meet.
 #[repr(C, align(128))]
 struct Slot<T: 'static> {
     state: AtomicU64,
+    tag: AtomicU64,
     value: UnsafeCell<MaybeUninit<T>>,
     table: &'static Table<T>,
     index: u32,
@@ -60,6 +70,14 @@ pub struct Located<T: 'static> {
     valid: u64,
 }
 
+impl<T> Clone for Located<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Located<T> {}
+
 pub struct Pinned<T: 'static>(&'static Slot<T>);
 
 /// An object that is still in its slot, though no handle names it and nothing pins it.
@@ -72,7 +90,7 @@ fn place(index: u32) -> (usize, usize) {
     (chunk as usize, (position - (FIRST_CHUNK << chunk)) as usize)
 }
 
-impl<T> Table<T> {
+impl<T: Object> Table<T> {
     pub const fn new(kind: u64) -> Self {
         let free_list = ShortLock::new(FreeList { first: NO_SLOT, fresh: 0 });
         Self { kind, chunks: [const { OnceLock::new() }; CHUNKS], free_list, growing: Mutex::new(()) }
@@ -141,6 +159,7 @@ impl<T> Table<T> {
             }
             slots.extend((first_index..first_index + count).map(|index| Slot {
                 state: AtomicU64::new(0),
+                tag: AtomicU64::new(0),
                 value: UnsafeCell::new(MaybeUninit::uninit()),
                 table: self,
                 index,
@@ -253,6 +272,22 @@ impl<T> Located<T> {
         self.slot.state.load(SeqCst) & !PINS == self.valid
     }
 
+    /// The object's tag, if the handle is live.
+    #[inline]
+    pub fn tag(&self) -> Option<u64> {
+        // The first look shows that the tag has been written, and the second that it is not a later object's.
+        let tag = self.is_live().then(|| self.slot.tag.load(Acquire))?;
+        self.is_live().then_some(tag)
+    }
+
+    /// # Safety
+    /// The handle has been seen to be live, and something other than a pin keeps the object as it is for `'a`.
+    #[inline]
+    pub unsafe fn unpinned<'a>(&self) -> &'a T {
+        // SAFETY: the caller's promise.
+        unsafe { (*self.slot.value.get()).assume_init_ref() }
+    }
+
     #[inline]
     pub fn pin(&self) -> Option<Pinned<T>> {
         self.update(|state| state + 1).map(|_| Pinned(self.slot))
@@ -299,7 +334,7 @@ impl<T> Drop for Pinned<T> {
     }
 }
 
-impl<T> Unnamed<T> {
+impl<T: Object> Unnamed<T> {
     #[inline]
     pub fn object(&mut self) -> &mut T {
         // SAFETY: the slot holds a value, which only this can reach.
@@ -308,8 +343,10 @@ impl<T> Unnamed<T> {
 
     /// Gives the object a new handle.
     #[inline]
-    pub fn name(self) -> u64 {
+    pub fn name(mut self) -> u64 {
+        let tag = self.object().tag();
         let slot = ManuallyDrop::new(self).0;
+        slot.tag.store(tag, Release);
         let state = slot.state.load(Relaxed);
         slot.state.store(state | LIVE, Release);
         slot.table.kind << KIND_SHIFT | state >> 32 << INDEX_BITS | u64::from(slot.index)
@@ -328,6 +365,22 @@ impl<T> Drop for Unnamed<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    impl Object for u8 {
+        fn tag(&self) -> u64 {
+            u64::from(*self) + 100
+        }
+    }
+
+    #[test]
+    fn only_a_live_handle_has_a_tag() {
+        static TABLE: Table<u8> = Table::new(1);
+        let first = TABLE.insert(1).unwrap();
+        assert_eq!(TABLE.locate(first).unwrap().tag(), Some(101));
+        TABLE.remove(first, "first").unwrap();
+        let second = TABLE.insert(2).unwrap();
+        assert_eq!([first, second].map(|id| TABLE.locate(id).unwrap().tag()), [None, Some(102)]);
+    }
 
     #[test]
     fn a_slot_whose_generation_runs_out_is_retired() {

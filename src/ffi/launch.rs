@@ -1,121 +1,80 @@
 //! Running kernels.
 
-use super::arguments::{Arguments, Held, MOST_ARGUMENTS, with_arguments, writes};
+use super::arguments::{Arguments, Held, MAX_ARGUMENTS, with_arguments, writes};
 use super::boundary::{self, array, guard, produce_text, read_struct, text};
-use super::constants::SPRY_ARG_BUFFER;
+use super::constants::{SPRY_ARG_BUFFER, SPRY_ARG_HOST};
 use super::error::spry_error;
 use super::kernel::define;
 use super::objects::{Kernel, Target};
-use super::repeat::{Repeat, host_places};
 use super::types::{spry_arg, spry_grid, spry_kernel, spry_kernel_options, spry_stream};
+use super::unpinned;
 use crate::backend::{Dialect, Grid};
 use crate::base::Result;
-use crate::kernel::{self, Definition, Value};
+use crate::kernel::Operands;
 use crate::layout::Axes;
-use crate::program::{Action, Argument, Resolved};
-use crate::runtime::{Stream, Work};
+use crate::ops::{self, Argument, Resolved, Whole};
+use crate::runtime::Work;
+use std::borrow::Cow;
 use std::ffi::c_char;
-use std::sync::Arc;
 
-const MOST_THREADS: u64 = 1024;
-const MOST_BLOCKS: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+const MAX_THREADS: u64 = 1024;
+const MAX_BLOCKS: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 
 /// # Safety
 /// `args` is as the header requires.
 #[inline]
 unsafe fn given<'a>(args: *const spry_arg, count: usize) -> Result<&'a [spry_arg]> {
     // SAFETY: the caller's promise.
-    unsafe { array(args, count, MOST_ARGUMENTS, "args") }
+    unsafe { array(args, count, MAX_ARGUMENTS, "args") }
 }
 
 #[inline(never)]
-fn launch(target: &Target, definition: &Arc<Definition>, args: &[spry_arg], axes: Axes) -> Result<()> {
-    with_arguments(args, writes(definition), |arguments| target.perform(Action::Kernel(definition, axes), arguments))
+fn perform(target: &Target, kernel: ops::Kernel, args: &[spry_arg]) -> Result<()> {
+    with_arguments(args, writes(&kernel), |arguments| target.perform(&kernel, arguments))
 }
 
-/// With `takes_host`, it waits.
-///
-/// # Safety
-/// `args` is as the header requires.
+/// `axes` are `None` for an elementwise kernel.
 #[inline(always)]
-unsafe fn launch_elementwise(
-    stream: spry_stream,
-    kernel: spry_kernel,
-    args: *const spry_arg,
-    count: usize,
-    takes_host: bool,
-) -> Result<()> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let args = given(args, count)?;
-        let mut entry = Kernel::borrow(kernel)?;
-        let (kernel, repeat) = entry.parts();
-        match repeat.launch_again(stream, args, takes_host) {
-            Some(outcome) => outcome,
-            None => launch_pinned(stream, kernel, repeat, args, takes_host),
-        }
-    }
+fn launch(stream: spry_stream, kernel: spry_kernel, args: &[spry_arg], axes: Option<Axes>) -> Result<()> {
+    // SAFETY: it takes no host data.
+    unsafe { unpinned::launch::<false>(stream, kernel, args, axes) }
+        .unwrap_or_else(|| launch_pinned(stream, kernel, args, axes))
 }
 
 #[inline(never)]
-unsafe fn launch_pinned(
-    handle: spry_stream,
-    kernel: &Kernel,
-    repeat: &mut Repeat,
-    args: &[spry_arg],
-    takes_host: bool,
-) -> Result<()> {
-    let target = Target::of(handle)?;
-    if matches!(*target, Target::Recorder(_)) && !takes_host {
-        return launch(&target, kernel.definition(Some(false))?, args, Axes::NONE);
-    }
-    let stream = target.live("a launch that waits")?;
-    // SAFETY: the caller's promise.
-    unsafe {
-        match repeat.launch(handle, stream, args, takes_host) {
-            Some(outcome) => outcome,
-            None => launch_the_whole_way(stream, kernel, repeat, args, takes_host),
-        }
-    }
+fn launch_pinned(stream: spry_stream, kernel: spry_kernel, args: &[spry_arg], axes: Option<Axes>) -> Result<()> {
+    let (target, kernel) = (Target::of(stream)?, Kernel::of(kernel)?);
+    let definition = kernel.definition(Some(axes.is_some()))?;
+    perform(&target, ops::Kernel { definition, axes: axes.unwrap_or(Axes::NONE) }, args)
 }
 
+/// # Safety
+/// Host data in `args` is as the header requires.
 #[inline(never)]
-unsafe fn launch_the_whole_way(
-    stream: &Stream,
-    kernel: &Kernel,
-    repeat: &mut Repeat,
-    args: &[spry_arg],
-    takes_host: bool,
-) -> Result<()> {
-    let definition = kernel.definition(Some(false))?;
+unsafe fn launch_on_host_data(stream: spry_stream, kernel: spry_kernel, args: &[spry_arg]) -> Result<()> {
+    let (target, kernel) = (Target::of(stream)?, Kernel::of(kernel)?);
+    let (stream, kernel) =
+        (target.live("a launch that waits")?, ops::Kernel::elementwise(kernel.definition(Some(false))?));
     let mut held = Held::default();
     let mut arguments = Arguments::new();
     let mut resolved = Resolved::default();
-    held.resolve(args, takes_host, writes(definition), &mut arguments)?;
-    Action::Kernel(definition, Axes::NONE).resolve(stream.device(), &arguments, &mut resolved)?;
-    let mut work = stream.work(&resolved.accesses);
-    if takes_host {
-        // SAFETY: the caller's promise, and views of host data are contiguous.
-        unsafe { kernel::launch_on_host_data(&mut work, definition, &resolved.values, host_places(args))? };
-    } else {
-        kernel::run(&mut work, definition, &resolved.values, Axes::NONE)?;
-    }
-    work.pause();
-    repeat.observe(stream, definition, args, &resolved.values);
-    Ok(())
+    held.resolve(args, true, writes(&kernel), &mut arguments)?;
+    resolved.fill(stream.device(), &kernel, &arguments)?;
+    let on_host = args.iter().rfold(0, |bits, arg| bits << 1 | u64::from(arg.kind == SPRY_ARG_HOST));
+    // SAFETY: the caller's promise, and views of host data are contiguous.
+    unsafe { ops::run_on_host_data(&mut stream.work(&resolved.accesses), &kernel, &resolved.operands, on_host) }
 }
 
 /// Calls `body` with arguments that only stand for their dtypes, layouts and alignment.
 fn with_examples<R>(
-    definition: &Definition,
+    kernel: &ops::Kernel,
     args: &[spry_arg],
-    body: impl FnOnce(&[Argument], &[Value]) -> Result<R>,
+    body: impl FnOnce(&[Argument], Operands) -> Result<R>,
 ) -> Result<R> {
     let mut held = Held::default();
     let mut arguments = Arguments::new();
-    held.resolve(args, true, writes(definition), &mut arguments)?;
-    let values = arguments.iter().map(Argument::value).collect::<Result<Vec<_>>>()?;
-    body(&arguments, &values)
+    held.resolve(args, true, writes(kernel), &mut arguments)?;
+    body(&arguments, arguments.iter().map(Argument::operand).collect::<Result<_>>()?)
 }
 
 /// `args` are the inputs, the outputs, and then a size if no buffer gives the shape. Does not wait, unless it is
@@ -128,7 +87,7 @@ pub unsafe extern "C" fn spry_launch(
     count: usize,
 ) -> *mut spry_error {
     // SAFETY: the pointer is as the header requires.
-    guard(|| unsafe { launch_elementwise(stream, kernel, args, count, false) })
+    guard(|| launch(stream, kernel, unsafe { given(args, count)? }, None))
 }
 
 /// Outputs lack the reduced axes, or keep them with length 1. Negative axes count from the end, a repeated one is
@@ -144,9 +103,8 @@ pub unsafe extern "C" fn spry_reduce(
 ) -> *mut spry_error {
     guard(|| {
         // SAFETY: the pointers are as the header requires.
-        let (target, args, axes) =
-            unsafe { (Target::of(stream)?, given(args, count)?, boundary::axes(axes, axis_count)?) };
-        Kernel::with(kernel, |kernel| launch(&target, kernel.definition(Some(true))?, args, axes))
+        let (args, axes) = unsafe { (given(args, count)?, boundary::axes(axes, axis_count)?) };
+        launch(stream, kernel, args, Some(axes))
     })
 }
 
@@ -163,12 +121,8 @@ pub unsafe extern "C" fn spry_launch_text(
 ) -> *mut spry_error {
     // SAFETY: the pointers are as the header requires.
     guard(|| unsafe {
-        launch(
-            &*Target::of(stream)?,
-            &define(inputs, outputs, [(operation, "operation")], options)?,
-            given(args, count)?,
-            Axes::NONE,
-        )
+        let (target, definition) = (Target::of(stream)?, define(inputs, outputs, [(operation, "operation")], options)?);
+        perform(&target, ops::Kernel::elementwise(&definition), given(args, count)?)
     })
 }
 
@@ -181,20 +135,21 @@ pub unsafe extern "C" fn spry_launch_host(
     count: usize,
 ) -> *mut spry_error {
     // SAFETY: the pointer and the host data are as the header requires.
-    guard(|| unsafe { launch_elementwise(stream, kernel, args, count, true) })
+    guard(|| unsafe {
+        let args = given(args, count)?;
+        unpinned::launch::<true>(stream, kernel, args, None)
+            .unwrap_or_else(|| launch_on_host_data(stream, kernel, args))
+    })
 }
 
 fn checked_grid(grid: &spry_grid) -> Result<Grid> {
     let filled = |[x, y, z]: [u32; 3]| [x, y.max(1), z.max(1)];
     let (blocks, threads) = (filled(grid.blocks), filled(grid.threads));
     let in_block = threads.iter().fold(1u64, |all, &side| all.saturating_mul(side.into()));
+    require!((1..=MAX_THREADS).contains(&in_block), "grid->threads is {threads:?}; expected 1 to {MAX_THREADS} in all");
     require!(
-        (1..=MOST_THREADS).contains(&in_block),
-        "grid->threads is {threads:?}; expected 1 to {MOST_THREADS} in all"
-    );
-    require!(
-        blocks.iter().zip(MOST_BLOCKS).all(|(&side, most)| side <= most),
-        "grid->blocks is {blocks:?}; expected at most {MOST_BLOCKS:?}"
+        blocks.iter().zip(MAX_BLOCKS).all(|(&side, most)| side <= most),
+        "grid->blocks is {blocks:?}; expected at most {MAX_BLOCKS:?}"
     );
     require!(grid.shared_bytes <= 1 << 20, "grid->shared_bytes is {}, more than any GPU has", grid.shared_bytes);
     Ok(Grid { blocks, threads, shared_bytes: grid.shared_bytes as u32, elastic: false })
@@ -213,15 +168,11 @@ pub unsafe extern "C" fn spry_launch_grid(
     guard(|| {
         // SAFETY: the pointers are as the header requires, and a grid is only integers.
         let (target, grid, args) = unsafe { (Target::of(stream)?, read_struct(grid, "grid")?, given(args, count)?) };
-        Kernel::with(kernel, |kernel| {
-            let Kernel::Whole(whole) = kernel else { return Err(kernel.misused()) };
-            let action = Action::Whole(whole, checked_grid(&grid)?);
-            with_arguments(
-                args,
-                |index| args[index].kind == SPRY_ARG_BUFFER,
-                |arguments| target.perform(action, arguments),
-            )
-        })
+        let kernel = Kernel::of(kernel)?;
+        let Kernel::Whole(whole) = &*kernel else { return Err(kernel.misused()) };
+        let written = args.iter().map(|arg| arg.kind == SPRY_ARG_BUFFER).collect();
+        let whole = Whole { kernel: Cow::Borrowed(whole), grid: checked_grid(&grid)?, written };
+        with_arguments(args, writes(&whole), |arguments| target.perform(&whole, arguments))
     })
 }
 
@@ -240,13 +191,17 @@ pub unsafe extern "C" fn spry_kernel_warm(
         // SAFETY: the pointers are as the header requires.
         let (target, args, axes) =
             unsafe { (Target::of(stream)?, given(args, count)?, boundary::axes(axes, axis_count)?) };
-        let mut work = Work::rehearsal(target.stream());
-        Kernel::with(kernel, |kernel| match kernel {
-            Kernel::Whole(whole) => whole.load(&mut work).map(drop),
-            Kernel::Text(definition) => with_examples(definition, args, |arguments, values| {
-                arguments.iter().try_for_each(|argument| argument.check(work.device()))?;
-                kernel::warm(&mut work, definition, values, axes)
-            }),
+        let mut work = Work::dry_run(target.stream());
+        let kernel = Kernel::of(kernel)?;
+        let kernel = match &*kernel {
+            Kernel::Whole(whole) => return whole.load(&mut work).map(drop),
+            Kernel::Text(definition) => ops::Kernel { definition, axes },
+        };
+        with_examples(&kernel, args, |arguments, operands| {
+            for (position, argument) in arguments.iter().enumerate() {
+                argument.check(work.device(), writes(&kernel)(position))?;
+            }
+            kernel.warm(&mut work, &operands)
         })
     })
 }
@@ -268,9 +223,10 @@ pub unsafe extern "C" fn spry_kernel_source(
         produce_text(out, || {
             let (dialect, args, axes) =
                 (Dialect::named(&text(dialect, "dialect")?)?, given(args, count)?, boundary::axes(axes, axis_count)?);
-            Kernel::with(kernel, |kernel| {
-                let definition = kernel.definition(None)?;
-                with_examples(definition, args, |_, values| kernel::source(dialect, definition, values, axes))
+            let kernel = Kernel::of(kernel)?;
+            let definition = kernel.definition(None)?;
+            with_examples(&ops::Kernel { definition, axes }, args, |_, operands| {
+                definition.source(dialect, &operands, axes)
             })
         })
     }

@@ -7,8 +7,9 @@ use super::objects::*;
 use super::types::spry_dtype;
 use crate::base::{Result, counters, settings};
 use crate::layout::Dtype;
+use crate::ops::{self, fft};
 use crate::runtime::{Device, Figures, code};
-use crate::{backend, fft, kernel};
+use crate::{backend, kernel};
 use std::ffi::{CStr, c_char};
 
 enum Source {
@@ -153,8 +154,8 @@ pub unsafe extern "C" fn spry_configure(name: *const c_char, value: *const c_cha
             .map_err(|error| error.within(format_args!("value for {}", setting.name.to_string_lossy())))?;
         match setting.name.to_bytes() {
             b"kernel.cache_entries" => {
-                Kernel::forget_recent();
-                kernel::apply_limits();
+                ops::forget_plans();
+                kernel::shrink_caches(setting.number() as usize);
             }
             b"fft.cache_plans" | b"fft.cache_bytes" => fft::apply_limits(),
             b"memory.limit_bytes" if setting.is_on() => {
@@ -204,8 +205,8 @@ pub unsafe extern "C" fn spry_memory_trim(device: *const c_char) -> *mut spry_er
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_kernel_cache_clear() -> *mut spry_error {
     guard(|| {
-        Kernel::forget_recent();
-        kernel::clear_cache();
+        ops::forget_plans();
+        kernel::shrink_caches(0);
         crate::backend::finish_destroying();
         Ok(())
     })

@@ -1,24 +1,20 @@
 //! What the handles stand for.
 
-use super::handles::{Located, Pinned, Table};
-use super::repeat::Repeat;
+use super::handles::{Located, Object, Pinned, Table};
 use super::types::{spry_buffer, spry_kernel, spry_stream};
 use crate::base::Result;
-use crate::base::fork::LeakedInChild;
-use crate::fft;
 use crate::kernel::{Definition, WholeKernel};
-use crate::program::{Action, Argument, Program, Recorder};
-use crate::runtime::{Buffer, Event, Stream};
-use std::cell::Cell;
-use std::mem::ManuallyDrop;
-use std::ptr::NonNull;
+use crate::ops::fft::HeldPlan;
+use crate::ops::{self, Argument, Operation};
+use crate::program::{Program, Recorder};
+use crate::runtime::{Buffer, Event, Stream, StreamCore};
 use std::sync::Arc;
 
 pub static STREAMS: Table<Target> = Table::new(1);
 pub static BUFFERS: Table<Buffer> = Table::new(2);
 pub static KERNELS: Table<Kernel> = Table::new(3);
 pub static EVENTS: Table<Event> = Table::new(4);
-pub static FFT_PLANS: Table<Arc<fft::Plan>> = Table::new(5);
+pub static FFT_PLANS: Table<Arc<HeldPlan>> = Table::new(5);
 pub static PROGRAMS: Table<Box<Program>> = Table::new(6);
 
 /// Where a call goes.
@@ -27,7 +23,6 @@ pub enum Target {
     Recorder(Box<Recorder>),
 }
 
-#[derive(Clone)]
 pub enum Kernel {
     Text(Arc<Definition>),
     Whole(Arc<WholeKernel>),
@@ -57,19 +52,81 @@ impl Target {
         }
     }
 
+    /// Runs the operation, or records it.
     #[inline]
-    pub fn perform(&self, action: Action, arguments: &[Argument]) -> Result<()> {
+    pub fn perform(&self, operation: &impl Operation, arguments: &[Argument]) -> Result<()> {
         match self {
-            Self::Stream(stream) => action.run(stream, arguments),
-            Self::Recorder(recorder) => recorder.record(action, arguments),
+            Self::Stream(stream) => ops::run(stream, operation, arguments),
+            Self::Recorder(recorder) => recorder.record(operation, arguments),
         }
     }
 
     /// Refuses what `perform` would refuse.
-    pub fn rehearse(&self, action: Action, arguments: &[Argument]) -> Result<()> {
+    pub fn dry_run(&self, operation: &impl Operation, arguments: &[Argument]) -> Result<()> {
         match self {
-            Self::Stream(stream) => action.rehearse(stream, arguments),
-            Self::Recorder(recorder) => recorder.rehearse(action, arguments),
+            Self::Stream(stream) => ops::dry_run(stream, operation, arguments),
+            Self::Recorder(recorder) => recorder.dry_run(operation, arguments),
+        }
+    }
+
+    #[inline]
+    pub fn issue(&self, mode: Mode, operation: &impl Operation, arguments: &[Argument]) -> Result<()> {
+        match mode {
+            Mode::Perform => self.perform(operation, arguments),
+            Mode::DryRun => self.dry_run(operation, arguments),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Perform,
+    DryRun,
+}
+
+/// The stream that a thread last named, which it can use again without a pin.
+#[derive(Clone, Copy)]
+pub struct RecentStream(Option<(u64, Located<Target>, StreamCore)>);
+
+impl RecentStream {
+    pub const NONE: Self = Self(None);
+
+    /// `None` unless `stream` is a live stream, and no recorder.
+    #[inline]
+    pub fn get(&mut self, stream: spry_stream) -> Option<(Located<Target>, StreamCore)> {
+        match self.0 {
+            Some((id, handle, core)) if id == stream.id && handle.is_live() => Some((handle, core)),
+            _ => self.switch_to(stream),
+        }
+    }
+
+    #[inline(never)]
+    fn switch_to(&mut self, stream: spry_stream) -> Option<(Located<Target>, StreamCore)> {
+        let target = STREAMS.try_get(stream.id)?;
+        let Target::Stream(live) = &*target else { return None };
+        self.0 = Some((stream.id, target.located(stream.id), live.core));
+        Some((target.located(stream.id), live.core))
+    }
+}
+
+impl Object for Target {}
+impl Object for Event {}
+impl Object for Arc<HeldPlan> {}
+impl Object for Box<Program> {}
+
+impl Object for Buffer {
+    #[inline]
+    fn tag(&self) -> u64 {
+        self.storage.pooled_home()
+    }
+}
+
+impl Object for Kernel {
+    /// The definition's serial, and in the lowest bit whether it is a reduction. Serials start at 1.
+    fn tag(&self) -> u64 {
+        match self {
+            Self::Text(definition) => definition.serial << 1 | u64::from(definition.text.is_reduction()),
+            Self::Whole(_) => 0,
         }
     }
 }
@@ -84,77 +141,18 @@ pub fn new_buffer(buffer: Buffer) -> Result<spry_buffer> {
     BUFFERS.insert(buffer).map(|id| spry_buffer { id })
 }
 
-const RECENT_KERNELS: usize = 64;
-
-/// A thread's own reference to a handle's kernel, and its memory of the last arguments.
-struct Recent {
-    id: u64,
-    handle: Located<Kernel>,
-    kernel: Kernel,
-    repeat: Repeat,
-}
-
-thread_local! {
-    static RECENT: LeakedInChild<[Cell<Option<Box<Recent>>>; RECENT_KERNELS]> =
-        const { LeakedInChild::new([const { Cell::new(None) }; RECENT_KERNELS]) };
-}
-
-/// Goes back to its place when dropped. A nested call meanwhile finds that empty.
-pub struct Borrowed {
-    entry: ManuallyDrop<Box<Recent>>,
-    home: Option<NonNull<Cell<Option<Box<Recent>>>>>,
-}
-
-impl Borrowed {
-    #[inline]
-    pub fn parts(&mut self) -> (&Kernel, &mut Repeat) {
-        let Recent { kernel, repeat, .. } = &mut **self.entry;
-        (kernel, repeat)
-    }
-}
-
-impl Drop for Borrowed {
-    #[inline(always)]
-    fn drop(&mut self) {
-        // SAFETY: the entry is not used again, and a thread's locals are not destroyed in the middle of its call.
-        let (entry, home) = unsafe { (ManuallyDrop::take(&mut self.entry), self.home.map(|home| home.as_ref())) };
-        let displaced = match home {
-            Some(home) => home.replace(Some(entry)),
-            None => Some(entry),
-        };
-        if let Some(displaced) = displaced {
-            drop(displaced);
-        }
-    }
-}
-
 impl Kernel {
     #[inline]
-    pub fn with<R>(handle: spry_kernel, body: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
-        body(Self::borrow(handle)?.parts().0)
+    pub fn of(handle: spry_kernel) -> Result<Pinned<Self>> {
+        KERNELS.get(handle.id, "kernel")
     }
 
-    /// Threads that share a kernel would contend for its pin, so each keeps a reference and only reads the handle.
+    /// The serial of an elementwise kernel's or a reduction's definition. Threads that share a kernel would contend for
+    /// its pin, so this takes none.
     #[inline(always)]
-    pub fn borrow(handle: spry_kernel) -> Result<Borrowed> {
-        let (id, place) = (handle.id, handle.id as usize % RECENT_KERNELS);
-        // A thread that is exiting remembers nothing.
-        let (home, kept) = RECENT.try_with(|recent| (NonNull::from(&recent[place]), recent[place].take())).ok().unzip();
-        let entry = match kept.flatten() {
-            Some(entry) if entry.id == id && entry.handle.is_live() => entry,
-            other => Self::look_up(id, other)?,
-        };
-        Ok(Borrowed { entry: ManuallyDrop::new(entry), home })
-    }
-
-    #[cold]
-    fn look_up(id: u64, _displaced: Option<Box<Recent>>) -> Result<Box<Recent>> {
-        let kernel = KERNELS.get(id, "kernel")?;
-        Ok(Box::new(Recent { id, handle: kernel.located(id), kernel: kernel.clone(), repeat: Repeat::default() }))
-    }
-
-    pub fn forget_recent() {
-        let _ = RECENT.try_with(|recent| recent.iter().for_each(|place| place.set(None)));
+    pub fn serial(handle: spry_kernel, reduces: bool) -> Option<u64> {
+        let tag = KERNELS.locate(handle.id)?.tag()?;
+        (tag != 0 && tag & 1 == u64::from(reduces)).then_some(tag >> 1)
     }
 
     /// `reduces` is `None` if either sort will do.

@@ -11,7 +11,7 @@ use crate::program::{Recorder, Replacement};
 use smallvec::SmallVec;
 use std::ffi::c_char;
 
-const MOST_MARKS: usize = 1 << 20;
+const MAX_MARKS: usize = 1 << 20;
 
 fn recorder(target: &Target) -> Result<&Recorder> {
     match target {
@@ -31,7 +31,7 @@ unsafe fn run(
 ) -> Result<()> {
     let (target, program) = (Target::of(stream)?, PROGRAMS.get(program.id, "program")?);
     // SAFETY: the caller's promise.
-    let (stream, args) = (target.live("a program's run")?, unsafe { array(args, count, MOST_MARKS, "args")? });
+    let (stream, args) = (target.live("a program's run")?, unsafe { array(args, count, MAX_MARKS, "args")? });
     let at_fault = |index: usize| move |error: crate::base::Error| error.within(format_args!("args[{index}]"));
     let mut buffers = SmallVec::<[_; 8]>::new();
     for (index, arg) in args.iter().enumerate() {

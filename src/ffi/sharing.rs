@@ -13,7 +13,7 @@ use std::ffi::c_void;
 
 fn first_byte(buffer: &Buffer) -> Result<*mut c_void> {
     require!(
-        buffer.view().at.is_multiple_of(2),
+        buffer.view().at.is_whole_byte(),
         "buffer: its first element is the upper half of a byte, and has no address"
     );
     Ok(buffer.view().pointer() as *mut c_void)

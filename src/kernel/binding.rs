@@ -1,29 +1,10 @@
-//! Matching arguments to parameters: types, the common shape, and overlap.
+//! Matching arguments to parameters: their types and their common shape.
 
+use super::problem::Operand;
 use crate::base::Result;
-use crate::codegen::{Parameter, Role, Routine, Slot, Text, TypeName};
-use crate::layout::{Axes, Dims, Dtype, Scalar, View, broadcast_into};
+use crate::codegen::{Parameter, Role, Slot, Text, TypeName};
+use crate::layout::{Axes, Dims, View, broadcast_into};
 use smallvec::SmallVec;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Value<'a> {
-    Array(View<'a>),
-    Scalar(Scalar),
-    /// The number of elements. It also stands in for a slot that takes no argument.
-    Size(i64),
-}
-
-/// All that a routine is run on.
-#[derive(Clone, Copy)]
-pub struct Problem<'a> {
-    /// One for each slot, and perhaps a size.
-    pub values: &'a [Value<'a>],
-    pub shape: &'a [i64],
-    /// Bit `k` is set if axis `k` is reduced.
-    pub reduced: u64,
-    /// For a band of a larger array's first axis: the whole shape, and the band's first `i`.
-    pub band_of: Option<(&'a [i64], i64)>,
-}
 
 pub struct Binding {
     pub slots: SmallVec<[Slot; 8]>,
@@ -31,35 +12,15 @@ pub struct Binding {
     pub reduced: u64,
 }
 
-impl<'a> Value<'a> {
-    #[inline]
-    pub fn array(&self) -> Option<&View<'a>> {
-        if let Self::Array(view) = self { Some(view) } else { None }
-    }
-
-    fn dtype(&self) -> Option<Dtype> {
-        match self {
-            Self::Array(view) => Some(view.dtype),
-            Self::Scalar(scalar) => Some(scalar.dtype),
-            Self::Size(_) => None,
-        }
-    }
-}
-
-impl Binding {
-    pub fn problem<'a>(&'a self, values: &'a [Value<'a>]) -> Problem<'a> {
-        Problem { values, shape: &self.shape, reduced: self.reduced, band_of: None }
-    }
-}
-
 fn about(parameters: &[Parameter], index: usize) -> String {
     format!("args[{index}] ({})", parameters[index].name)
 }
 
-pub fn bind(text: &Text, args: &[Value], axes: Axes) -> Result<Binding> {
+/// An output may be absent. It then gets the dtype that the other arguments bind, and plays no part in the shape.
+pub fn bind(text: &Text, args: &[Operand], axes: Axes) -> Result<Binding> {
     let parameters = &text.parameters[..];
     let (args, size) = match args {
-        [rest @ .., Value::Size(size)] => (rest, Some(*size)),
+        [rest @ .., Operand::Size(size)] => (rest, Some(*size)),
         _ => (args, None),
     };
     let (expected, given) = (parameters.len(), args.len());
@@ -70,8 +31,8 @@ pub fn bind(text: &Text, args: &[Value], axes: Axes) -> Result<Binding> {
     for (index, (slot, arg)) in slots.iter().zip(args).enumerate() {
         let at_fault = |error: crate::base::Error| error.within(about(parameters, index));
         match (slot.role, arg) {
-            (Role::Scalar, Value::Scalar(scalar)) => drop(scalar.convert(slot.dtype).map_err(at_fault)?),
-            (Role::Elements { written: true } | Role::Result, Value::Array(view)) => {
+            (Role::Scalar, Operand::Scalar(scalar)) => drop(scalar.convert(slot.dtype).map_err(at_fault)?),
+            (Role::Elements { written: true } | Role::Result, Operand::Array(view)) => {
                 check_output(view, &shape, reduced).map_err(at_fault)?;
             }
             _ => {}
@@ -80,12 +41,14 @@ pub fn bind(text: &Text, args: &[Value], axes: Axes) -> Result<Binding> {
     Ok(Binding { slots, shape, reduced })
 }
 
-fn bind_types(text: &Text, args: &[Value]) -> Result<SmallVec<[Slot; 8]>> {
+fn bind_types(text: &Text, args: &[Operand]) -> Result<SmallVec<[Slot; 8]>> {
     let parameters = &text.parameters[..];
     // Outputs bind a placeholder first, then input buffers, then scalars.
     let binder = |type_name: TypeName| {
         let sharing = (0..args.len()).filter(|&index| parameters[index].type_name == type_name);
-        sharing.min_by_key(|&index| (args[index].array().is_none(), !parameters[index].output)).unwrap_or(0)
+        let order =
+            |&index: &usize| (args[index].dtype().is_none(), args[index].array().is_none(), !parameters[index].output);
+        sharing.min_by_key(order).unwrap_or(0)
     };
     let mut slots = SmallVec::new();
     for (index, (parameter, arg)) in parameters.iter().zip(args).enumerate() {
@@ -94,11 +57,24 @@ fn bind_types(text: &Text, args: &[Value]) -> Result<SmallVec<[Slot; 8]>> {
             TypeName::Fixed(dtype) => Some(dtype),
             placeholder => args[binder(placeholder)].dtype(),
         };
-        let (Some(dtype), Some(given)) = (dtype, arg.dtype()) else {
-            bail!(Argument, "{} is a size; a size comes only after the last parameter", about());
+        let (written, is_absent) = (parameter.output, matches!(arg, Operand::Absent));
+        require!(
+            is_absent || arg.dtype().is_some(),
+            "{} is a size; a size comes only after the last parameter",
+            about()
+        );
+        require!(
+            !is_absent || (written && !parameter.raw),
+            "{} must be given; only a plain output can be made",
+            about()
+        );
+        let Some(dtype) = dtype else {
+            bail!(Argument, "{} must be given, since no other argument binds its type", about())
         };
-        let written = parameter.output;
+        let given = arg.dtype().unwrap_or(dtype);
         let role = match arg.array() {
+            None if is_absent && text.is_reduction() => Role::Result,
+            None if is_absent => Role::Elements { written },
             None if written => bail!(Argument, "{} is an output, and must be a buffer; a scalar was given", about()),
             None => Role::Scalar,
             Some(_) if given != dtype => match parameter.type_name {
@@ -119,10 +95,10 @@ fn bind_types(text: &Text, args: &[Value]) -> Result<SmallVec<[Slot; 8]>> {
     Ok(slots)
 }
 
-fn common_shape(parameters: &[Parameter], slots: &[Slot], args: &[Value], size: Option<i64>) -> Result<Dims> {
+fn common_shape(parameters: &[Parameter], slots: &[Slot], args: &[Operand], size: Option<i64>) -> Result<Dims> {
     let (mut shape, mut shaped) = (Dims::new(), false);
     for (index, (slot, arg)) in slots.iter().zip(args).enumerate() {
-        if let (Role::Elements { .. }, Value::Array(View { layout, .. })) = (slot.role, arg) {
+        if let (Role::Elements { .. }, Operand::Array(View { layout, .. })) = (slot.role, arg) {
             shaped = true;
             require!(
                 broadcast_into(&mut shape, layout.shape()),
@@ -158,32 +134,4 @@ fn check_output(view: &View, shape: &[i64], reduced: u64) -> Result<()> {
     let strides = view.layout.strides();
     require!(!view.layout.overlaps_itself(), "the output overlaps itself: shape {own:?}, strides {strides:?}");
     Ok(())
-}
-
-/// Refuses outputs that overlap. Gives a bit for each input that an output would overwrite before it is read.
-#[inline]
-pub fn check_overlap(routine: &Routine, values: &[Value]) -> Result<u64> {
-    let arrays = || {
-        let each = routine.slots.iter().zip(values).enumerate();
-        each.filter(|(_, (slot, _))| matches!(slot.role, Role::Elements { .. } | Role::Result))
-            .filter_map(|(index, (slot, value))| Some((index, slot, value.array()?)))
-    };
-    let mut endangered = 0;
-    for (index, slot, output) in arrays().filter(|(_, slot, _)| slot.is_written()) {
-        for (other, other_slot, view) in arrays().filter(|&(other, _, view)| other != index && view.overlaps(output)) {
-            if other_slot.is_written() {
-                return Err(overlapping_outputs(routine, index, other));
-            }
-            if slot.role == Role::Result || !view.coincides(output) {
-                endangered |= 1 << other;
-            }
-        }
-    }
-    Ok(endangered)
-}
-
-#[cold]
-fn overlapping_outputs(routine: &Routine, first: usize, second: usize) -> crate::base::Error {
-    let parameters = &routine.steps[0].text.parameters;
-    error!(Argument, "outputs {} and {} overlap", about(parameters, first), about(parameters, second))
 }

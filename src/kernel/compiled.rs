@@ -1,20 +1,36 @@
 //! A routine with its table of loaded variants.
 
-use super::traversal::Traits;
-use super::{Problem, bundle};
+use super::traversal::Profile;
+use super::{Operand, Problem, bundle};
 use crate::backend::{Entry, Function};
 use crate::base::{Result, settings};
 use crate::codegen::{self, Routine, Variant};
+use crate::layout::Dims;
 use crate::runtime::{Work, code};
 use parking_lot::RwLock;
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
-const MOST_VARIANTS: usize = 256;
+const MAX_VARIANTS: usize = 256;
 
 pub struct Compiled {
     pub routine: Routine,
-    pub(super) traits: Traits,
-    variants: RwLock<Vec<Arc<Loaded>>>,
+    /// No other routine ever has this number.
+    pub serial: u64,
+    pub(super) profile: Profile,
+    variants: RwLock<VecDeque<Arc<Loaded>>>,
+    /// The routine with all indices, once the compiler has shown that the text uses one that the lexer did not see.
+    pub(super) with_all_indices: OnceLock<Arc<Compiled>>,
+}
+
+/// A routine with the shape that it traverses.
+#[derive(Clone)]
+pub struct Bound {
+    pub compiled: Arc<Compiled>,
+    pub shape: Dims,
+    /// Bit `k` is set if axis `k` is reduced.
+    pub reduced: u64,
 }
 
 pub(super) struct Loaded {
@@ -32,9 +48,26 @@ impl Loaded {
     }
 }
 
+impl Bound {
+    pub fn routine(&self) -> &Routine {
+        &self.compiled.routine
+    }
+
+    pub fn problem<'a>(&'a self, operands: &'a [Operand<'a>]) -> Problem<'a> {
+        Problem { operands, shape: &self.shape, reduced: self.reduced, band_of: None }
+    }
+}
+
 impl Compiled {
-    pub fn new(routine: Routine) -> Self {
-        Self { traits: Traits::of(&routine), routine, variants: RwLock::default() }
+    pub fn new(routine: Routine) -> Arc<Self> {
+        static SERIAL: AtomicU64 = AtomicU64::new(1);
+        Arc::new(Self {
+            profile: Profile::of(&routine),
+            routine,
+            serial: SERIAL.fetch_add(1, Relaxed),
+            variants: RwLock::default(),
+            with_all_indices: OnceLock::new(),
+        })
     }
 
     pub(super) fn variant(&self, work: &mut Work, variant: &Variant, problem: &Problem) -> Result<Arc<Loaded>> {
@@ -48,14 +81,15 @@ impl Compiled {
         let (device, epoch) = (work.device(), settings::code_epoch());
         let unit = codegen::source(device.backend.dialect(), &self.routine, variant);
         let function = code::load(device, &unit, &Entry { symbol: self.routine.symbol(), generated: true })?;
-        let accumulator_bytes = if self.traits.reduces { function.accumulator_bytes()? } else { 0 };
+        let accumulator_bytes = if self.profile.reduces { function.accumulator_bytes()? } else { 0 };
         bundle::remember_variant(&self.routine, variant, problem);
         let loaded =
             Arc::new(Loaded { device: device.index, epoch, variant: variant.clone(), function, accumulator_bytes });
         let mut variants = self.variants.write();
-        let evicted = (variants.len() == MOST_VARIANTS).then(|| variants.remove(0));
-        variants.push(loaded.clone());
-        drop((variants, evicted));
+        if variants.len() == MAX_VARIANTS {
+            variants.pop_front();
+        }
+        variants.push_back(loaded.clone());
         Ok(loaded)
     }
 }

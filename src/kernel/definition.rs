@@ -1,17 +1,23 @@
 //! The process-wide cache of kernel definitions, keyed on their content.
 
-use super::{Compiled, launch, signature};
+use super::binding::bind;
+use super::{Bound, Compiled, Operand, signature};
+use crate::backend::Dialect;
 use crate::base::once_cache::OnceCache;
 use crate::base::{Result, settings};
-use crate::codegen::{Body, Routine, Slot, Step, Text, add_subscript_checks, without_covered_includes};
+use crate::codegen::{
+    self, Body, Facts, Role, Routine, Slot, Step, Text, add_subscript_checks, without_covered_includes,
+};
+use crate::layout::Axes;
 use crate::runtime::code;
 use parking_lot::RwLock;
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
 /// Far above any kernel written by hand or by a generator, and low enough to refuse at once.
-const MOST_TEXT_BYTES: usize = 16 << 20;
-const MOST_BINDINGS: usize = 256;
+const MAX_TEXT_BYTES: usize = 16 << 20;
+const MAX_BINDINGS: usize = 256;
 
 static DEFINITIONS: LazyLock<OnceCache<Vec<u8>, Arc<Definition>>> = LazyLock::new(OnceCache::new);
 
@@ -38,11 +44,10 @@ pub struct Description<'a> {
 
 pub struct Definition {
     pub text: Arc<Text>,
-    /// Never given to another definition.
+    pub facts: Arc<Facts>,
+    /// No other definition ever has this number.
     pub serial: u64,
-    /// Bit `k` is set if parameter `k` is an output whose earlier value never matters.
-    pub overwritten: u64,
-    bindings: RwLock<Vec<Arc<Compiled>>>,
+    bindings: RwLock<VecDeque<Arc<Compiled>>>,
 }
 
 pub fn define(description: &Description) -> Result<Arc<Definition>> {
@@ -59,7 +64,7 @@ pub fn define(description: &Description) -> Result<Arc<Definition>> {
     ];
     let all = || texts.iter().chain(code);
     let bytes: usize = all().map(|text| text.len() + 1).sum();
-    require!(bytes <= MOST_TEXT_BYTES, "the kernel's text is {bytes} bytes; expected at most {MOST_TEXT_BYTES}");
+    require!(bytes <= MAX_TEXT_BYTES, "the kernel's text is {bytes} bytes; expected at most {MAX_TEXT_BYTES}");
     let mut key = Vec::with_capacity(bytes + 2);
     key.extend([u8::from(given.fast_math), u8::from(given.checked)]);
     for text in all() {
@@ -71,17 +76,8 @@ pub fn define(description: &Description) -> Result<Arc<Definition>> {
     })
 }
 
-/// Live handles and programs keep what they use.
-pub fn clear_cache() {
-    shrink(0);
-}
-
-pub fn apply_limits() {
-    shrink(settings::KERNEL_CACHE_ENTRIES.number() as usize);
-}
-
-fn shrink(capacity: usize) {
-    launch::forget_plans();
+/// Leaves at most `capacity` definitions, and as much loaded code. Live handles and programs keep what they use.
+pub fn shrink_caches(capacity: usize) {
     DEFINITIONS.shrink(capacity);
     code::shrink_loaded(capacity);
 }
@@ -121,7 +117,7 @@ fn take_defines(flags: &mut Vec<String>) -> String {
 }
 
 impl Definition {
-    pub(super) fn new(description: &Description) -> Result<Self> {
+    pub fn new(description: &Description) -> Result<Self> {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
         let options = &description.options;
         let parameters = signature::parse(description.inputs, description.outputs)?;
@@ -159,35 +155,60 @@ impl Definition {
             checked: options.checked,
         };
         add_subscript_checks(&mut text);
-        let overwritten =
-            text.parameters.iter().rfold(0, |bits, one| bits << 1 | u64::from(one.output && text.overwrites(one)));
         Ok(Self {
+            facts: Arc::new(Facts::of(&text)),
             text: Arc::new(text),
             serial: SERIAL.fetch_add(1, Relaxed),
-            overwritten,
             bindings: RwLock::default(),
         })
     }
 
+    /// Matches the operands to the parameters. `axes` matter only to a reduction.
+    pub fn bind(&self, operands: &[Operand], axes: Axes) -> Result<Bound> {
+        let binding = bind(&self.text, operands, if self.text.is_reduction() { axes } else { Axes::NONE })?;
+        for (position, slot) in binding.slots.iter().enumerate().filter(|(_, slot)| slot.dtype.is_packed()) {
+            let (name, dtype) = (&self.text.parameters[position].name, slot.dtype);
+            let is_addressed = slot.is_traversed() && self.facts.addressed >> position & 1 == 1;
+            require!(!is_addressed, "args[{position}] ({name}): the text may take its address, and {dtype} has none");
+        }
+        Ok(Bound { compiled: self.compiled(&binding.slots), shape: binding.shape, reduced: binding.reduced })
+    }
+
+    /// The source of the variant that these operands would get.
+    pub fn source(&self, dialect: Dialect, operands: &[Operand], axes: Axes) -> Result<String> {
+        let bound = self.bind(operands, axes)?;
+        let compiled = bound.compiled.with_all_indices.get().unwrap_or(&bound.compiled);
+        match compiled.profile.choose(&dialect.limits(), &bound.problem(operands)) {
+            Some(traversal) => Ok(codegen::source(dialect, &compiled.routine, &traversal.variant).source),
+            None => bail!(Argument, "args: shape {:?} has no elements, so no code is generated for it", bound.shape),
+        }
+    }
+
+    /// This definition as a step that is wired to these slots.
+    pub fn step(&self, wires: Vec<usize>) -> Step {
+        Step { text: self.text.clone(), facts: self.facts.clone(), wires }
+    }
+
     /// This definition with one slot for each parameter.
-    pub fn bound(&self, slots: &[Slot]) -> Arc<Compiled> {
-        let has_raw = slots.iter().any(|slot| matches!(slot.role, crate::codegen::Role::Raw { .. }));
+    fn compiled(&self, slots: &[Slot]) -> Arc<Compiled> {
+        let has_raw = slots.iter().any(|slot| matches!(slot.role, Role::Raw { .. }));
         let checked = has_raw && (self.text.checked || settings::KERNEL_CHECKED.is_on());
-        let find = |all: &[Arc<Compiled>]| {
+        let find = |all: &VecDeque<Arc<Compiled>>| {
             all.iter().find(|one| one.routine.slots == slots && one.routine.checked == checked).cloned()
         };
         if let Some(known) = find(&self.bindings.read()) {
             return known;
         }
-        let steps = vec![Step { text: self.text.clone(), wires: (0..slots.len()).collect() }];
-        let new = Arc::new(Compiled::new(Routine { steps, slots: slots.to_vec(), checked }));
         let mut bindings = self.bindings.write();
         if let Some(known) = find(&bindings) {
             return known;
         }
-        let evicted = (bindings.len() == MOST_BINDINGS).then(|| bindings.remove(0));
-        bindings.push(new.clone());
-        drop((bindings, evicted));
+        if bindings.len() == MAX_BINDINGS {
+            bindings.pop_front();
+        }
+        let steps = vec![self.step((0..slots.len()).collect())];
+        let new = Compiled::new(Routine { steps, slots: slots.to_vec(), checked });
+        bindings.push_back(new.clone());
         new
     }
 }

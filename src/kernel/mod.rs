@@ -1,27 +1,26 @@
-//! Kernels: from text and arguments to launches.
+//! Kernels: from text and operands to launches.
 
+mod aliasing;
 mod binding;
+mod block;
 mod builtin;
 pub mod bundle;
 mod checked;
 mod compiled;
-mod copy;
 mod definition;
-mod host;
-mod launch;
-mod plan;
-mod prepared;
+mod launcher;
+mod ported;
+mod problem;
 mod signature;
 mod traversal;
 mod whole;
 
-pub use binding::{Problem, Value, bind, check_overlap};
-pub use builtin::{Builtin, Extreme, cast_kernel, copy_kernel, scale, sum_kernel};
-pub use compiled::Compiled;
-pub use copy::{check_copy, copy, copy_between_devices, fill, read_view, write_view};
-pub use definition::{Definition, Description, Options, apply_limits, clear_cache, define};
-pub use host::{HostArray, launch_on_host_data};
-pub use launch::{run, run_problem, source, warm};
-pub use plan::{Plan, Ported};
-pub use prepared::Prepared;
+pub use aliasing::Aliasing;
+pub use builtin::Builtin;
+pub use compiled::{Bound, Compiled};
+pub use definition::{Definition, Description, Options, define, shrink_caches};
+pub use launcher::Launcher;
+pub use ported::Ported;
+pub use problem::{Operand, Operands, Problem};
+pub use traversal::{VECTOR_HALF_BYTES, block_threads};
 pub use whole::WholeKernel;

@@ -19,6 +19,17 @@ impl Axes<'_> {
         Ok(if axis < 0 { axis + rank } else { axis } as usize)
     }
 
+    /// A word that tells this list from every other that names other axes at some rank. `None` for a list that no rank
+    /// allows.
+    #[inline(always)]
+    pub fn code(self) -> Option<u64> {
+        let Self::Listed(axes) = self else { return Some(u64::MAX) };
+        axes.iter().try_fold(0u64, |code, &axis| {
+            let bit = 1u64.checked_shl(axis.wrapping_add(32) as u32)?;
+            (code & bit == 0).then_some(code | bit)
+        })
+    }
+
     /// Bit `k` is set if axis `k` is named. A repeated axis is refused.
     #[inline]
     pub fn mask(self, rank: usize) -> Result<u64> {

@@ -1,7 +1,6 @@
 //! Element types.
 
 use crate::base::Result;
-use serde::{Deserialize, Serialize};
 use std::ffi::CStr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,8 +15,7 @@ pub enum Class {
 macro_rules! dtypes {
     ($($variant:ident = $code:literal, $name:literal;)+) => {
         /// The values are DLPack's encoding: `code | bits << 8 | lanes << 16`.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-        #[serde(into = "u32", try_from = "u32")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[repr(u32)]
         pub enum Dtype {
             $($variant = $code),+
@@ -115,14 +113,6 @@ impl Dtype {
 impl From<Dtype> for u32 {
     fn from(dtype: Dtype) -> u32 {
         dtype as u32
-    }
-}
-
-impl TryFrom<u32> for Dtype {
-    type Error = crate::base::Error;
-
-    fn try_from(code: u32) -> Result<Self> {
-        Self::from_code(code)
     }
 }
 

@@ -21,21 +21,83 @@ fn elements(layout: &Layout) -> Vec<i64> {
     offsets(layout.shape(), layout.strides())
 }
 
+fn half_bytes(view: &View) -> HashSet<u64> {
+    let of_element = |&offset: &i64| view.offset(offset).half_bytes()..view.offset(offset + 1).half_bytes();
+    elements(view.layout).iter().flat_map(of_element).collect()
+}
+
+fn random_view<'a>(random: &mut Rng, layout: &'a Layout) -> View<'a> {
+    let dtype = *random.choice(&[Dtype::Int4, Dtype::Uint8, Dtype::Float32]).unwrap();
+    View { at: Address::of_pointer(2048).offset(random.i64(0..24) * dtype.nibbles() as i64), dtype, layout }
+}
+
+/// `matrix[rows, columns]` of a float32 matrix. Each slice is a start, a stop and a step.
+fn sliced(shape: [i64; 2], slices: [[i64; 3]; 2]) -> (Layout, i64) {
+    let (mut layout, mut offset) = (Layout::contiguous(&shape).unwrap(), 0);
+    for (axis, [start, stop, step]) in slices.into_iter().enumerate() {
+        let (part, moved) = layout.slice(axis as i32, start, stop, step).unwrap();
+        (layout, offset) = (part, offset + moved);
+    }
+    (layout, offset)
+}
+
+fn placed((layout, offset): &(Layout, i64)) -> View<'_> {
+    View::new(4096, Dtype::Float32, layout).with(layout, *offset)
+}
+
 #[test]
-fn overlap_is_exact() {
-    let mut random = Rng::with_seed(1);
-    let nibbles = |view: &View| -> HashSet<u64> {
-        elements(view.layout).iter().flat_map(|&offset| view.offset(offset)..view.offset(offset + 1)).collect()
-    };
-    for _ in 0..10_000 {
+fn overlap_and_containment_are_exact() {
+    let (mut random, mut contained) = (Rng::with_seed(1), 0);
+    for _ in 0..20_000 {
         let layouts = [random_layout(&mut random), random_layout(&mut random)];
-        let [first, second] = layouts.each_ref().map(|layout| {
-            let dtype = *random.choice(&[Dtype::Int4, Dtype::Uint8, Dtype::Float32]).unwrap();
-            View { at: 4096 + random.u64(0..24) * dtype.nibbles(), dtype, layout }
-        });
-        assert_eq!(first.overlaps(&second), !nibbles(&first).is_disjoint(&nibbles(&second)), "{first:?} {second:?}");
+        let [first, second] = layouts.each_ref().map(|layout| random_view(&mut random, layout));
+        let [ours, theirs] = [&first, &second].map(half_bytes);
+        assert_eq!(first.overlaps(&second), !ours.is_disjoint(&theirs), "{first:?} {second:?}");
+        assert_eq!(first.contains(&second), ours.is_superset(&theirs), "{first:?} {second:?}");
+        contained += usize::from(first.contains(&second));
         let distinct = elements(&layouts[0]).into_iter().collect::<HashSet<_>>().len();
         assert_eq!(layouts[0].overlaps_itself(), distinct < layouts[0].count() as usize, "{first:?}");
+    }
+    assert!(contained > 200);
+}
+
+#[test]
+fn slices_of_a_huge_matrix_are_told_apart() {
+    let part = |rows, columns| sliced([1 << 40, 4], [rows, columns]);
+    let left = part([0, 1 << 39, 2], [0, 2, 1]);
+    for step in [1, 3, 7, 1_000_003] {
+        assert!(!placed(&left).overlaps(&placed(&part([0, i64::MAX, step], [2, 4, 1]))));
+        assert!(placed(&left).overlaps(&placed(&part([step, i64::MAX, step], [1, 4, 1]))));
+        assert!(placed(&left).contains(&placed(&part([2, 1 << 38, 2 * step], [1, 2, 1]))));
+        assert!(!placed(&left).contains(&placed(&part([2, 1 << 38, step], [1, 2, 1]))));
+    }
+}
+
+#[test]
+fn the_index_misses_no_overlap() {
+    let mut random = Rng::with_seed(4);
+    let layouts: Vec<_> = (0..400).map(|_| random_layout(&mut random)).collect();
+    let views: Vec<_> = layouts.iter().map(|layout| random_view(&mut random, layout)).collect();
+    let mut index = ViewIndex::default();
+    for (number, view) in views.iter().enumerate() {
+        let candidates = index.candidates(*view);
+        assert!((0..number).all(|other| candidates.contains(&other) || !view.overlaps(&views[other])), "{view:?}");
+        index.insert(*view, number);
+    }
+}
+
+#[test]
+fn the_index_offers_few_candidates_among_rows_or_columns() {
+    const SIDE: i64 = 2000;
+    for axis in 0..2 {
+        let mut index = ViewIndex::default();
+        for number in 0..SIDE {
+            let mut slices = [[0, SIDE - 1, 1]; 2];
+            slices[axis] = [number, number + 1, 1];
+            let line = sliced([SIDE, SIDE], slices);
+            assert_eq!(index.candidates(placed(&line)), []);
+            index.insert(placed(&line), number as usize);
+        }
     }
 }
 

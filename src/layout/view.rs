@@ -1,12 +1,12 @@
 //! A layout placed at an address: what the layers below the handles work on.
 
-use super::{Dtype, Layout, overlap};
+use super::{Address, Dtype, Layout, overlap};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
-    /// The first element's address in half-bytes, so that packed types need no case of their own.
-    pub at: u64,
+    /// Where the first element is.
+    pub at: Address,
     pub dtype: Dtype,
     pub layout: &'a Layout,
 }
@@ -14,13 +14,13 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     #[inline]
     pub fn new(pointer: u64, dtype: Dtype, layout: &'a Layout) -> Self {
-        Self { at: pointer << 1, dtype, layout }
+        Self { at: Address::of_pointer(pointer), dtype, layout }
     }
 
     /// The address of the byte that holds the first element.
     #[inline]
     pub fn pointer(&self) -> u64 {
-        self.at >> 1
+        self.at.pointer()
     }
 
     /// The size of a packed copy.
@@ -32,7 +32,7 @@ impl<'a> View<'a> {
     /// Whether the elements are exactly `bytes()` whole bytes from `pointer()`, in C order.
     #[inline]
     pub fn is_plain_bytes(&self) -> bool {
-        let ragged = self.dtype.is_packed() && (self.at | self.layout.count() as u64) & 1 == 1;
+        let ragged = self.dtype.is_packed() && (!self.at.is_whole_byte() || self.layout.count() % 2 == 1);
         self.layout.is_contiguous() && !ragged
     }
 
@@ -43,13 +43,13 @@ impl<'a> View<'a> {
     }
 
     #[inline]
-    pub fn offset(&self, elements: i64) -> u64 {
-        self.at.wrapping_add_signed(elements * self.dtype.nibbles() as i64)
+    pub fn offset(&self, elements: i64) -> Address {
+        self.at.offset(elements * self.dtype.nibbles() as i64)
     }
 
-    /// The half-byte addresses that the elements lie between.
+    /// The addresses that the elements lie between.
     #[inline]
-    pub fn extent(&self) -> Range<u64> {
+    pub fn extent(&self) -> Range<Address> {
         let span = self.layout.span();
         self.offset(span.start)..self.offset(span.end)
     }
@@ -59,6 +59,13 @@ impl<'a> View<'a> {
     pub fn overlaps(&self, other: &View) -> bool {
         let (ours, theirs) = (self.extent(), other.extent());
         ours.start.max(theirs.start) < ours.end.min(theirs.end) && overlap::between(self, other)
+    }
+
+    /// Whether all the memory of `other` belongs to this view too. What lies in this view's gaps does not.
+    pub fn contains(&self, other: &View) -> bool {
+        let (ours, theirs) = (self.extent(), other.extent());
+        let within_extent = ours.start <= theirs.start && theirs.end <= ours.end;
+        theirs.is_empty() || (within_extent && (self.layout.is_contiguous() || overlap::contains(self, other)))
     }
 
     /// Whether, broadcast together, the two name the same memory at every index.

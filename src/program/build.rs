@@ -1,87 +1,76 @@
-//! From a recording to a program: marks get regions of their own, commands are fused, and memory is found.
+//! From a recording to a program: marks get regions of their own, the passes run, and memory is found.
 
-use super::command::{Command, Operand, Other};
-use super::recording::{Mark, Recording};
-use super::replay::{Parts, Program, Replaceable};
-use super::temporaries::{self, Temporaries};
-use super::{describe, fuse, join};
+use super::describe::describe;
+use super::graph::{Bindings, Graph, Node};
+use super::marks::Replaceable;
+use super::passes::{self, Target};
+use super::recording::Recording;
+use super::run::Program;
+use crate::backend::Dialect;
 use crate::backend::MemoryKind;
-use crate::base::Result;
-use crate::runtime::{Buffer, Storage, Stream};
+use crate::base::{Result, settings};
+use crate::kernel::{Operand, bundle};
+use crate::layout::Address;
+use crate::ops::{Joined, Side};
+use crate::runtime::{Storage, Stream, Work};
 use std::sync::Arc;
 
-pub fn build(stream: &Stream, mut recording: Recording) -> Result<Program> {
-    let marks = std::mem::take(&mut recording.marks);
-    let marks = marks.into_iter().enumerate().map(|(number, mark)| match mark {
-        Mark::Scalar(scalar) => Ok(Replaceable::Scalar(scalar)),
-        Mark::Buffer(buffer) => {
-            split_off_region(&mut recording, buffer).map_err(|error| error.within(format_args!("mark {number}")))
-        }
-    });
-    let marks = marks.collect::<Result<Vec<_>>>()?;
-    let Recording { mut commands, storages, mut bindings, .. } = recording;
+pub fn build(stream: &Stream, recording: Recording) -> Result<Program> {
+    let Recording { mut graph, storages, mut marks, .. } = recording;
+    marks.split_off_regions(&mut graph)?;
+    for (region, storage) in graph.bindings.regions.iter_mut().zip(&storages) {
+        let is_temporary = !storage.is_placed() && Arc::strong_count(storage) == 1;
+        region.temporary_bytes = is_temporary.then_some(storage.bytes);
+    }
+    passes::run_all(&mut graph, stream, settings::PROGRAM_FUSE.is_on());
 
-    let is_temporary = |storage: &Arc<Storage>| !storage.is_placed() && Arc::strong_count(storage) == 1;
-    let mut temporaries =
-        Temporaries::new(storages.iter().map(|storage| is_temporary(storage).then_some(storage.bytes)));
-    temporaries::read_snapshots_in_place(&mut commands, &temporaries);
-    temporaries.count_uses(&commands);
-    let commands = fuse::fuse(stream, commands, &bindings, &temporaries);
-    temporaries.count_uses(&commands);
-    let commands = join::join(stream, commands, &bindings, &temporaries);
-
-    // Storage that outlives the recording gets memory now, even if no command uses it.
-    for (region, storage) in storages.iter().enumerate().filter(|&(region, _)| !temporaries.contains(region)) {
+    // Storage that outlives the recording gets memory now, even if no node uses it.
+    let mut kept: Vec<_> = storages.into_iter().enumerate().collect();
+    kept.retain(|&(region, _)| !graph.bindings.is_temporary(region));
+    for (region, storage) in &kept {
         if !storage.is_placed() {
             storage.place(Storage::allocate(stream, MemoryKind::Own, storage.bytes)?)?;
         }
-        bindings.bases[region] = storage.pointer() << 1;
+        graph.bindings.regions[*region].base = Address::of_pointer(storage.pointer());
     }
-    for mark in &marks {
-        if let Replaceable::Buffer { buffer, region, .. } = mark {
-            bindings.bases[*region] = buffer.view().at;
+    for mark in &marks.all {
+        if let Replaceable::Buffer(marked) = &mark.replaceable {
+            graph.bindings.regions[marked.region].base = marked.buffer.view().at;
         }
     }
-    let owned = temporaries.allocate(stream, &commands, &mut bindings)?;
-    let description = describe::describe(stream.device(), &commands, &owned);
-    let kept = storages.into_iter().enumerate().filter(|&(region, _)| !temporaries.contains(region)).collect();
-    Program::new(stream, Parts { commands, bindings, marks, kept, owned, description })
+    let temporaries = allocate_temporaries(stream, &mut graph)?;
+    let description = describe(stream.device(), &graph, &marks.all, &temporaries);
+    Program::new(stream, graph, marks.all, kept, temporaries, description)
 }
 
-/// Moves every place inside a marked buffer to a new region, whose base is the buffer's first element.
-fn split_off_region(recording: &mut Recording, buffer: Buffer) -> Result<Replaceable> {
-    let (old, region, marked) = (recording.region(&buffer.storage)?, recording.bindings.bases.len(), buffer.view());
-    recording.bindings.bases.push(marked.at);
-    let (mut written, mut needs_contents, mut scattered) = (false, None, false);
-    let mut alignment = 1;
-    // A buffer's first contents belong to it, and not to what replaces it.
-    for Command { operands, .. } in
-        recording.commands.iter_mut().filter(|command| !matches!(command.other, Some(Other::Upload)))
-    {
-        let (mut reads, mut covers) = (false, false);
-        for operand in operands {
-            let Operand::Array(place) = operand else { continue };
-            let view = recording.bindings.view(place);
-            if place.region != old || !view.overlaps(&marked) {
-                continue;
-            }
-            let (inner, outer) = (view.extent(), marked.extent());
-            let inside = outer.start <= inner.start && inner.end <= outer.end;
-            require!(
-                inside,
-                "a recorded view lies partly outside the marked buffer, so it cannot follow a replacement"
-            );
-            let is_whole =
-                place.layout.count() as u64 * place.dtype.bits() == buffer.layout.count() as u64 * buffer.dtype.bits();
-            (reads, covers) = (reads || place.read || !is_whole, covers || is_whole);
-            (written, scattered) = (written || place.written, scattered || (place.raw && place.written));
-            alignment = alignment.max(if place.dtype == buffer.dtype { 1 } else { place.dtype.nibbles() });
-            (place.region, place.offset) = (region, place.offset - buffer.offset as i64);
-        }
-        if reads || covers {
-            needs_contents.get_or_insert(reads);
+fn allocate_temporaries(stream: &Stream, graph: &mut Graph) -> Result<Vec<Storage>> {
+    let placement = passes::place_temporaries(graph);
+    let allocate = |&bytes: &u64| Storage::allocate(stream, MemoryKind::Own, bytes);
+    let blocks = placement.block_bytes.iter().map(allocate).collect::<Result<Vec<_>>>()?;
+    for (region, block) in graph.bindings.regions.iter_mut().zip(placement.block_of_region) {
+        if let Some(block) = block {
+            region.base = Address::of_pointer(blocks[block].pointer());
         }
     }
-    let needs_contents = needs_contents.unwrap_or(false) || buffer.dtype.is_packed();
-    Ok(Replaceable::Buffer { buffer, region, written, needs_contents, scattered, alignment })
+    Ok(blocks)
+}
+
+impl Target for Stream {
+    fn is_cpu(&self) -> bool {
+        self.device().dialect == Dialect::Cpu
+    }
+
+    fn compile(&self, node: &Node, bindings: &Bindings) -> Result<()> {
+        node.operation.plan(&mut Work::dry_run(self), &bindings.operands(&node.sources), None).map(drop)
+    }
+
+    fn join(&self, anchor: &Node, sides: [Side; 2], operands: &[Operand], in_place: bool) -> Joined {
+        anchor.operation.join(self, sides, operands, in_place)
+    }
+
+    fn remember(&self, node: &Node, bindings: &Bindings) {
+        if let Some(bound) = node.bound() {
+            bundle::remember(bound.routine(), &bound.problem(&bindings.operands(&node.sources)));
+        }
+    }
 }

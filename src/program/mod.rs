@@ -1,23 +1,16 @@
-//! Calls as values: run at once, or recorded, fused and replayed.
+//! Programs: calls recorded as a graph, rewritten by passes, and run as one. Nothing here names an operation.
 
-mod banded;
 mod build;
-mod call;
-mod command;
+mod clashes;
 mod describe;
-mod fuse;
-mod generated;
-mod join;
-mod linked;
-mod lowered;
-mod on_chip;
-mod pipeline;
+mod flow;
+mod graph;
+mod instance;
+mod marks;
+mod passes;
 mod recorder;
 mod recording;
-mod replay;
-mod spectral;
-mod temporaries;
+mod run;
 
-pub use call::{Action, Argument, Resolved};
 pub use recorder::Recorder;
-pub use replay::{Program, Replacement};
+pub use run::{Program, Replacement};

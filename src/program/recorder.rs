@@ -1,19 +1,19 @@
-//! A recorder checks each call as a stream would, and keeps it.
+//! A recorder checks each call as a stream would, and keeps it as a node.
 
-use super::command::{Command, Operand, Other, Place};
-use super::generated::Generated;
-use super::recording::{Mark, Recording};
-use super::{Action, Argument, Program, build};
-use crate::base::Result;
-use crate::kernel::{self, Definition, Value};
-use crate::layout::{Axes, Dtype, Layout, Scalar};
-use crate::runtime::{Buffer, Storage, Stream, Work};
+use super::build::build;
+use super::graph::{Node, Place, Source};
+use super::recording::Recording;
+use super::run::Program;
+use crate::base::{Result, headroom};
+use crate::layout::{Dtype, Layout, Scalar};
+use crate::ops::{Argument, Effect, Fusion, Operation};
+use crate::runtime::{Buffer, Storage, Stream};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub struct Recorder {
-    /// Lends its device and its memory; nothing recorded runs on it.
+    /// It lends its device and its memory; nothing recorded runs on it.
     pub stream: Arc<Stream>,
     pub serial: u64,
     recording: Mutex<Option<Recording>>,
@@ -35,129 +35,87 @@ impl Recorder {
         Ok(buffer)
     }
 
-    /// Records a copy from a snapshot. `creates` says that the buffer is new.
-    pub fn record_upload(&self, snapshot: &Buffer, buffer: &Buffer, creates: bool) -> Result<()> {
+    pub fn record(&self, operation: &dyn Operation, arguments: &[Argument]) -> Result<()> {
         let mut recording = self.recording()?;
-        let mut command =
-            self.check(&mut recording, Action::Copy, &[Argument::read(snapshot), Argument::written(buffer)])?;
-        if creates {
-            (command.other, command.generated) = (Some(Other::Upload), None);
-        }
-        recording.commands.push(command);
+        let node = self.node(&mut recording, operation, arguments)?;
+        recording.graph.nodes.push(node);
         Ok(())
     }
 
-    pub fn record(&self, action: Action, arguments: &[Argument]) -> Result<()> {
+    /// Records the copy that gives a new buffer its contents. `arguments` are a snapshot and that buffer.
+    pub fn record_initial_copy(&self, copy: &dyn Operation, arguments: &[Argument; 2]) -> Result<()> {
         let mut recording = self.recording()?;
-        let command = self.check(&mut recording, action, arguments)?;
-        recording.commands.push(command);
+        let node = self.node(&mut recording, copy, arguments)?;
+        recording.graph.nodes.push(Node { initialises: true, fusion: Fusion::Barrier, ..node });
         Ok(())
     }
 
     /// Refuses what `record` would refuse.
-    pub fn rehearse(&self, action: Action, arguments: &[Argument]) -> Result<()> {
-        self.check(&mut *self.recording()?, action, arguments).map(drop)
+    pub fn dry_run(&self, operation: &dyn Operation, arguments: &[Argument]) -> Result<()> {
+        self.node(&mut *self.recording()?, operation, arguments).map(drop)
     }
 
     /// Gives the mark's number.
-    pub fn mark(&self, value: Argument) -> Result<usize> {
+    pub fn mark(&self, argument: Argument) -> Result<usize> {
         let mut recording = self.recording()?;
-        let (mark, scalar) = match value {
-            Argument::Scalar(scalar) => (Mark::Scalar(scalar), scalar),
-            Argument::Buffer { buffer, .. } => {
-                value.check(self.stream.device())?;
-                recording.region(&buffer.storage)?;
-                let (ours, storage) = (buffer.view().extent(), &buffer.storage);
-                let intersects = |mark: &Mark| {
-                    matches!(mark, Mark::Buffer(other) if Arc::ptr_eq(storage, &other.storage)
-                        && ours.start.max(other.view().extent().start) < ours.end.min(other.view().extent().end))
-                };
-                if let Some(earlier) = recording.marks.iter().position(intersects) {
-                    bail!(Argument, "the buffer overlaps the one that is already marked as number {earlier}");
-                }
-                (Mark::Buffer(buffer.clone()), Scalar::of_float(0.0))
+        headroom::require_for_growth()?;
+        recording.marks.all.try_reserve(1)?;
+        recording.graph.bindings.scalars.try_reserve(1)?;
+        let mut value = Scalar::of_float(0.0);
+        match argument {
+            Argument::Scalar(scalar) => {
+                recording.marks.add_scalar(scalar);
+                value = scalar;
+            }
+            Argument::Buffer(buffer) => {
+                argument.check(self.stream.device(), false)?;
+                let region = recording.region(&buffer.storage)?;
+                recording.marks.add_buffer(buffer, region)?;
             }
             _ => bail!(Argument, "only a scalar or a buffer can be marked"),
-        };
-        recording.marks.push(mark);
-        recording.bindings.scalars.push(scalar);
-        Ok(recording.marks.len() - 1)
+        }
+        recording.graph.bindings.scalars.push(value);
+        Ok(recording.marks.all.len() - 1)
     }
 
     pub fn end(&self) -> Result<Program> {
         let recording = self.recording.lock().take().ok_or_else(|| error!(Handle, "the recorder has ended"))?;
-        build::build(&self.stream, recording)
+        build(&self.stream, recording)
     }
 
-    fn check(&self, recording: &mut Recording, action: Action, arguments: &[Argument]) -> Result<Command> {
-        let operand = |(index, argument)| {
-            self.operand(recording, argument).map_err(|error| error.within(action.name_argument(index)))
-        };
-        let mut operands = arguments.iter().enumerate().map(operand).collect::<Result<Vec<_>>>()?;
-        let values = recording.bindings.values(&operands);
-        let (definition, other) = match (action, &values[..]) {
-            (Action::Kernel(definition, axes), _) => (Some((definition, axes)), None),
-            (Action::Copy, &[Value::Array(source), Value::Array(destination)]) => {
-                kernel::check_copy(source, destination)?;
-                (Some((kernel::copy_kernel()?, Axes::NONE)), Some(Other::Copy))
-            }
-            (Action::Whole(kernel, grid), _) => {
-                action.submit(&mut Work::rehearsal(&self.stream), &values)?;
-                (None, Some(Other::Whole(kernel.clone(), grid)))
-            }
-            (Action::Fft(spec), _) => (None, Some(Other::Fft(spec.clone()))),
-            (Action::Planned(plan), &[Value::Array(input), Value::Array(output)]) => {
-                plan.check(self.stream.device(), input, output)?;
-                (None, Some(Other::Planned(plan.clone())))
-            }
-            _ => (Some((kernel::copy_kernel()?, Axes::NONE)), Some(Other::Fill)),
-        };
-        let generated = definition.map(|(definition, axes)| generate(definition, &values, axes)).transpose()?;
-        drop(values);
-        for (index, operand) in operands.iter_mut().enumerate() {
-            let Operand::Array(place) = operand else { continue };
-            (place.read, place.raw) = match (definition, &other) {
-                (Some((definition, _)), _) => {
-                    (definition.overwritten >> index & 1 == 0, definition.text.parameters[index].raw)
-                }
-                (None, Some(Other::Whole(..))) => (true, true),
-                (None, _) => (index == 0, false),
-            };
+    fn node(&self, recording: &mut Recording, operation: &dyn Operation, arguments: &[Argument]) -> Result<Node> {
+        headroom::require_for_growth()?;
+        recording.graph.nodes.try_reserve(1)?;
+        let mut sources = Vec::with_capacity(arguments.len());
+        for (position, argument) in arguments.iter().enumerate() {
+            let source = self.source(recording, argument, operation.effect(position));
+            sources.push(source.map_err(|error| error.within(operation.operand_name(position)))?);
         }
-        operands.truncate(generated.as_ref().map_or(usize::MAX, |generated| generated.compiled.routine.slots.len()));
-        Ok(Command { generated, other, operands, obstacle: None })
+        let graph = &recording.graph;
+        let operands = graph.bindings.operands(&sources);
+        operation.infer(&operands)?;
+        let retained = operation.retain(&self.stream, &operands)?;
+        drop(operands);
+        Node::new(retained, sources, &[graph.nodes.len() + 1], &graph.bindings)
     }
 
-    fn operand(&self, recording: &mut Recording, argument: &Argument) -> Result<Operand> {
-        argument.check(self.stream.device())?;
+    fn source(&self, recording: &mut Recording, argument: &Argument, effect: Effect) -> Result<Source> {
+        argument.check(self.stream.device(), effect.writes)?;
         Ok(match *argument {
-            Argument::Buffer { buffer, written } => Operand::Array(Place {
+            Argument::Buffer(buffer) => Source::Array(Place {
                 region: recording.region(&buffer.storage)?,
                 offset: buffer.offset as i64,
                 dtype: buffer.dtype,
                 layout: buffer.layout.clone(),
-                written,
-                read: true,
-                raw: false,
+                effect,
             }),
-            Argument::Scalar(scalar) => Operand::Scalar(scalar),
-            Argument::Size(size) => Operand::Size(size),
-            Argument::Mark(serial, mark)
-                if serial == self.serial && matches!(recording.marks.get(mark), Some(Mark::Scalar(_))) =>
-            {
-                Operand::Marked(mark)
+            Argument::Scalar(scalar) => Source::Scalar(scalar),
+            Argument::Size(size) => Source::Size(size),
+            Argument::Mark(serial, mark) if serial == self.serial && recording.marks.is_scalar(mark) => {
+                Source::Marked(mark)
             }
             Argument::Mark(..) => bail!(Argument, "a mark can only be given to the recorder that made it"),
             Argument::Host(_) => bail!(Argument, "a recorder keeps no pointer to host data; mark a buffer instead"),
         })
     }
-}
-
-fn generate(definition: &Definition, values: &[Value], axes: Axes) -> Result<Generated> {
-    let checked = kernel::bind(&definition.text, values, axes).and_then(|binding| {
-        let compiled = definition.bound(&binding.slots);
-        kernel::check_overlap(&compiled.routine, values)?;
-        Ok(Generated { compiled, shape: binding.shape, reduced: binding.reduced })
-    });
-    checked.map_err(|error| error.within(format_args!("kernel {}", definition.text.name)))
 }

@@ -1,32 +1,31 @@
 //! What a recorder has been given so far.
 
-use super::command::{Bindings, Command};
+use super::graph::{Graph, Region};
+use super::marks::Marks;
 use crate::base::Result;
-use crate::layout::Scalar;
-use crate::runtime::{Buffer, Storage};
+use crate::layout::Address;
+use crate::runtime::Storage;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Recording {
-    pub commands: Vec<Command>,
+    pub graph: Graph,
     /// Region `k` is storage `k`, which this holds exactly once.
     pub storages: Vec<Arc<Storage>>,
-    pub marks: Vec<Mark>,
-    pub bindings: Bindings,
+    pub marks: Marks,
+    /// By the address of the `Storage` itself.
     regions: HashMap<usize, usize>,
-}
-
-pub enum Mark {
-    Scalar(Scalar),
-    Buffer(Buffer),
 }
 
 impl Recording {
     pub fn add_region(&mut self, storage: &Arc<Storage>) -> usize {
         self.regions.insert(Arc::as_ptr(storage) as usize, self.storages.len());
         self.storages.push(storage.clone());
-        self.bindings.bases.push(storage.pointer() << 1);
+        self.graph
+            .bindings
+            .regions
+            .push(Region { base: Address::of_pointer(storage.pointer()), temporary_bytes: None });
         self.storages.len() - 1
     }
 

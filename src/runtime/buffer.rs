@@ -1,10 +1,10 @@
 //! An immutable typed, strided view of shared storage. Its bounds are checked once, when it is made.
 
 use super::storage::{Foreign, Storage};
-use super::stream::{Allocator, Stream};
+use super::stream::{Stream, StreamCore};
 use crate::backend::{Dialect, MemoryKind};
 use crate::base::Result;
-use crate::layout::{Class, Dtype, Layout, View};
+use crate::layout::{Address, Class, Dtype, Layout, View};
 use std::sync::Arc;
 use std::sync::atomic::{Ordering::Acquire, fence};
 
@@ -49,15 +49,15 @@ impl Buffer {
     /// # Safety
     /// `empty` has succeeded, and the buffer has not been used since.
     #[inline]
-    pub unsafe fn refill(&mut self, allocator: Allocator, dtype: Dtype, shape: &[i64]) -> Result<()> {
+    pub unsafe fn refill(&mut self, stream: StreamCore, dtype: Dtype, shape: &[i64]) -> Result<()> {
         self.layout.make_contiguous(shape)?;
         (self.offset, self.dtype) = (0, dtype);
         let bytes = dtype.bytes_for(self.layout.count());
         // SAFETY: the caller's promise.
-        unsafe { self.own_storage() }.refill(allocator, bytes)
+        unsafe { self.own_storage() }.refill(stream, bytes)
     }
 
-    /// An `Unpinned` launch that found this buffer's handle live may not yet have noted its use of the storage.
+    /// An `Unpinned` launch that found this buffer's handle live may still be reading the buffer.
     #[inline]
     fn outlast_unpinned_launches(&self) {
         self.storage.usage.home.wait_for_notes();
@@ -100,7 +100,7 @@ impl Buffer {
             storage.bytes
         );
         let buffer = Self { storage, offset: offset as u64, dtype, layout };
-        Self::require_aligned(buffer.view(), buffer.storage.device().backend.dialect() == Dialect::Cpu)?;
+        Self::require_aligned(buffer.view(), buffer.storage.device().dialect == Dialect::Cpu)?;
         Ok(buffer)
     }
 
@@ -109,7 +109,7 @@ impl Buffer {
     pub fn require_aligned(view: View, for_cpu_code: bool) -> Result<()> {
         let unit = view.dtype.nibbles() >> u32::from(for_cpu_code && view.dtype.class() == Class::Complex);
         require!(
-            view.at & (unit - 1) == 0,
+            view.at.half_bytes() & (unit - 1) == 0,
             "the first element is not aligned to {} bytes, as {} needs",
             unit / 2,
             view.dtype
@@ -129,7 +129,8 @@ impl Buffer {
 
     #[inline]
     pub fn view(&self) -> View<'_> {
-        View { at: (self.storage.pointer() << 1) + self.offset, dtype: self.dtype, layout: &self.layout }
+        let at = Address::of_pointer(self.storage.pointer()).offset(self.offset as i64);
+        View { at, dtype: self.dtype, layout: &self.layout }
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use super::memory::{Figures, Pool, Sizing, Taken, release};
 use super::order::{Timeline, Timelines};
-use crate::backend::{self, MemoryKind};
+use crate::backend::{self, Dialect, MemoryKind};
 use crate::base::{Code, Result};
 use parking_lot::Mutex;
 use std::sync::atomic::AtomicUsize;
@@ -23,8 +23,8 @@ pub struct Device {
     pub backend: &'static dyn backend::Device,
     /// The device's place among the devices in use.
     pub index: usize,
-    pub is_host: bool,
-    /// A copy of `backend::Device::is_cpu_addressable`.
+    /// These two are copies of what the back end says, since every launch asks for them.
+    pub dialect: Dialect,
     pub is_cpu_addressable: bool,
     own: Pool,
     shared: Pool,
@@ -53,7 +53,7 @@ impl Device {
         let device = Box::leak(Box::new(Self {
             backend,
             index: in_use.len(),
-            is_host: backend.is_host(),
+            dialect: backend.dialect(),
             is_cpu_addressable: backend.is_cpu_addressable(),
             own: Pool::new(backend, MemoryKind::Own),
             shared: Pool::new(backend, MemoryKind::Shared),

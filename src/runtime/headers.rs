@@ -17,7 +17,8 @@ const FOLDER_VARIABLES: [&str; 2] = ["CPATH", "CPLUS_INCLUDE_PATH"];
 const FOLDER_FLAGS: [&str; 5] = ["include-path", "isystem", "iquote", "idirafter", "I"];
 const FILE_FLAGS: [&str; 3] = ["pre-include", "include", "imacros"];
 /// These pass on flags, or name places, that the scan cannot follow.
-const INDIRECT_FLAGS: [&str; 8] = ["Wp,", "Xpreprocessor", "Xclang", "options-file", "specs", "iprefix", "isysroot", "sysroot"];
+const INDIRECT_FLAGS: [&str; 8] =
+    ["Wp,", "Xpreprocessor", "Xclang", "options-file", "specs", "iprefix", "isysroot", "sysroot"];
 
 /// A digest of the contents of every header that the unit may include. `None` if they cannot all be found out, as when
 /// a macro names one.
@@ -55,7 +56,8 @@ fn named_by_flags(flags: &[String]) -> Option<(Vec<PathBuf>, Vec<String>)> {
         if flag.starts_with('@') || INDIRECT_FLAGS.iter().any(|indirect| option.starts_with(indirect)) {
             return None;
         }
-        let known = FOLDER_FLAGS.iter().chain(&FILE_FLAGS).find(|name| flag.starts_with('-') && option.starts_with(*name));
+        let known =
+            FOLDER_FLAGS.iter().chain(&FILE_FLAGS).find(|name| flag.starts_with('-') && option.starts_with(*name));
         let Some(name) = known else { continue };
         let value = match option[name.len()..].trim_start_matches('=') {
             "" => rest.next()?,
@@ -97,7 +99,8 @@ mod tests {
 
     #[test]
     fn includes_are_found_however_they_are_spelt() {
-        let text = "/* a */ #  include \"a.h\"\n#inc\\\nlude_next<b/c.h>\n#if __has_include(<d.h>)\n// These include x.";
+        let text =
+            "/* a */ #  include \"a.h\"\n#inc\\\nlude_next<b/c.h>\n#if __has_include(<d.h>)\n// These include x.";
         assert_eq!(included_names(text).unwrap(), ["a.h", "b/c.h", "d.h"]);
         assert_eq!(included_names("#define NAME \"a.h\"\n# include NAME"), None);
     }

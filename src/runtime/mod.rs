@@ -24,6 +24,6 @@ pub use event::Event;
 pub use memory::Figures;
 pub use memory::release::{Release, run_requested_releases};
 pub use storage::{Access, Foreign, Storage};
-pub use stream::{Allocator, Stream};
+pub use stream::{Stream, StreamCore};
 pub use unpinned::Unpinned;
 pub use work::{Launch, Tape, Work};

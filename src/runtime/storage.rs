@@ -4,7 +4,7 @@ use super::device::Device;
 use super::memory::release::{self, Release};
 use super::memory::{BlockId, Pool};
 use super::order::Usage;
-use super::stream::{Allocator, Stream, StreamCore};
+use super::stream::{Stream, StreamCore};
 use crate::backend::MemoryKind;
 use crate::base::Result;
 use std::sync::OnceLock;
@@ -87,8 +87,8 @@ impl Storage {
 
     /// Gives new memory to a storage that was emptied, and so has no origin or history to drop.
     #[inline]
-    pub(super) fn refill(&mut self, allocator: Allocator, bytes: u64) -> Result<()> {
-        let StreamCore { device, timeline } = allocator.0;
+    pub(super) fn refill(&mut self, stream: StreamCore, bytes: u64) -> Result<()> {
+        let StreamCore { device, timeline } = stream;
         let pool = device.pool(MemoryKind::Own);
         let block = device.allocate(pool, timeline, bytes)?;
         *self.pointer.get_mut() = block.pointer;
@@ -162,9 +162,10 @@ impl Storage {
         self.pointer.load(Ordering::Acquire)
     }
 
+    /// For a pool's memory, the `timeline_id` of the stream that it was made on. For any other memory, 0.
     #[inline]
-    pub(super) fn is_pooled(&self) -> bool {
-        matches!(self.origin, Origin::Pool(..))
+    pub fn pooled_home(&self) -> u64 {
+        if matches!(self.origin, Origin::Pool(..)) { self.usage.home.id() } else { 0 }
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub struct Stream {
-    pub(super) core: StreamCore,
+    pub core: StreamCore,
     queue: Arc<dyn Queue>,
     /// False for a stream that only serves another as its companion.
     is_counted: bool,
@@ -21,19 +21,27 @@ pub struct Stream {
 
 /// The parts of a stream that stay valid after it is freed.
 #[derive(Clone, Copy)]
-pub(super) struct StreamCore {
+pub struct StreamCore {
     pub device: &'static Device,
-    pub timeline: &'static Timeline,
+    pub(super) timeline: &'static Timeline,
 }
 
-/// What making memory needs of a stream. It stays usable after the stream is freed.
-#[derive(Clone, Copy)]
-pub struct Allocator(pub(super) StreamCore);
-
 impl StreamCore {
+    /// No other live stream has this number, and it is never 0.
+    #[inline]
+    pub fn timeline_id(self) -> u64 {
+        self.timeline.id()
+    }
+
+    /// Whether work can use a caller's memory where it is: the device addresses it, and is done with it on return.
+    #[inline]
+    pub fn takes_caller_memory(self) -> bool {
+        self.device.is_cpu_addressable && self.timeline.is_synchronous()
+    }
+
     /// As `Submission::note_private`, after a speculative checkpoint if another stream could gain from one.
     #[inline(always)]
-    pub fn note_private<'a>(
+    pub(super) fn note_private<'a>(
         self,
         submission: &mut Submission,
         uses: impl Iterator<Item = (&'a Usage, bool)> + Clone,
@@ -95,10 +103,6 @@ impl Stream {
     #[inline]
     pub fn is_synchronous(&self) -> bool {
         self.timeline().is_synchronous()
-    }
-
-    pub fn allocator(&self) -> Allocator {
-        Allocator(self.core)
     }
 
     pub fn export(&self) -> Result<usize> {

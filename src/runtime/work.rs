@@ -75,7 +75,7 @@ impl<'a> Work<'a> {
     }
 
     /// A dry run, which checks, compiles and plans, but runs and allocates nothing.
-    pub fn rehearsal(stream: &'a Stream) -> Self {
+    pub fn dry_run(stream: &'a Stream) -> Self {
         Self { stream, sink: Sink::Nowhere, accesses: &[], submission: None, scratch: SmallVec::new() }
     }
 

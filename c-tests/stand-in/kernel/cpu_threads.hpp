@@ -1,9 +1,9 @@
 // Takes the place of the generated source's cuda_threads.hpp.
-#define SPRY_KERNEL(name) SPRY_KERNEL_NAMED(name)
-#define SPRY_KERNEL_NAMED(name)                        \
-  extern "C" __global__ void name(const spry::Params); \
-  STAND_IN_ENTRY(name)                                 \
-  extern "C" void name(const spry::Params spry_p)
+#define SPRY_KERNEL(name, Block) SPRY_KERNEL_NAMED(name, Block)
+#define SPRY_KERNEL_NAMED(name, Block)          \
+  extern "C" __global__ void name(const Block); \
+  STAND_IN_ENTRY(name)                          \
+  extern "C" void name(const Block spry_p)
 #define SPRY_SHARED __shared__
 #define SPRY_REPORT_ACCUMULATOR(...)                           \
   extern "C" {                                                 \
@@ -28,5 +28,8 @@ SPRY_FN unsigned funnel_right(unsigned low, unsigned high, unsigned bits) {
   return ((unsigned long long)high << 32 | low) >> (bits & 31);
 }
 SPRY_FN void flip_bits(unsigned char *byte, unsigned mask) { __atomic_fetch_xor(byte, mask, __ATOMIC_RELAXED); }
+
+// Sets a word that is still 0, and says whether this thread was the one that did.
+SPRY_FN bool claim(unsigned long long *word, unsigned long long value) { return __sync_bool_compare_and_swap(word, 0ull, value); }
 
 }  // namespace spry

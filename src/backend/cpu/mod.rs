@@ -46,10 +46,6 @@ impl Device for Cpu {
         true
     }
 
-    fn is_host(&self) -> bool {
-        true
-    }
-
     fn dialect(&self) -> Dialect {
         Dialect::Cpu
     }

@@ -4,6 +4,7 @@ use super::function::SharedObject;
 use super::strided_copy;
 use crate::backend::{Fence, Op, Queue};
 use crate::base::{Result, parallel};
+use crate::layout::Address;
 use parking_lot::Mutex;
 use std::any::Any;
 use std::sync::Arc;
@@ -25,7 +26,8 @@ impl Queue for Immediate {
                 Op::Copy { source, destination, bytes } => parallel::copy_bytes(*source, *destination, *bytes as usize),
                 Op::Call { call, addresses } => call.run(self, addresses)?,
                 Op::Move { space, dtype, to, from, constant } => {
-                    let from = constant.as_ref().map_or(*from, |constant| (constant.as_ptr() as u64) << 1);
+                    let from =
+                        constant.as_ref().map_or(*from, |constant| Address::of_pointer(constant.as_ptr() as u64));
                     strided_copy::copy(space, *dtype, *to, from);
                 }
                 Op::Strands(strands) => self.run_strands(strands)?,

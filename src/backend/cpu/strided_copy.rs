@@ -1,7 +1,7 @@
 //! Copies and fills between any layouts, with no compiler.
 
 use crate::base::parallel;
-use crate::layout::{Axis, Dtype, Space};
+use crate::layout::{Address, Axis, Dtype, Space};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// Elements in one piece of work: a tile this large stays in the first-level cache.
@@ -10,12 +10,12 @@ const PIECES_PER_THREAD: usize = 32;
 /// The side of a tile, when source and destination run along different axes.
 const TILE: i64 = 64;
 
-/// Copies `count` elements; addresses and steps are in half-bytes.
-type Run = unsafe fn(to: u64, to_step: i64, from: u64, from_step: i64, count: i64);
+/// Copies `count` elements; steps are in half-bytes.
+type Run = unsafe fn(to: Address, to_step: i64, from: Address, from_step: i64, count: i64);
 
 /// # Safety
-/// `to` and `from` are the half-byte addresses of operands 0 and 1 of `space`, valid and not overlapping.
-pub unsafe fn copy(space: &Space, dtype: Dtype, to: u64, from: u64) {
+/// `to` and `from` are the addresses of operands 0 and 1 of `space`, valid and not overlapping.
+pub unsafe fn copy(space: &Space, dtype: Dtype, to: Address, from: Address) {
     let run: Run = match dtype.bits() {
         4 => run_of_nibbles,
         8 => run_of::<u8>,
@@ -49,7 +49,7 @@ pub unsafe fn copy(space: &Space, dtype: Dtype, to: u64, from: u64) {
                 rest /= axis.length;
             }
             for line in 0..height.min(rows.length - row) {
-                let start = |base: u64, k: usize| base.wrapping_add_signed((corner[k] + line * rows.strides[k]) * unit);
+                let start = |base: Address, k: usize| base.offset((corner[k] + line * rows.strides[k]) * unit);
                 let count = width.min(inner.length - column);
                 // SAFETY: these elements are within the space, and no other piece writes them.
                 unsafe { run(start(to, 0), inner.strides[0] * unit, start(from, 1), inner.strides[1] * unit, count) };
@@ -58,8 +58,8 @@ pub unsafe fn copy(space: &Space, dtype: Dtype, to: u64, from: u64) {
     });
 }
 
-unsafe fn run_of<T: Copy>(to: u64, to_step: i64, from: u64, from_step: i64, count: i64) {
-    let (to, from) = ((to >> 1) as *mut T, (from >> 1) as *const T);
+unsafe fn run_of<T: Copy>(to: Address, to_step: i64, from: Address, from_step: i64, count: i64) {
+    let (to, from) = (to.pointer() as *mut T, from.pointer() as *const T);
     let unit = 2 * size_of::<T>() as i64;
     // SAFETY: the caller's addresses are valid for `count` steps. Host data may be unaligned, so nothing assumes it.
     unsafe {
@@ -77,12 +77,12 @@ unsafe fn run_of<T: Copy>(to: u64, to_step: i64, from: u64, from_step: i64, coun
     }
 }
 
-unsafe fn run_of_nibbles(to: u64, to_step: i64, from: u64, from_step: i64, count: i64) {
+unsafe fn run_of_nibbles(to: Address, to_step: i64, from: Address, from_step: i64, count: i64) {
     for k in 0..count {
-        let [to, from] = [(to, to_step), (from, from_step)].map(|(start, step)| start.wrapping_add_signed(k * step));
+        let [to, from] = [(to, to_step), (from, from_step)].map(|(start, step)| start.offset(k * step));
         // SAFETY: both bytes are valid, and atomic access lets another thread write their other halves.
-        let [destination, source] = [to, from].map(|at| unsafe { &*((at >> 1) as *const AtomicU8) });
-        let (value, shift) = (source.load(Relaxed) >> (from % 2 * 4) & 0xf, to % 2 * 4);
+        let [destination, source] = [to, from].map(|at| unsafe { &*(at.pointer() as *const AtomicU8) });
+        let (value, shift) = (source.load(Relaxed) >> (from.half_bytes() % 2 * 4) & 0xf, to.half_bytes() % 2 * 4);
         destination.fetch_xor((destination.load(Relaxed) ^ value << shift) & 0xf << shift, Relaxed);
     }
 }

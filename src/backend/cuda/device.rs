@@ -98,10 +98,6 @@ impl Device for Gpu {
         false
     }
 
-    fn is_host(&self) -> bool {
-        false
-    }
-
     fn dialect(&self) -> Dialect {
         Dialect::Cuda
     }

@@ -7,7 +7,7 @@ use crate::base::Result;
 use cudarc::driver::sys::CUevent_flags::CU_EVENT_DISABLE_TIMING;
 use std::any::Any;
 
-const MOST_SPARE: usize = 256;
+const MAX_SPARE: usize = 256;
 
 pub struct Event {
     context: &'static Context,
@@ -60,7 +60,7 @@ impl Fence for Event {
 impl Drop for Event {
     fn drop(&mut self) {
         let mut spare = self.context.spare_events.lock();
-        if !self.timed && spare.len() < MOST_SPARE {
+        if !self.timed && spare.len() < MAX_SPARE {
             return spare.push(self.handle);
         }
         drop(spare);

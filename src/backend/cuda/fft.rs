@@ -15,7 +15,7 @@ use std::ffi::{CString, c_char};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-const MOST_AXES: usize = 3;
+const MAX_AXES: usize = 3;
 /// The first cuFFT of CUDA 13. Before it, `cufftXtSetJITCallback` is a function that takes no symbol name.
 const NAMED_CALLBACKS: i32 = 12000;
 /// Indexed by `cufftResult`.
@@ -83,7 +83,7 @@ pub fn version() -> Result<i32> {
 /// One side of a problem in cuFFT's "advanced data layout".
 struct Embedding {
     /// The lengths of the array that a transform's data is a corner of.
-    lengths: [i64; MOST_AXES],
+    lengths: [i64; MAX_AXES],
     stride: i64,
     distance: i64,
     /// Whether one transform's elements are in C order with no gaps, and the next one's follow them.
@@ -94,9 +94,9 @@ struct Embedding {
 
 impl Embedding {
     fn of(problem: &FftProblem, side: usize) -> Option<Self> {
-        let (rank, mut lengths) = (problem.axes.len(), [0; MOST_AXES]);
+        let (rank, mut lengths) = (problem.axes.len(), [0; MAX_AXES]);
         let stride_of = |axis: &Dimension| if axis.length == 1 { 1 } else { axis.strides[side] };
-        if rank > MOST_AXES || problem.batch.len() > 1 || problem.axes.iter().any(|axis| stride_of(axis) <= 0) {
+        if rank > MAX_AXES || problem.batch.len() > 1 || problem.axes.iter().any(|axis| stride_of(axis) <= 0) {
             return None;
         }
         let (mut count, mut span) = (1, 1);

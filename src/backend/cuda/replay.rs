@@ -10,8 +10,8 @@ use std::sync::{Arc, Weak};
 /// Making a graph costs about as much as it saves over this many launches.
 const REPEATS_BEFORE_GRAPH: u32 = 32;
 /// A larger launch hides the host's cost behind its own run time.
-const MOST_BLOCKS: u32 = 1024;
-const MOST_ENTRIES: usize = 64;
+const MAX_BLOCKS: u32 = 1024;
+const MAX_ENTRIES: usize = 64;
 
 #[derive(Default)]
 pub struct Replays {
@@ -46,7 +46,7 @@ impl Replays {
         arguments: &[u8],
     ) -> Result<bool> {
         // Behind a large launch the host has time to spare, and only a plain launch can overlap that one's end.
-        let is_large = grid.blocks[0] > MOST_BLOCKS;
+        let is_large = grid.blocks[0] > MAX_BLOCKS;
         if std::mem::replace(&mut self.behind_large, is_large) || is_large {
             return Ok(false);
         }
@@ -85,11 +85,11 @@ impl Replays {
         let function = Arc::downgrade(function);
         let new =
             Repeated { function, grid: *grid, launches: 1, recently_used: true, graph: None, arguments: Vec::new() };
-        if self.entries.len() < MOST_ENTRIES {
-            self.entries.reserve_exact(MOST_ENTRIES - self.entries.len());
+        if self.entries.len() < MAX_ENTRIES {
+            self.entries.reserve_exact(MAX_ENTRIES - self.entries.len());
             self.entries.push(new);
         } else {
-            self.hand = (self.hand + 1) % MOST_ENTRIES;
+            self.hand = (self.hand + 1) % MAX_ENTRIES;
             if !std::mem::take(&mut self.entries[self.hand].recently_used) {
                 self.entries[self.hand] = new;
             }
@@ -103,7 +103,7 @@ impl Replays {
 fn rounded(grid: &Grid) -> Grid {
     let mut grid = *grid;
     if grid.elastic {
-        grid.blocks[0] = [1, 16, 64, 256].into_iter().find(|&step| step >= grid.blocks[0]).unwrap_or(MOST_BLOCKS);
+        grid.blocks[0] = [1, 16, 64, 256].into_iter().find(|&step| step >= grid.blocks[0]).unwrap_or(MAX_BLOCKS);
     }
     grid
 }

@@ -1,4 +1,5 @@
-// The argument block, as src/kernel/plan.rs fills it, and the arithmetic from an index to each operand's offset.
+// What every variant is built from, and the arithmetic from an index to each track's offset. A skeleton is a template
+// over a variant V, which variant.hpp shows.
 #define SPRY_LAMBDA __attribute__((always_inline))
 #ifdef SPRY_EXPORT
 #define SPRY_UNROLL
@@ -9,23 +10,37 @@
 namespace spry {
 
 typedef unsigned long long Word;
-#if SPRY_WIDE
-typedef unsigned long long Index;
-typedef long long Offset;
-#else
-typedef unsigned Index;
-typedef int Offset;
-#endif
 
-constexpr int operands = SPRY_OPERAND_COUNT;
-constexpr int rank = SPRY_RANK;
-// The first axes are those that items count through; a reduction's other group of axes follows them.
-constexpr int column_rank = SPRY_COLUMN_RANK;
-constexpr int vector = SPRY_VECTOR;
-constexpr int unroll = SPRY_BATCH;
-constexpr bool ragged = SPRY_RAGGED;
+// Stands for an index that the text was not seen to use. It is never defined, so any use fails to compile, and the
+// library then compiles the text again with all indices.
+struct Unseen;
 
-struct Divisor {
+// What `_in_ind` and `_out_ind` are, and `_ind` unless the text asks it for coordinates.
+struct Size {
+  ptrdiff_t count;
+  SPRY_FN ptrdiff_t size() const { return count; }
+};
+
+enum class Path { flat, rows, interleaved, tile, along, across, port };
+
+// How a track moves from one column to the next.
+enum Stepping { unit, reversed, splat, strided, gather, tiled };
+
+// An array, or an index, that the traversal steps through. `n` is its place among the bases and the strides.
+template <int number, class T, Stepping how, bool is_written> struct Track {
+  typedef T Element;
+  static constexpr int n = number;
+  static constexpr Stepping stepping = how;
+  static constexpr bool written = is_written;
+};
+
+template <class... A> struct Tracks {};
+
+// The two halves of a variant's argument block, which src/codegen/block.rs describes.
+template <class V> struct Addresses;
+template <class V> struct Geometry;
+
+template <class Index> struct Divisor {
   Index length, magic;
 
   // Takes the remainder out of `n`, which becomes the quotient.
@@ -41,41 +56,23 @@ struct Divisor {
   }
 };
 
-struct Addresses {
-  char *base[operands];
-  // The first is the traversal's own; scalars, raw arguments and sizes follow.
-  Word extra[SPRY_EXTRA_WORDS];
-};
+// Offsets count elements. They are unsigned, so that sums may wrap on their way to a signed result.
+template <class V> struct Offsets {
+  typename V::Index at[V::track_count];
 
-// Axis 0 is the innermost, and is called the column. Each traversal says what it keeps in the other fields.
-struct Geometry {
-  Divisor axis[rank], piece[2];
-  Index stride[rank][operands];
-  Index length, items, edges, share;
-#ifdef SPRY_RESULTS
-  Index outputs, splits, finishing;
-#endif
-};
-
-struct Params : Addresses, Geometry {};
-
-// In elements. Unsigned, so that sums may wrap on their way to a signed result.
-struct Offsets {
-  Index at[operands];
-
-  SPRY_FN void step(const Params &p, int axis, Index times) {
-    SPRY_UNROLL for (int n = 0; n < operands; n++) at[n] += times * p.stride[axis][n];
+  SPRY_FN void step(const V &p, int axis, typename V::Index times) {
+    SPRY_UNROLL for (int n = 0; n < V::track_count; n++) at[n] += times * p.stride[axis][n];
   }
 
   // Adds the place that `index` names among the axes from `first` up to `end`.
-  template <int first, int end> SPRY_FN void walk(const Params &p, Index index) {
+  template <int first, int end> SPRY_FN void walk(const V &p, typename V::Index index) {
     SPRY_UNROLL for (int axis = first; axis < end; axis++) {
       step(p, axis, axis + 1 == end ? index : p.axis[axis].take(index));
     }
   }
 };
 
-SPRY_FN Index least(Index a, Index b) { return a < b ? a : b; }
+template <class Index> SPRY_FN Index least(Index a, Index b) { return a < b ? a : b; }
 
 template <int count> struct Words {
   unsigned at[count];

@@ -20,7 +20,17 @@ struct Position;
 template <> struct Cell<Position> {
   typedef long long Value;
   static constexpr int bits = 0;
+  static SPRY_FN size_t phase(const char *) { return 0; }
   static SPRY_FN long long load(char *base, long long at) { return (long long)base + at; }
+};
+
+// An array whose elements the text takes the address of. It gets them where they lie, and no copy is loaded or stored.
+template <class T> struct Addressed;
+template <class T> struct Cell<Addressed<T>> {
+  typedef T *Value;
+  static constexpr int bits = 0;
+  static SPRY_FN size_t phase(const char *) { return 0; }
+  static SPRY_FN T *load(char *base, long long at) { return (T *)base + at; }
 };
 
 // Four bits that a kernel sees as a T. The base counts half-bytes.

@@ -6,8 +6,6 @@
 // piece[0]: runs in a row. piece[1]: items in one split.
 namespace spry {
 
-constexpr bool along = SPRY_ALONG;
-
 // The accumulator may be a struct with no default constructor.
 template <class Sum, int count> union Sums {
   Sum at[count];
@@ -17,21 +15,21 @@ template <class Sum, int count> union Sums {
 };
 
 // How many accumulators are kept side by side. They are on the stack of a thread that may be the host's.
-template <class Sum> constexpr int held() {
-  int count = vector;
+template <class V, class Sum> constexpr int held() {
+  int count = V::vector;
   while (count > 1 && count * sizeof(Sum) > 32768) count /= 2;
   return count;
 }
 
-template <class Map, class Sum, class Combine>
-SPRY_FN Sum reduce_along(const Params &p, const Offsets &origin, Range part, Map map, Sum identity, Combine combine) {
-  constexpr Index width = held<Sum>();
-  const auto add = [&](Sum &sum, const Spot &spot) SPRY_LAMBDA {
-    Elements<1>().visit(p, spot, [&](int k, auto &...x) SPRY_LAMBDA { sum = combine(sum, map(k, x...)); });
+template <class V, class Map, class Sum, class Combine>
+SPRY_FN Sum reduce_along(const V &p, const Offsets<V> &origin, Range part, Map map, Sum identity, Combine combine) {
+  constexpr Index width = held<V, Sum>();
+  const auto add = [&](Sum &sum, const Spot<V> &spot) SPRY_LAMBDA {
+    Elements<V, 1>().visit(p, spot, [&](int k, auto &...x) SPRY_LAMBDA { sum = combine(sum, map(k, x...)); });
   };
   Sum total = identity;
   if (part.end - part.begin < 2 * width) {
-    for_each_run(p, origin, part, [&](const Offsets row, Index column, Index end) SPRY_LAMBDA {
+    for_each_run(p, origin, part, [&](const Offsets<V> row, Index column, Index end) SPRY_LAMBDA {
       for (; column < end; column++) add(total, {row, column});
     });
     return total;
@@ -39,11 +37,11 @@ SPRY_FN Sum reduce_along(const Params &p, const Offsets &origin, Range part, Map
   // Independent lanes vectorise without reordering any one sum, and keep each sum short.
   Sums<Sum, width> lanes(identity);
   Index next = 0;
-  for_each_run(p, origin, part, [&](const Offsets row, Index column, Index end) SPRY_LAMBDA {
+  for_each_run(p, origin, part, [&](const Offsets<V> row, Index column, Index end) SPRY_LAMBDA {
     if (column + width <= end) {
       Sums<Sum, width> run(identity);
       for (; column + width <= end; column += width) {
-        SPRY_INDEPENDENT for (Index k = 0; k < width; k++) add(run.at[k], {row, column + k});
+        SPRY_EACH(V, k, 0, width, add(run.at[k], {row, column + k}));
       }
       for (Index k = 0; k < width; k++) lanes.at[k] = combine(lanes.at[k], run.at[k]);
     }
@@ -56,41 +54,41 @@ SPRY_FN Sum reduce_along(const Params &p, const Offsets &origin, Range part, Map
 }
 
 // Combines one output's partial results in blocks.
-template <class Sum, class Combine> SPRY_FN Sum gather_splits(const Params &p, Index output, Sum identity, Combine combine) {
+template <class V, class Sum, class Combine> SPRY_FN Sum gather_splits(const V &p, Index output, Sum identity, Combine combine) {
   constexpr Index per_block = 64;
   Sum total = identity;
   for (Index first = 0; first < p.length; first += per_block) {
     Sum block = identity;
     for (Index split = first; split < least(first + per_block, p.length); split++) {
-      block = combine(block, ((Sum *)p.extra[0])[output * p.length + split]);
+      block = combine(block, ((Sum *)p.mailbox)[output * p.length + split]);
     }
     total = combine(total, block);
   }
   return total;
 }
 
-template <class Map, class Sum, class Combine, class Finish>
-SPRY_FN void traverse(const Params &p, Range range, Map map, const Sum identity, Combine combine, Finish finish) {
+template <class V, class Map, class Sum, class Combine, class Finish>
+SPRY_FN void reduce(const V &p, Range range, Map map, const Sum identity, Combine combine, Finish finish) {
   static_assert(sizeof(Sum) <= 65536, "reduce_type: an accumulator may have at most 65536 bytes on the CPU");
-  const auto keep = [&](Index output, Index split, Sum sum) SPRY_LAMBDA { ((Sum *)p.extra[0])[output * p.splits + split] = sum; };
-  const auto deliver = [&](const Spot &spot, Sum sum) SPRY_LAMBDA {
-    Results<1>().visit(p, spot, [&](int, auto &...y) SPRY_LAMBDA { finish(sum, y...); });
+  const auto keep = [&](Index output, Index split, Sum sum) SPRY_LAMBDA { ((Sum *)p.mailbox)[output * p.splits + split] = sum; };
+  const auto deliver = [&](const Spot<V> &spot, Sum sum) SPRY_LAMBDA {
+    Results<V, 1>().visit(p, spot, [&](int, auto &...y) SPRY_LAMBDA { finish(sum, y...); });
   };
   for (Index item = range.begin; item < range.end; item++) {
     Index split = item, kept = p.piece[1].take(split);
     const Range part = {split * p.edges, least((split + 1) * p.edges, p.length)};
-    Offsets origin = {};
-    if constexpr (along) {
-      origin.walk<column_rank, rank>(p, kept);
+    Offsets<V> origin = {};
+    if constexpr (V::path == Path::along) {
+      origin.template walk<V::column_rank, V::rank>(p, kept);
       const Sum sum = p.finishing ? gather_splits(p, kept, identity, combine) : reduce_along(p, origin, part, map, identity, combine);
       if (p.splits > 1) keep(kept, split, sum);
       else deliver({origin, 0}, sum);
     } else {
-      constexpr Index width = held<Sum>();
-      const Index run = p.piece[0].take(kept) * vector;
+      constexpr Index width = held<V, Sum>();
+      const Index run = p.piece[0].take(kept) * V::vector;
       origin.step(p, 0, run);
-      origin.walk<1, column_rank>(p, kept);
-      for (Index strip = 0; strip < vector / width; strip++, origin.step(p, 0, width)) {
+      origin.template walk<1, V::column_rank>(p, kept);
+      for (Index strip = 0; strip < V::vector / width; strip++, origin.step(p, 0, width)) {
         const Index left = run + strip * width;
         if (strip > 0 && left >= p.axis[0].length) break;
         const Index columns = least(width, p.axis[0].length - left), output = kept * p.axis[0].length + left;
@@ -98,30 +96,30 @@ SPRY_FN void traverse(const Params &p, Range range, Map map, const Sum identity,
         if (p.finishing) {
           for (Index k = 0; k < columns; k++) sums.at[k] = gather_splits(p, output + k, identity, combine);
         } else {
-          Odometer<column_rank, rank> row(p, origin, part.begin);
-          const auto add = [&](const Offsets &place, Index k) SPRY_LAMBDA {
-            Elements<1>().visit(p, {place, k}, [&](int, auto &...x) SPRY_LAMBDA { sums.at[k] = combine(sums.at[k], map(0, x...)); });
+          Odometer<V, V::column_rank, V::rank> row(p, origin, part.begin);
+          const auto add = [&](const Offsets<V> &place, Index k) SPRY_LAMBDA {
+            Elements<V, 1>().visit(p, {place, k}, [&](int, auto &...x) SPRY_LAMBDA { sums.at[k] = combine(sums.at[k], map(0, x...)); });
           };
           const auto next_row = [&]() SPRY_LAMBDA {
-            const Offsets place = row.place;
+            const Offsets<V> place = row.place;
             row.advance(p);
             return place;
           };
           // Several rows at once keep more of memory's streams going, and touch the sums less often.
           Index rows = part.end - part.begin;
           for (; rows >= 3; rows -= 3) {
-            const Offsets first = next_row(), second = next_row(), third = next_row();
-            SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) add(first, k), add(second, k), add(third, k);
+            const Offsets<V> first = next_row(), second = next_row(), third = next_row();
+            SPRY_EACH(V, k, 0, columns, add(first, k), add(second, k), add(third, k));
           }
           for (; rows > 0; rows--) {
-            const Offsets only = next_row();
-            SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) add(only, k);
+            const Offsets<V> only = next_row();
+            SPRY_EACH(V, k, 0, columns, add(only, k));
           }
         }
         if (p.splits > 1) {
           for (Index k = 0; k < columns; k++) keep(output + k, split, sums.at[k]);
         } else {
-          SPRY_INDEPENDENT for (Index k = 0; k < columns; k++) deliver({origin, k}, sums.at[k]);
+          SPRY_EACH(V, k, 0, columns, deliver({origin, k}, sums.at[k]));
         }
       }
     }

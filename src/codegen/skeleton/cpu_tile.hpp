@@ -3,42 +3,49 @@
 // piece[0], piece[1]: tiles across the columns, and down axis 1.
 namespace spry {
 
-constexpr int width = SPRY_TILE_WIDTH, height = SPRY_TILE_HEIGHT;
+template <class V, class A> struct Tile {
+  typedef Cell<typename A::Element> C;
+  alignas(64) char room[A::stepping == tiled ? V::width * V::height * C::bits / 8 : 1];
 
-template <class T> SPRY_FN void turn(char *tile, char *base, Index corner, Index step, Index rows, Index columns) {
-  constexpr int ahead = 8, per_line = 512 / Cell<T>::bits;
-  for (Index column = 0; column < columns; column++, corner += step) {
-    // The processor does not foresee steps this long.
-    for (Index row = 0; row < rows; row += per_line) __builtin_prefetch(Cell<T>::address(base, corner + ahead * step + row));
-    for (Index row = 0; row < rows; row++) Cell<T>::store(tile, row * width + column, Cell<T>::load(base, corner + row));
+  SPRY_FN void turn(const V &p, const Offsets<V> &origin, Index rows, Index columns) {
+    if constexpr (A::stepping == tiled) {
+      constexpr int ahead = 8, per_line = 512 / C::bits;
+      char *base = p.base[A::n];
+      const Index step = p.stride[0][A::n];
+      for (Index column = 0, corner = origin.at[A::n]; column < columns; column++, corner += step) {
+        // The processor does not foresee steps this long.
+        for (Index row = 0; row < rows; row += per_line) __builtin_prefetch(C::address(base, corner + ahead * step + row));
+        for (Index row = 0; row < rows; row++) C::store(room, row * V::width + column, C::load(base, corner + row));
+      }
+    }
   }
-}
 
-template <class Op> SPRY_FN void traverse(const Params &p, Range range, Op op) {
-#define SPRY_TILE(n, T, access, written) alignas(64) char tile##n[access == tiled ? width * height * Cell<T>::bits / 8 : 1];
-  SPRY_OPERANDS(SPRY_TILE)
+  SPRY_FN void fetch(Member<V, A, 1> &member, Index place) {
+    if constexpr (A::stepping == tiled) member.lanes.load_run(room, place, 1);
+  }
+};
+
+template <class V, class... A, class Op> SPRY_FN void traverse_tiles(const V &p, Tracks<A...>, Range range, Op op) {
+  constexpr Index width = V::width, height = V::height;
+  struct Tiles : Tile<V, A>... {
+  } tiles;
   for (Index item = range.begin; item < range.end; item++) {
     Index rest = item;
     const Index left = p.piece[0].take(rest) * width, top = p.piece[1].take(rest) * height;
     const Index columns = least(width, p.axis[0].length - left), rows = least(height, p.axis[1].length - top);
-    Offsets row = {};
+    Offsets<V> row = {};
     row.step(p, 0, left);
     row.step(p, 1, top);
-    row.walk<2, rank>(p, rest);
-
-#define SPRY_TURN(n, T, access, written) \
-  if constexpr (access == tiled) turn<T>(tile##n, p.base[n], row.at[n], p.stride[0][n], rows, columns);
-    SPRY_OPERANDS(SPRY_TURN)
+    row.template walk<2, V::rank>(p, rest);
+    (static_cast<Tile<V, A> &>(tiles).turn(p, row, rows, columns), ...);
 
     for (Index line = 0; line < rows; line++, row.step(p, 1, 1)) {
-      SPRY_INDEPENDENT for (Index column = 0; column < columns; column++) {
-        Elements<1, true> elements;
-        elements.load(p, {row, column});
-#define SPRY_FETCH(n, T, access, written) \
-  if constexpr (access == tiled) elements.x##n.load_run(tile##n, line * width + column, 1);
-        SPRY_OPERANDS(SPRY_FETCH)
+      SPRY_EACH(V, column, 0, columns, {
+        Elements<V, 1> elements;
+        elements.template load<true>(p, {row, column});
+        (static_cast<Tile<V, A> &>(tiles).fetch(elements, line * width + column), ...);
         elements.apply(p, {row, column}, op);
-      }
+      });
     }
   }
 }

@@ -1,13 +1,11 @@
-// What the blocks of all elementwise traversals have in common.
+// What the blocks of all traversals have in common.
 namespace spry {
 
-constexpr unsigned threads = 256;
-
-// A launch of one block can tell the host directly that it is done.
-SPRY_FN void announce_end(const Params &p) {
-  if (p.extra[0]) {
+// An elementwise launch of one block can tell the host directly that it is done.
+template <class V> SPRY_FN void announce_end(const V &p) {
+  if (V::path != Path::along && V::path != Path::across && p.mailbox) {
     barrier();
-    if (thread_index() == 0) publish((unsigned *)p.extra[0]);
+    if (thread_index() == 0) publish((unsigned *)p.mailbox);
   }
 }
 

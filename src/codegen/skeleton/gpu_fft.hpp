@@ -1,21 +1,13 @@
 // A transform whose rows stay on the chip from the kernel that makes them to the kernel that takes them: Stockham
 // passes of radix 8 over a power-of-two number of points, eight in each thread. A real row is transformed as a complex
 // one of half the length, and untangled as it is stored.
-namespace spry {
+//
+// F describes the transform and is its argument block, as gpu_fft_entry.hpp shows.
+namespace spry::fft {
 
-struct Params {
-  spry_loading::Addresses loading;
-  spry_storing::Addresses storing;
-};
-
-namespace fft {
-
-typedef SPRY_FFT_REAL Real;
-constexpr bool from_real = SPRY_FFT_FROM_REAL;
-constexpr unsigned points = SPRY_FFT_POINTS, team = points / 8, rows_per_block = 256 / team;
-constexpr Real sign = SPRY_FFT_INVERSE ? 1 : -1, scale = SPRY_FFT_SCALE, root_half = 0.70710678118654752440;
-
-struct alignas(2 * sizeof(Real)) Point {
+template <class F> struct alignas(2 * sizeof(typename F::Real)) Point {
+  typedef typename F::Real Real;
+  static constexpr Real sign = F::sign, root_half = 0.70710678118654752440;
   Real x, y;
   SPRY_FN Point operator+(Point b) const { return {x + b.x, y + b.y}; }
   SPRY_FN Point operator-(Point b) const { return {x - b.x, y - b.y}; }
@@ -27,14 +19,14 @@ struct alignas(2 * sizeof(Real)) Point {
   SPRY_FN Point by_eighth() const { return (*this + by_quarter()) * root_half; }
 };
 
-SPRY_FN Point turn(unsigned parts, unsigned of) {
-  Point unit;
-  sincospi(Real(parts) * (2 * sign / of), &unit.y, &unit.x);
+template <class F> SPRY_FN Point<F> turn(unsigned parts, unsigned of) {
+  Point<F> unit;
+  sincospi(typename F::Real(parts) * (2 * F::sign / of), &unit.y, &unit.x);
   return unit;
 }
 
 // The transform of `radix` points that lie `apart`, in place and in order.
-template <int radix, int apart> SPRY_FN void butterfly(Point *v) {
+template <int radix, int apart, class Point> SPRY_FN void butterfly(Point *v) {
   if constexpr (radix > 1) {
     butterfly<radix / 2, 2 * apart>(v);
     butterfly<radix / 2, 2 * apart>(v + apart);
@@ -56,22 +48,23 @@ SPRY_FN unsigned place(unsigned point) { return point + point / 8; }
 
 // The passes that remain once runs of `done` points are transformed. Before and after each, thread `t` holds points
 // t, t + team, ... Twiddles depend only on the thread, so they stay in its registers for all its rows.
-template <unsigned done> struct Passes {
+template <class F, unsigned done, bool any = done < F::points> struct Passes {
+  static constexpr unsigned points = F::points, team = points / 8;
   static constexpr int radix = points / done < 8 ? points / done : 8, groups = 8 / radix;
-  Point twiddle[8];
-  Passes<done * radix> rest;
+  Point<F> twiddle[8];
+  Passes<F, done * radix> rest;
 
   SPRY_FN explicit Passes(unsigned t) : rest(t) {
     if constexpr (done > 1) {
       SPRY_UNROLL for (int k = groups; k < 8; k++) {
         const int power = k / groups, lowest = power & -power, group = k % groups;
-        twiddle[k] = power == lowest ? turn((t + group * team) % done * power, done * radix)
+        twiddle[k] = power == lowest ? turn<F>((t + group * team) % done * power, done * radix)
                                      : twiddle[lowest * groups + group] * twiddle[k - lowest * groups];
       }
     }
   }
 
-  SPRY_FN void run(Point *v, Point *shared, unsigned t) const {
+  SPRY_FN void run(Point<F> *v, Point<F> *shared, unsigned t) const {
     if constexpr (done > 1) {
       SPRY_UNROLL for (int k = groups; k < 8; k++) v[k] = v[k] * twiddle[k];
     }
@@ -86,48 +79,54 @@ template <unsigned done> struct Passes {
   }
 };
 
-template <> struct Passes<points> {
+template <class F, unsigned done> struct Passes<F, done, false> {
   SPRY_FN explicit Passes(unsigned) {}
 };
 
-template <class Value> SPRY_FN Point load(const Params &p, spry_loading::Index point) {
-  Value value[2] = {};
-  if constexpr (same_type<Value, Real>) {
-    spry_load(p.loading, 2 * point, value[0]);
-    spry_load(p.loading, 2 * point + 1, value[1]);
+template <class F> constexpr bool is_real = same_type<typename F::Load::Value, typename F::Real>;
+
+template <class F> SPRY_FN Point<F> load(const F &p, typename F::Load::Index point) {
+  typename F::Load::Value value[2] = {};
+  if constexpr (is_real<F>) {
+    F::Load::visit(p.loading, 2 * point, value[0]);
+    F::Load::visit(p.loading, 2 * point + 1, value[1]);
     return {value[0], value[1]};
   } else {
-    spry_load(p.loading, point, value[0]);
+    F::Load::visit(p.loading, point, value[0]);
     return {value[0].real(), value[0].imag()};
   }
 }
 
-SPRY_FN void store(const Params &p, spry_storing::Index bin, Point value) {
-  complex<Real> port(value.x, value.y);
-  spry_store(p.storing, bin, port);
+template <class F> SPRY_FN void store(const F &p, typename F::Store::Index bin, Point<F> value) {
+  typename F::Store::Value port(value.x, value.y);
+  F::Store::visit(p.storing, bin, port);
 }
 
-SPRY_FN void transform(const Params &p) {
+template <class F> SPRY_FN void transform(const F &p) {
+  typedef fft::Point<F> Point;
+  constexpr unsigned points = F::points, team = points / 8, rows_per_block = F::threads / team;
+  constexpr bool from_real = is_real<F>;
+  constexpr typename F::Real scale = F::scale;
   SPRY_SHARED Point room[rows_per_block][points + points / 8];
   const unsigned t = thread_index() % team, row_in_block = thread_index() / team % rows_per_block;
   Point *shared = room[row_in_block];
-  const Passes<1> passes(t);
+  const Passes<F, 1> passes(t);
   Point untangle[4];
   if constexpr (from_real) {
-    untangle[0] = turn(t, 2 * points).by_quarter();
-    untangle[1] = turn(t + team, 2 * points).by_quarter();
+    untangle[0] = turn<F>(t, 2 * points).by_quarter();
+    untangle[1] = turn<F>(t + team, 2 * points).by_quarter();
     SPRY_UNROLL for (int k = 2; k < 4; k++) untangle[k] = untangle[k - 2].by_eighth();
   }
 
-  _Pragma("unroll 1") for (unsigned round = 0; round < SPRY_FFT_ROUNDS; round++) {
-    const auto row = ((unsigned long long)block_index() * SPRY_FFT_ROUNDS + round) * rows_per_block + row_in_block;
-    const bool live = row < SPRY_FFT_ROWS;
+  _Pragma("unroll 1") for (unsigned round = 0; round < F::rounds; round++) {
+    const auto row = ((unsigned long long)block_index() * F::rounds + round) * rows_per_block + row_in_block;
+    const bool live = row < F::rows;
     Point v[8] = {};
     if (live) {
-      SPRY_UNROLL for (int k = 0; k < 8; k++) v[k] = load<SPRY_FFT_INPUT>(p, (spry_loading::Index)row * points + t + k * team);
+      SPRY_UNROLL for (int k = 0; k < 8; k++) v[k] = load(p, (typename F::Load::Index)row * points + t + k * team);
     }
     passes.run(v, shared, t);
-    const auto first = (spry_storing::Index)row * (points + from_real);
+    const auto first = (typename F::Store::Index)row * (points + from_real);
     if constexpr (from_real) {
       barrier();
       SPRY_UNROLL for (int k = 4; k < 8; k++) shared[place(t + k * team)] = v[k];
@@ -148,10 +147,4 @@ SPRY_FN void transform(const Params &p) {
   }
 }
 
-}  // namespace fft
-}  // namespace spry
-
-SPRY_KERNEL($symbol) {
-  spry::await_predecessor();
-  spry::fft::transform(spry_p);
-}
+}  // namespace spry::fft

@@ -5,38 +5,41 @@
 // piece[0]: vectors in a row, or when interleaved, blocks along a row.
 namespace spry {
 
-SPRY_FN bool locate(const Params &p, Index item, Spot &spot) {
-  Index rest = item, place = item;
+template <class V> SPRY_FN bool locate_vector(const V &p, typename V::Index item, Spot<V> &spot) {
+  constexpr bool interleaved = V::path == Path::interleaved;
+  typename V::Index rest = item, place = item;
   spot.row = {};
-  if constexpr (SPRY_INTERLEAVED) {
-    rest /= threads;
+  if constexpr (interleaved) {
+    rest /= V::threads;
     spot.row.step(p, 1, p.axis[1].take(rest));
-    place = p.piece[0].take(rest) * threads + item % threads;
-    spot.row.walk<2, rank>(p, rest);
-  } else if constexpr (!SPRY_FLAT) {
+    place = p.piece[0].take(rest) * V::threads + item % V::threads;
+    spot.row.template walk<2, V::rank>(p, rest);
+  } else if constexpr (V::path != Path::flat) {
     place = p.piece[0].take(rest);
-    spot.row.walk<1, rank>(p, rest);
+    spot.row.template walk<1, V::rank>(p, rest);
   }
-  spot.column = first_aligned_column(p, spot.row) + place * vector;
-  return item < p.items && (!has_edges && !SPRY_INTERLEAVED || spot.column + vector <= p.length);
+  spot.column = first_aligned_column(p, spot.row, typename V::Elements{}) + place * V::vector;
+  return item < p.items && (!has_edges<V> && !interleaved || spot.column + V::vector <= p.length);
 }
 
-template <class Op> SPRY_FN void traverse(const Params &p, Op op) {
-  Spot spot[unroll];
-  Elements<vector> elements[unroll];
-  bool live[unroll];
-  SPRY_UNROLL for (int u = 0; u < unroll; u++) {
-    live[u] = locate(p, ((Index)block_index() * unroll + u) * threads + thread_index(), spot[u]);
+template <class V, class Op> SPRY_FN void traverse_rows(const V &p, Op op) {
+  typedef typename V::Index Index;
+  constexpr int vector = V::vector, batch = V::batch;
+  Spot<V> spot[batch];
+  Elements<V, vector> elements[batch];
+  bool live[batch];
+  SPRY_UNROLL for (int u = 0; u < batch; u++) {
+    live[u] = locate_vector(p, ((Index)block_index() * batch + u) * V::threads + thread_index(), spot[u]);
     if (live[u]) elements[u].load(p, spot[u]);
   }
-  SPRY_UNROLL for (int u = 0; u < unroll; u++) {
+  SPRY_UNROLL for (int u = 0; u < batch; u++) {
     if (live[u]) elements[u].apply(p, spot[u], op);
   }
-  if constexpr (has_edges) {
-    const Index edge = (Index)block_index() * threads + thread_index();
+  if constexpr (has_edges<V>) {
+    const Index edge = (Index)block_index() * V::threads + thread_index();
     if (edge < p.edges) {
-      Offsets row = {};
-      row.walk<1, column_rank>(p, edge / (2 * vector));
+      Offsets<V> row = {};
+      row.template walk<1, V::column_rank>(p, edge / (2 * vector));
       visit_edge(p, row, edge % (2 * vector), op);
     }
   }

@@ -1,5 +1,5 @@
 // What the traversals need from HIP. The builtins, unlike threadIdx, add no hidden kernel arguments.
-#define SPRY_KERNEL(name) extern "C" __global__ void __launch_bounds__(256) name(const spry::Params spry_p)
+#define SPRY_KERNEL(name, Block) extern "C" __global__ void __launch_bounds__(Block::threads) name(const Block spry_p)
 #define SPRY_SHARED __shared__
 #define SPRY_REPORT_ACCUMULATOR(type) __device__ char spry__accumulator[sizeof(type)];
 
@@ -23,5 +23,8 @@ SPRY_FN void flip_bits(unsigned char *byte, unsigned mask) {
   unsigned within = (size_t)byte & 3;
   atomicXor((unsigned *)(byte - within), mask << 8 * within);
 }
+
+// Sets a word that is still 0, and says whether this thread was the one that did.
+SPRY_FN bool claim(unsigned long long *word, unsigned long long value) { return atomicCAS(word, 0ull, value) == 0; }
 
 }  // namespace spry

@@ -1,7 +1,7 @@
-// What `_ind`, `_in_ind` and `_out_ind` are. The shape is carried only for kernels that ask for coordinates.
+// What `_ind` is in a kernel that asks for coordinates.
 namespace spry {
 
-template <int dimensions> struct Indexer {
+template <int dimensions, class Index> struct Indexer {
   static constexpr int ndim = dimensions;
   ptrdiff_t count, lengths[ndim + !ndim], coordinates[ndim + !ndim];
 

@@ -1,30 +1,28 @@
-// One operand's elements in consecutive columns, moved as one access of up to 16 bytes where its layout allows.
+// One track's elements in consecutive columns, moved as one access of up to 16 bytes where its layout allows.
 namespace spry {
 
-// How an operand moves from one column to the next.
-enum Access { unit, reversed, splat, strided, gather, tiled };
-
 // A column of a row.
-struct Spot {
-  Offsets row;
+template <class V> struct Spot {
+  typedef typename V::Index Index;
+  Offsets<V> row;
   Index column;
 
-  template <Access access> SPRY_FN Offset offset(const Params &p, int n, int lane) const {
-    if constexpr (access == gather) {
-      Offsets place = {};
-      place.walk<0, rank>(p, column + lane);
+  template <Stepping stepping> SPRY_FN typename V::Offset offset(const V &p, int n, int lane) const {
+    if constexpr (stepping == gather) {
+      Offsets<V> place = {};
+      place.template walk<0, V::rank>(p, column + lane);
       return place.at[n];
     } else {
-      Index step = access == unit ? 1 : access == reversed ? ~Index(0) : access == splat ? 0 : p.stride[0][n];
+      Index step = stepping == unit ? 1 : stepping == reversed ? ~Index(0) : stepping == splat ? 0 : p.stride[0][n];
       return row.at[n] + (column + lane) * step;
     }
   }
 };
 
 // Outputs are loaded like inputs; the compiler drops that load when the operation always assigns.
-template <class T, Access access, int lanes, bool shifted> struct Lanes {
+template <class T, Stepping stepping, int lanes, bool shifted, bool written> struct Lanes {
   typedef Cell<T> C;
-  static constexpr bool adjacent = access == unit || access == tiled || (access == reversed && C::bits > 4);
+  static constexpr bool adjacent = stepping == unit || stepping == tiled || (stepping == reversed && C::bits > 4);
   static constexpr bool whole = adjacent && lanes > 1 && lanes * C::bits >= 32 && !(shifted && C::bits == 4);
   static constexpr int words = whole ? lanes * C::bits / 32 : 1;
 
@@ -33,7 +31,7 @@ template <class T, Access access, int lanes, bool shifted> struct Lanes {
   unsigned shift;
 
   // A shifted run is cut from the two aligned granules around it. Only those that hold a valid lane are touched.
-  SPRY_FN void load_run(char *base, Offset first, unsigned valid) {
+  template <class Offset> SPRY_FN void load_run(char *base, Offset first, unsigned valid) {
     if constexpr (!whole) {
       SPRY_UNROLL for (int k = 0; k < lanes; k++) {
         if (k < valid) value[k] = C::load(base, first + k);
@@ -48,11 +46,13 @@ template <class T, Access access, int lanes, bool shifted> struct Lanes {
     }
   }
 
-  SPRY_FN void load(const Params &p, int n, const Spot &spot) {
-    if constexpr (whole) {
-      load_run(p.base[n], spot.offset<access>(p, n, access == reversed ? lanes - 1 : 0), lanes);
+  template <bool has_tiles, class V> SPRY_FN void load(const V &p, int n, const Spot<V> &spot) {
+    if constexpr (has_tiles && stepping == tiled) {
+      return;
+    } else if constexpr (whole) {
+      load_run(p.base[n], spot.template offset<stepping>(p, n, stepping == reversed ? lanes - 1 : 0), lanes);
     } else {
-      SPRY_UNROLL for (int k = 0; k < lanes; k++) value[k] = C::load(p.base[n], spot.offset<access>(p, n, k));
+      SPRY_UNROLL for (int k = 0; k < lanes; k++) value[k] = C::load(p.base[n], spot.template offset<stepping>(p, n, k));
     }
   }
 
@@ -71,7 +71,7 @@ template <class T, Access access, int lanes, bool shifted> struct Lanes {
         }
       }
       SPRY_UNROLL for (int k = 0; k < lanes; k++) {
-        const int bit = (access == reversed ? lanes - 1 - k : k) * C::bits;
+        const int bit = (stepping == reversed ? lanes - 1 - k : k) * C::bits;
         const unsigned part = w[bit / 32] >> bit % 32;
         if constexpr (C::bits == 4) value[k] = C::widen(part);
         else value[k] = from_words<typename C::Value>(C::bits < 32 ? &part : w + bit / 32);
@@ -81,8 +81,10 @@ template <class T, Access access, int lanes, bool shifted> struct Lanes {
   }
 
   // Outputs that are stored whole are never shifted or reversed.
-  SPRY_FN void store(const Params &p, int n, const Spot &spot) {
-    if constexpr (whole) {
+  template <class V> SPRY_FN void store(const V &p, int n, const Spot<V> &spot) {
+    if constexpr (!written) {
+      return;
+    } else if constexpr (whole) {
       Granule<words> out = {};
       SPRY_UNROLL for (int k = 0; k < lanes; k++) {
         const int bit = k * C::bits;
@@ -95,37 +97,38 @@ template <class T, Access access, int lanes, bool shifted> struct Lanes {
           SPRY_UNROLL for (int j = 0; j < C::bits / 32; j++) out.at[bit / 32 + j] = own.at[j];
         }
       }
-      *(Granule<words> *)C::address(p.base[n], spot.offset<access>(p, n, 0)) = out;
+      *(Granule<words> *)C::address(p.base[n], spot.template offset<stepping>(p, n, 0)) = out;
     } else {
-      SPRY_UNROLL for (int k = 0; k < lanes; k++) C::store(p.base[n], spot.offset<access>(p, n, k), value[k]);
+      SPRY_UNROLL for (int k = 0; k < lanes; k++) C::store(p.base[n], spot.template offset<stepping>(p, n, k), value[k]);
     }
   }
 };
 
-// A list of operands is a macro that applies X(number, cell, access, written) to each.
-#define SPRY_MEMBER(n, T, access, written) Lanes<T, access, lanes, ragged && !written> x##n;
-#define SPRY_LOAD(n, T, access, written) if constexpr (access != tiled || !from_tiles) x##n.load(p, n, spot);
-#define SPRY_UNPACK(n, T, access, written) x##n.unpack();
-#define SPRY_PASS(n, T, access, written) , x##n.value[k]
-#define SPRY_STORE(n, T, access, written) if constexpr (written) x##n.store(p, n, spot);
-#define SPRY_GROUP(Name, LIST)                                                     \
-  template <int lanes, bool from_tiles = false> struct Name {                      \
-    LIST(SPRY_MEMBER)                                                              \
-    SPRY_FN void load(const Params &p, const Spot &spot) { LIST(SPRY_LOAD) }       \
-    template <class Use> SPRY_FN void apply(const Params &p, const Spot &spot, Use use) { \
-      LIST(SPRY_UNPACK)                                                            \
-      SPRY_UNROLL for (int k = 0; k < lanes; k++) use(k LIST(SPRY_PASS));          \
-      LIST(SPRY_STORE)                                                             \
-    }                                                                              \
-    template <class Use> SPRY_FN void visit(const Params &p, const Spot &spot, Use use) { \
-      load(p, spot);                                                               \
-      apply(p, spot, use);                                                         \
-    }                                                                              \
-  };
+template <class V, class A, int count> struct Member {
+  Lanes<typename A::Element, A::stepping, count, V::ragged && !A::written, A::written> lanes;
+};
 
-SPRY_GROUP(Elements, SPRY_OPERANDS)
-#ifdef SPRY_RESULTS
-SPRY_GROUP(Results, SPRY_RESULTS)
-#endif
+// The lanes of several tracks.
+template <class V, class List, int count> struct Group;
+template <class V, class... A, int count> struct Group<V, Tracks<A...>, count> : Member<V, A, count>... {
+  // A skeleton with tiles fetches the tiled tracks itself.
+  template <bool has_tiles = false> SPRY_FN void load(const V &p, const Spot<V> &spot) {
+    (Member<V, A, count>::lanes.template load<has_tiles>(p, A::n, spot), ...);
+  }
+
+  template <class Use> SPRY_FN void apply(const V &p, const Spot<V> &spot, Use use) {
+    (Member<V, A, count>::lanes.unpack(), ...);
+    SPRY_UNROLL for (int k = 0; k < count; k++) use(k, Member<V, A, count>::lanes.value[k]...);
+    (Member<V, A, count>::lanes.store(p, A::n, spot), ...);
+  }
+
+  template <class Use> SPRY_FN void visit(const V &p, const Spot<V> &spot, Use use) {
+    load(p, spot);
+    apply(p, spot, use);
+  }
+};
+
+template <class V, int count> using Elements = Group<V, typename V::Elements, count>;
+template <class V, int count> using Results = Group<V, typename V::Results, count>;
 
 }  // namespace spry

@@ -52,7 +52,7 @@ template <class T> struct Reference<Packed<T>> {
 };
 
 // T is const for an input.
-template <class T, int bits, int dimensions, bool contiguous> struct Raw {
+template <class T, int bits, int dimensions, bool contiguous, bool checked> struct Raw {
   // The prelude's spry_one_index knows a raw argument by this name.
   typedef void RawArgument;
   static constexpr int ndim = dimensions;
@@ -75,7 +75,7 @@ template <class T, int bits, int dimensions, bool contiguous> struct Raw {
   SPRY_FN T *data() const { return (T *)base; }
 
   SPRY_FN decltype(auto) operator[](long long index) const {
-    if (SPRY_CHECKED && (Word)index >= (Word)count) return outside(index, count, -1);
+    if (checked && (Word)index >= (Word)count) return outside(index, count, -1);
     long long at = 0;
     if constexpr (!contiguous) {
       SPRY_UNROLL for (int axis = ndim - 1; axis > 0; axis--) {
@@ -90,7 +90,7 @@ template <class T, int bits, int dimensions, bool contiguous> struct Raw {
     long long at = 0;
     SPRY_UNROLL for (int axis = 0; axis < ndim; axis++) {
       const long long index = coordinates[axis];
-      if (SPRY_CHECKED && (Word)index >= (Word)lengths[axis]) return outside(index, lengths[axis], axis);
+      if (checked && (Word)index >= (Word)lengths[axis]) return outside(index, lengths[axis], axis);
       at += index * steps[axis];
     }
     return Reference<T>::to(base, at);
@@ -106,11 +106,7 @@ template <class T, int bits, int dimensions, bool contiguous> struct Raw {
   }
 
   SPRY_FN decltype(auto) outside(long long index, long long limit, int axis) const {
-#if SPRY_CHECKED
-    if (atomicCAS((Word *)&fault->slot, (Word)0, (Word)(slot + 1)) == 0) {
-      fault->index = index, fault->limit = limit, fault->axis = axis;
-    }
-#endif
+    if (checked && claim((Word *)&fault->slot, slot + 1)) fault->index = index, fault->limit = limit, fault->axis = axis;
     return Reference<T>::to((char *)((size_t)fault->spare * (bits == 4 ? 2 : 1)), 0);
   }
 };

@@ -1,14 +1,14 @@
 //! Traversals for a device whose blocks are plain loops.
 
-use super::{Choice, Pass, Traversal, parts};
+use super::choice::{Choice, Pass, Traversal, parts};
 use crate::codegen::Path;
 
 /// Elements in a block. Several blocks make it worth waking a thread; an operation with a loop earns that sooner.
 const BLOCK: i64 = 16_384;
 const LOOPING_BLOCK: i64 = 2_048;
 /// Tiles live on the stack of a thread that may be the host's.
-const MOST_TILE_BYTES: i64 = 32 << 10;
-const LEAST_TILE_SIDE: i64 = 16;
+const MAX_TILE_BYTES: i64 = 32 << 10;
+const MIN_TILE_SIDE: i64 = 16;
 /// Independent accumulators along a row: enough to hide the latency of vector additions.
 const LANES_ALONG: u16 = 64;
 /// Reduced elements that one accumulator, or one set of lanes, takes before a new split begins.
@@ -18,7 +18,7 @@ const SPLIT_ACROSS: i64 = 256;
 impl Choice<'_> {
     /// `items` units of work, grouped into blocks.
     fn pass(&self, items: i64, elements: i64) -> Pass {
-        let block = if self.traits.facts.loops { LOOPING_BLOCK } else { BLOCK };
+        let block = if self.profile.has_loop { LOOPING_BLOCK } else { BLOCK };
         let share = if elements <= block { items } else { parts(items, parts(elements, block).min(1 << 24)) };
         Pass { blocks: if share == items { 1 } else { parts(items, share) }, items, share, ..Pass::default() }
     }
@@ -27,14 +27,14 @@ impl Choice<'_> {
 pub fn elementwise(mut choice: Choice) -> Traversal {
     let count = choice.space.count();
     let turned = choice.numbers().find_map(|number| choice.turned_axis(number));
-    if let Some(axis) = turned.filter(|&axis| choice.columns().min(choice.space.axes[axis].length) >= LEAST_TILE_SIDE) {
+    if let Some(axis) = turned.filter(|&axis| choice.columns().min(choice.space.axes[axis].length) >= MIN_TILE_SIDE) {
         let side = if choice.widest() > 32 { 32 } else { 64 };
-        let pieces = choice.set_tiles(axis, [side, side], MOST_TILE_BYTES);
+        let pieces = choice.set_tiles(axis, [side, side], MAX_TILE_BYTES);
         let pass = choice.pass(pieces[0] * pieces[1] * choice.count_of(2..), count);
         return choice.finish(Pass { pieces, ..pass }, None);
     }
     choice.variant.path = Path::Rows;
-    choice.set_access(Choice::column_access);
+    choice.set_steppings(Choice::column_stepping);
     let mut pass = choice.pass(count, count);
     // Whole vectors in every block, so that no element's result depends on how blocks are dealt to threads.
     pass.share = (pass.share + 63) & !63;
@@ -43,13 +43,13 @@ pub fn elementwise(mut choice: Choice) -> Traversal {
 }
 
 pub fn reduction(mut choice: Choice) -> Traversal {
-    choice.set_access(Choice::column_access);
+    choice.set_steppings(Choice::column_stepping);
     let column_rank = usize::from(choice.variant.column_rank);
     let (columns, others) = (choice.count_of(..column_rank), choice.count_of(column_rank..));
     let along = choice.variant.path == Path::Along;
     let (outputs, length, span) = if along { (others, columns, SPLIT_ALONG) } else { (columns, others, SPLIT_ACROSS) };
     // A run's accumulators are on the stack, and one that the author defines may be large.
-    choice.variant.vector = match (along, choice.traits.plain_accumulator) {
+    choice.variant.vector = match (along, choice.profile.plain_accumulator) {
         (true, _) => LANES_ALONG,
         (false, true) => 2048,
         (false, false) => 256,

@@ -3,38 +3,36 @@
 //! Nothing here depends on the card, and alignment changes only how elements are loaded, so the same call gives the
 //! same bits.
 
-use super::threads::THREADS;
-use super::{Choice, Pass, Traversal, parts};
-use crate::codegen::{Access, Path};
+use super::choice::{Choice, Pass, Traversal, parts};
+use crate::codegen::{Path, Stepping};
 
 /// Enough blocks for several waves on the largest cards, so that the last wave is a small part of the time.
 const BLOCKS_WANTED: i64 = 4096;
-const MOST_SPLITS: i64 = 4096;
-/// Items that a thread should take before more lanes, or more splits, are worth their combining.
-const ITEMS_PER_LANE: i64 = 8;
-const ITEMS_PER_SPLIT_LANE: i64 = 12;
+const MAX_SPLITS: i64 = 4096;
+/// Items that a thread should take before more workers, or more splits, are worth their combining.
+const ITEMS_PER_WORKER: i64 = 8;
+const ITEMS_PER_SPLIT_WORKER: i64 = 12;
 /// Each kept column of a thread is an accumulator in registers.
-const MOST_VECTOR_ACROSS: i64 = 4;
-const WARP: i64 = 32;
+const MAX_VECTOR_ACROSS: i64 = 4;
 
 pub fn reduction(mut choice: Choice) -> Traversal {
     let along = choice.variant.path == Path::Along;
     let (column_rank, columns) = (usize::from(choice.variant.column_rank), choice.columns());
-    let vector = choice.natural_vector().min(if along { i64::MAX } else { MOST_VECTOR_ACROSS });
+    let vector = choice.natural_vector().min(if along { i64::MAX } else { MAX_VECTOR_ACROSS });
     let takes_a_tail = along && column_rank == 1 && columns >= 4 * vector;
     let vector = if columns % vector == 0 || takes_a_tail { vector } else { 1 };
     choice.variant.vector = vector as u16;
 
-    choice.set_access(Choice::column_access);
+    choice.set_steppings(Choice::column_stepping);
     for number in choice.numbers() {
-        let access = choice.variant.access[number];
-        if choice.kind(number).written && (access == Access::Reversed || !choice.is_aligned(number)) {
-            choice.variant.access[number] = Access::Strided;
+        let stepping = choice.variant.steppings[number];
+        if choice.kind(number).written && (stepping == Stepping::Reversed || !choice.is_aligned(number)) {
+            choice.variant.steppings[number] = Stepping::Strided;
         }
     }
     choice.variant.ragged = columns % vector != 0 || !choice.numbers().all(|number| choice.is_aligned(number));
     let bits = vector * choice.widest();
-    choice.variant.batch = match choice.traits.is_light() {
+    choice.variant.batch = match choice.profile.is_light() {
         true if bits <= 32 => 8,
         true => 4,
         false => 2,
@@ -42,15 +40,16 @@ pub fn reduction(mut choice: Choice) -> Traversal {
 
     let (in_columns, others) = (columns / vector * choice.count_of(1..column_rank), choice.count_of(column_rank..));
     let (outputs, length) = if along { (others, in_columns) } else { (in_columns, others) };
-    let arrange = |length: i64, lanes: i64, most_splits: i64| {
-        let blocks = parts(outputs, THREADS / lanes);
-        let splits = (length / (lanes * ITEMS_PER_SPLIT_LANE)).min(BLOCKS_WANTED / blocks).clamp(1, most_splits);
-        let (pieces, share) = ([columns / vector, blocks], lanes.ilog2().into());
+    let threads = choice.threads();
+    let arrange = |length: i64, workers: i64, most_splits: i64| {
+        let blocks = parts(outputs, threads / workers);
+        let splits = (length / (workers * ITEMS_PER_SPLIT_WORKER)).min(BLOCKS_WANTED / blocks).clamp(1, most_splits);
+        let (pieces, share) = ([columns / vector, blocks], workers.ilog2().into());
         Pass { blocks: blocks * splits, pieces, length, outputs, share, splits, ..Pass::default() }
     };
-    let pass = Pass { edges: columns % vector, ..arrange(length, lanes(along, outputs, length), MOST_SPLITS) };
+    let pass = Pass { edges: columns % vector, ..arrange(length, workers(&choice, outputs, length), MAX_SPLITS) };
     // Partial results are few, so what counts in finishing is how many loads a thread must wait for in turn.
-    let finish = Pass { finishing: true, ..arrange(pass.splits, ceiling(pass.splits / 2).min(THREADS), 1) };
+    let finish = Pass { finishing: true, ..arrange(pass.splits, ceiling(pass.splits / 2).min(threads), 1) };
     let partials = pass.splits * outputs * if along { 1 } else { vector };
     choice.finish(pass, (pass.splits > 1).then_some((finish, partials)))
 }
@@ -60,15 +59,16 @@ fn ceiling(count: i64) -> i64 {
 }
 
 /// How many of a block's threads share one output.
-fn lanes(along: bool, outputs: i64, length: i64) -> i64 {
-    // Threads that the outputs leave idle may as well be lanes.
-    let spare = (THREADS / ceiling(outputs).min(THREADS)).min(ceiling(length));
+fn workers(choice: &Choice, outputs: i64, length: i64) -> i64 {
+    let (along, threads) = (choice.variant.path == Path::Along, choice.threads());
+    // Threads that the outputs leave idle may as well be workers.
+    let spare = (threads / ceiling(outputs).min(threads)).min(ceiling(length));
     if along {
-        ceiling(length / ITEMS_PER_LANE).max(spare).min(THREADS)
-    } else if outputs >= BLOCKS_WANTED * THREADS {
+        ceiling(length / ITEMS_PER_WORKER).max(spare).min(threads)
+    } else if outputs >= BLOCKS_WANTED * threads {
         1
     } else {
         // Neighbouring threads must keep to neighbouring columns.
-        ceiling(length / ITEMS_PER_LANE).min(THREADS / WARP).max(spare)
+        ceiling(length / ITEMS_PER_WORKER).min(threads / i64::from(choice.limits.warp_size)).max(spare)
     }
 }

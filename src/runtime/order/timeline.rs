@@ -87,6 +87,11 @@ impl Timeline {
         std::ptr::eq(self, other)
     }
 
+    #[inline]
+    pub fn id(&self) -> u64 {
+        std::ptr::from_ref(self).addr() as u64
+    }
+
     /// Replaces the queue, if there is one. All work on the old one must have run, or have a checkpoint.
     pub(super) fn set_queue(&self, queue: Option<Arc<dyn Queue>>) {
         let mut submitter = self.submitter.lock();

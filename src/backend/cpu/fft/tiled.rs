@@ -9,7 +9,7 @@ use rustfft::num_complex::Complex;
 const TILE_LINES: usize = 16;
 /// Short lines share a piece up to this size, which stays in the first-level cache.
 const PIECE_BYTES: usize = 16 << 10;
-const MOST_TILE_BYTES: usize = 16 << 20;
+const MAX_TILE_BYTES: usize = 16 << 20;
 
 pub struct Tiled<T> {
     line: Line<T>,
@@ -26,7 +26,7 @@ impl<T: Real> Tiled<T> {
     pub fn new(problem: &FftProblem, sides: [Side; 2], lines: usize) -> Self {
         let element = size_of::<Complex<T>>();
         let bytes = sides[usize::from(sides[0].real)].length * element;
-        let fewest = if sides.iter().any(Side::is_across) { TILE_LINES.min(MOST_TILE_BYTES / bytes) } else { 1 };
+        let fewest = if sides.iter().any(Side::is_across) { TILE_LINES.min(MAX_TILE_BYTES / bytes) } else { 1 };
         let width = (PIECE_BYTES / bytes).max(fewest).clamp(1, lines);
         // An odd number of cache lines keeps the lines of a tile out of each other's cache sets.
         let pitch = if bytes < 8 * CACHE_LINE { bytes } else { (bytes.div_ceil(CACHE_LINE) | 1) * CACHE_LINE };

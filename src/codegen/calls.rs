@@ -1,0 +1,150 @@
+//! The statement that joins a routine's steps to its traversal.
+//!
+//! It nests the steps' functions, and traverses in the innermost continuation. Its local names all start with `spry_`,
+//! so the macros of a preamble cannot disturb them.
+
+use super::spelling::value_type;
+use super::steps::{indexer_type, raw_type};
+use super::walk::{Skeleton, Walk};
+use super::{Role, Step, Track};
+use crate::layout::Class;
+
+/// The argument block is `spry_p`. A CPU traversal also finds its items in `spry_range`, and a port its index in
+/// `spry_index` and its value in `spry_port`.
+pub fn traversal(walk: &Walk) -> String {
+    let (mut opening, mut element, mut reduction) = (String::new(), locals(walk), String::new());
+    for (number, step) in walk.routine.steps.iter().enumerate() {
+        let uniforms: String = step.wires.iter().filter_map(|&slot| uniform(walk, slot)).collect();
+        opening += &format!("{}spry_step({uniforms}", walk.scope(number));
+        element += &seals(walk, number);
+        let inputs_and_outputs = elements_of(walk, step, false);
+        if step.text.is_reduction() {
+            let [kept, reduced, result] = [Track::Kept, Track::Reduced, Track::Result].map(|index| value(walk, index));
+            opening += "spry::Size{(long long)spry_p.element_count}, spry::Size{(long long)spry_p.result_count}, ";
+            opening += "[&](auto spry_map, auto spry_identity, auto spry_combine, auto spry_post) SPRY_LAMBDA {\n";
+            element += &format!("return spry_map({kept}, {reduced}{inputs_and_outputs});\n");
+            let (declarations, results) = (declarations(walk, true), elements_of(walk, step, true));
+            reduction = format!(
+                ", spry_identity, spry_combine, \
+                 [&](auto spry_sum{declarations}) SPRY_LAMBDA {{ spry_post(spry_sum, {result}{results}); }}"
+            );
+        } else {
+            let (indexer, flat) = (indexer(walk), flat_index(walk, number));
+            opening += &format!("{indexer}, [&](auto spry_op{number}) SPRY_LAMBDA {{\n");
+            let placed = if step.facts.indices.coordinates { format!("{indexer}.at({flat})") } else { indexer };
+            element += &format!("spry_op{number}({flat}, {placed}{inputs_and_outputs});\n");
+        }
+    }
+    let (call, closing) = (skeleton_call(walk), "});".repeat(walk.routine.steps.len()));
+    format!(
+        "{opening}spry::{call}[&](int{}) SPRY_LAMBDA {{\n{element}}}{reduction});\n{closing}",
+        declarations(walk, false)
+    )
+}
+
+/// The skeleton's function with its first arguments.
+fn skeleton_call(walk: &Walk) -> String {
+    let tracks = format!("spry::{}::Elements{{}}", walk.name);
+    match walk.skeleton {
+        Skeleton::CpuRows => "traverse_rows(spry_p, spry_range, ".to_owned(),
+        Skeleton::CpuTile => format!("traverse_tiles(spry_p, {tracks}, spry_range, "),
+        Skeleton::CpuReduce => "reduce(spry_p, spry_range, ".to_owned(),
+        Skeleton::GpuDense => format!("traverse_dense(spry_p, {tracks}, "),
+        Skeleton::GpuRows => "traverse_rows(spry_p, ".to_owned(),
+        Skeleton::GpuTile => format!("traverse_tiles(spry_p, {tracks}, "),
+        Skeleton::GpuReduce => "reduce(spry_p, ".to_owned(),
+        Skeleton::Port => "visit_index(spry_p, spry_index, ".to_owned(),
+    }
+}
+
+/// A zero that the compiler cannot know to be one, and cannot know to equal another step's.
+fn opaque_zero(step: usize) -> String {
+    format!("unsigned(spry_p.element_count >> 62) * {step}u")
+}
+
+/// Hides from the compiler where each value that an earlier step has touched comes from. It then cannot contract a
+/// product of one step with a sum of the next, fold a constant across them, or share their work.
+fn seals(walk: &Walk, number: usize) -> String {
+    let (routine, mut text) = (walk.routine, String::new());
+    for (slot, held) in routine.slots.iter().enumerate().filter(|_| walk.is_sealed()) {
+        let is_wired = |step: &Step| step.wires.contains(&slot);
+        if is_wired(&routine.steps[number])
+            && routine.steps[..number].iter().any(is_wired)
+            && !routine.is_addressed(slot)
+        {
+            let seal = if held.dtype.class() == Class::Complex { "sealed_complex" } else { "sealed" };
+            let name = value(walk, Track::Slot(slot));
+            text += &format!("{name} = spry::{seal}({name}, {});\n", opaque_zero(number));
+        }
+    }
+    text
+}
+
+/// What a step gets for `i`. Adding a zero seals it, and still lets a loop over it be vectorised.
+fn flat_index(walk: &Walk, number: usize) -> String {
+    let (steps, index) = (&walk.routine.steps, value(walk, Track::Flat));
+    let uses_it = |step: &Step| step.facts.indices.flat;
+    if walk.is_sealed() && uses_it(&steps[number]) && steps[..number].iter().any(uses_it) {
+        format!("{index} + {}", opaque_zero(number))
+    } else {
+        index
+    }
+}
+
+fn indexer(walk: &Walk) -> String {
+    let mut members = "(long long)spry_p.element_count".to_owned();
+    if walk.routine.indices().coordinates {
+        let lengths: Vec<_> =
+            (0..walk.variant.index_rank).map(|axis| format!("(long long)spry_p.index_shape[{axis}]")).collect();
+        members += &format!(", {{{}}}, {{}}", lengths.join(", "));
+    }
+    format!("{}{{{members}}}", indexer_type(walk))
+}
+
+/// The argument for a slot that is the same for all elements.
+fn uniform(walk: &Walk, slot: usize) -> Option<String> {
+    if let Some(raw) = raw_type(walk, slot) {
+        let fault_record = if walk.routine.checked { "spry_p.fault_record" } else { "0" };
+        return Some(format!("{raw}(spry_p.slot{slot}, {fault_record}, {slot}), "));
+    }
+    let held = walk.routine.slots[slot];
+    let words: Vec<_> = (0..held.dtype.bytes().div_ceil(8)).map(|word| format!("spry_p.slot{slot}[{word}]")).collect();
+    (held.role == Role::Scalar).then(|| format!("spry::scalar<{}>({}), ", value_type(held.dtype), words.join(", ")))
+}
+
+/// The arguments for a step's results, or for its other parameters that have an element at each index.
+fn elements_of(walk: &Walk, step: &Step, results: bool) -> String {
+    let is_wanted = |slot: &&usize| match walk.routine.slots[**slot].role {
+        Role::Scalar | Role::Raw { .. } => false,
+        Role::Result => results,
+        Role::Elements { .. } | Role::Local | Role::Port => !results,
+    };
+    step.wires.iter().filter(is_wanted).map(|&slot| format!(", {}", value(walk, Track::Slot(slot)))).collect()
+}
+
+fn value(walk: &Walk, track: Track) -> String {
+    match track {
+        Track::Slot(slot) if walk.routine.slots[slot].role == Role::Port => "spry_port".to_owned(),
+        Track::Slot(slot) if walk.routine.is_addressed(slot) => format!("*spry_v{slot}"),
+        Track::Slot(slot) => format!("spry_v{slot}"),
+        index if walk.tracks.contains(&index) => format!("spry_{index:?}").to_lowercase(),
+        _ => "(const spry::Unseen &)spry_p".to_owned(),
+    }
+}
+
+/// The parameters through which the skeleton hands over each track's value.
+fn declarations(walk: &Walk, results: bool) -> String {
+    let declare = |(_, track)| match track {
+        Track::Slot(slot) => {
+            let kind = if walk.routine.is_addressed(slot) { "" } else { "&" };
+            format!(", {} {kind}{}", value_type(walk.routine.slots[slot].dtype), value(walk, track))
+        }
+        index => format!(", long long {}", value(walk, index)),
+    };
+    walk.group(results).map(declare).collect()
+}
+
+fn locals(walk: &Walk) -> String {
+    let locals = walk.routine.slots.iter().enumerate().filter(|(_, slot)| slot.role == Role::Local);
+    locals.map(|(number, slot)| format!("{} spry_v{number}{{}};\n", value_type(slot.dtype))).collect()
+}

@@ -1,0 +1,99 @@
+//! The kernels that this process has used, each as a recipe from which any target's source can be generated.
+
+use super::convert::{restore_routine, restore_unit, store_routine, store_unit};
+use super::v1::{Example, Recipe};
+use crate::backend::{Dialect, Product, Unit};
+use crate::base::Result;
+use crate::codegen::{self, Routine, Variant};
+use crate::kernel::problem::{Operand, Problem};
+use crate::kernel::traversal::{Profile, VECTOR_HALF_BYTES};
+use crate::layout::{Address, Layout, View};
+use crate::runtime::sealed::{self, Digest};
+use lru::LruCache;
+use parking_lot::Mutex;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, LazyLock};
+
+const MAX_RECIPES: NonZeroUsize = NonZeroUsize::new(16_384).unwrap();
+
+static RECIPES: LazyLock<Mutex<LruCache<Digest, Arc<Recipe>>>> = LazyLock::new(|| {
+    let mut recipes = LruCache::unbounded();
+    recipes.resize(MAX_RECIPES);
+    Mutex::new(recipes)
+});
+
+/// What there is to compile of one recipe for one dialect.
+pub struct Job {
+    pub name: String,
+    pub unit: Unit,
+    /// The unit with all indices, which is compiled if the first turns out to lack one.
+    pub fallback: Option<Unit>,
+}
+
+pub fn keep(recipe: Arc<Recipe>) {
+    let key = sealed::digest(&recipe);
+    RECIPES.lock().put(key, recipe);
+}
+
+/// From the least recently used.
+pub fn all() -> Vec<Arc<Recipe>> {
+    RECIPES.lock().iter().rev().map(|(_, recipe)| recipe.clone()).collect()
+}
+
+pub fn recipe_count() -> usize {
+    RECIPES.lock().len()
+}
+
+/// One example for each variant is enough, however many shapes load it again.
+#[cold]
+pub fn remember_variant(routine: &Routine, variant: &Variant, problem: &Problem) {
+    let key = sealed::digest(&(store_routine(routine), format!("{variant:?}")));
+    RECIPES.lock().put(key, recipe_of(routine, problem));
+}
+
+#[cold]
+pub fn remember(routine: &Routine, problem: &Problem) {
+    keep(recipe_of(routine, problem));
+}
+
+pub fn remember_whole(unit: &Unit, name: &str) {
+    keep(Arc::new(Recipe::Whole { unit: store_unit(unit), name: name.to_owned() }));
+}
+
+fn recipe_of(routine: &Routine, problem: &Problem) -> Arc<Recipe> {
+    let example = |view: &View| Example {
+        phase: (view.at.half_bytes() % VECTOR_HALF_BYTES) as u8,
+        shape: view.layout.shape().into(),
+        strides: view.layout.strides().into(),
+    };
+    let arrays = problem.operands.iter().map(|operand| operand.array().map(example)).collect();
+    let (routine, shape, reduced) = (store_routine(routine), problem.shape.into(), problem.reduced);
+    Arc::new(Recipe::Generated { routine, shape, reduced, arrays })
+}
+
+/// `None` if the dialect has nothing to compile for the recipe.
+pub fn job(recipe: &Recipe, dialect: Dialect) -> Result<Option<Job>> {
+    let (routine, shape, reduced, arrays) = match recipe {
+        Recipe::Generated { routine, shape, reduced, arrays } => (restore_routine(routine)?, shape, *reduced, arrays),
+        Recipe::Whole { unit, name } => {
+            let unit = restore_unit(unit);
+            let is_compiled = dialect == Dialect::Cuda && unit.product != Product::Assembly;
+            return Ok(is_compiled.then(|| Job { name: name.clone(), unit, fallback: None }));
+        }
+    };
+    let place = |example: &Example| {
+        Ok((Address::default().offset(example.phase.into()), Layout::new(&example.shape, &example.strides)?))
+    };
+    let placed = arrays.iter().map(|array| array.as_ref().map(place).transpose()).collect::<Result<Vec<_>>>()?;
+    let operands = placed.iter().zip(&routine.slots).map(|(placed, slot)| match placed {
+        Some((at, layout)) => Operand::Array(View { at: *at, dtype: slot.dtype, layout }),
+        None => Operand::Absent,
+    });
+    let problem = Problem { operands: &operands.collect::<Vec<_>>(), shape, reduced, band_of: None };
+    let unit_of = |routine: &Routine| {
+        let traversal = Profile::of(routine).choose(&dialect.limits(), &problem)?;
+        Some(codegen::source(dialect, routine, &traversal.variant))
+    };
+    let fallback = routine.with_all_indices().as_ref().and_then(unit_of);
+    Ok(unit_of(&routine).map(|unit| Job { name: routine.symbol(), unit, fallback }))
+}

@@ -1,0 +1,105 @@
+//! What the choice of a traversal needs to know of a routine, worked out once.
+
+use crate::codegen::{AddressField, Indices, Role, Routine, Track};
+use crate::kernel::problem::{Operand, Problem};
+use crate::layout::Axis;
+use smallvec::SmallVec;
+
+pub struct Profile {
+    pub tracks: Vec<Track>,
+    pub address_fields: Vec<AddressField>,
+    pub reduces: bool,
+    pub(super) indices: Indices,
+    pub(super) has_loop: bool,
+    pub(super) token_count: usize,
+    pub(super) has_raw: bool,
+    /// Whether the accumulator is certainly a number.
+    pub(super) plain_accumulator: bool,
+    /// One for each track.
+    pub(super) kinds: Vec<TrackKind>,
+}
+
+#[derive(Clone, Copy)]
+pub struct TrackKind {
+    /// The size of what the skeleton loads. It is 0 for an index, and for an array whose addresses the text takes.
+    pub bits: i64,
+    pub written: bool,
+    pub result: bool,
+}
+
+impl Profile {
+    pub fn of(routine: &Routine) -> Self {
+        let tracks = routine.tracks();
+        let kind = |track: &Track| match *track {
+            Track::Slot(number) => {
+                let slot = &routine.slots[number];
+                let bits = if routine.is_addressed(number) { 0 } else { slot.dtype.bits() as i64 };
+                TrackKind { bits, written: slot.is_written(), result: slot.role == Role::Result }
+            }
+            index => TrackKind { bits: 0, written: false, result: index == Track::Result },
+        };
+        Self {
+            kinds: tracks.iter().map(kind).collect(),
+            tracks,
+            address_fields: AddressField::all_of(routine),
+            reduces: routine.is_reduction(),
+            indices: routine.indices(),
+            has_loop: routine.has_loop(),
+            token_count: routine.steps.iter().map(|step| step.facts.token_count).sum(),
+            has_raw: routine.has_raw(),
+            plain_accumulator: routine.steps.iter().all(|step| step.text.preamble.is_empty()),
+        }
+    }
+
+    /// Whether several copies of the operation are still quick to compile.
+    pub(super) fn is_light(&self) -> bool {
+        self.token_count < 100 && !self.has_loop
+    }
+
+    /// The axes that are reduced, or those that are not, outermost first.
+    pub(super) fn axes<'a>(
+        &'a self,
+        problem: &'a Problem,
+        reduced: bool,
+    ) -> impl DoubleEndedIterator<Item = Axis> + 'a {
+        let (shape, rank) = (problem.shape, problem.shape.len());
+        let is_reduced = |axis: usize| problem.reduced >> axis & 1 == 1;
+        let dense = move |axis: usize, counts: &dyn Fn(usize) -> bool| {
+            if counts(axis) {
+                (axis + 1..rank).filter(|&inner| counts(inner)).map(|inner| shape[inner]).product()
+            } else {
+                0
+            }
+        };
+        let stride = move |axis: usize, track: Track, kind: &TrackKind| match track {
+            Track::Slot(slot) => match &problem.operands[slot] {
+                Operand::Array(_) if kind.result && reduced => 0,
+                Operand::Array(view) if kind.result && view.layout.rank() < rank => {
+                    view.layout.strides()[(0..axis).filter(|&outer| !is_reduced(outer)).count()]
+                }
+                Operand::Array(view) => view.layout.broadcast_stride(axis, rank),
+                _ => 0,
+            },
+            Track::Flat => dense(axis, &|_| true),
+            Track::Reduced => dense(axis, &is_reduced),
+            Track::Kept | Track::Result => dense(axis, &|axis| !is_reduced(axis)),
+        };
+        (0..rank).filter(move |&axis| is_reduced(axis) == reduced).map(move |axis| {
+            let mut strides = SmallVec::new();
+            self.tracks.iter().zip(&self.kinds).for_each(|(&track, kind)| strides.push(stride(axis, track, kind)));
+            Axis { length: shape[axis], strides }
+        })
+    }
+
+    /// The first output, since stores suffer most from a poor order; failing that, the largest input.
+    pub(super) fn leader(&self, problem: &Problem) -> usize {
+        let first_output = self.kinds.iter().position(|kind| kind.written).filter(|_| !self.reduces);
+        let extent = |number: usize| match self.tracks[number] {
+            Track::Slot(slot) if !self.kinds[number].result => problem.operands[slot]
+                .array()
+                .map(|view| view.layout.count().min(view.layout.span().end - view.layout.span().start)),
+            _ => None,
+        };
+        first_output.or_else(|| (0..self.tracks.len()).rev().max_by_key(|&number| extent(number))).unwrap_or(0)
+    }
+}

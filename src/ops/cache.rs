@@ -1,0 +1,196 @@
+//! The launch cache. Each thread keeps the plans of the calls that it has made, by operation, device, settings and
+//! signature, so that a call like an earlier one only fills in addresses and scalars. No thread shares it, and no
+//! caller can see it.
+
+use super::operation::{Key, Operation, Plan};
+use super::signature::{Signature, phase_mask};
+use crate::base::fork::LeakedInChild;
+use crate::base::{Result, settings};
+use crate::kernel::Operand;
+use crate::runtime::{Device, Launch, Work};
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A plan may be in any of the ways of the one set that its hash picks.
+const WAYS: usize = 8;
+/// A plan keeps its code loaded, so a thread has fewer sets when `kernel.cache_entries` is low.
+const MIN_SETS: u64 = 8;
+const MAX_SETS: u64 = 128;
+
+/// When this changes, each thread empties its cache at its next miss.
+static GENERATION: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    static CACHE: LeakedInChild<RefCell<Cache>> =
+        const { LeakedInChild::new(RefCell::new(Cache { sets: Vec::new(), generation: 0, evictions: 0 })) };
+}
+
+struct Cache {
+    /// Their number is 0 or a power of two.
+    sets: Vec<Set>,
+    generation: u64,
+    evictions: usize,
+}
+
+#[derive(Default)]
+struct Set {
+    /// A part of each entry's hash.
+    tags: [u32; WAYS],
+    entries: [Option<Box<Entry>>; WAYS],
+}
+
+struct Entry {
+    setup: Setup,
+    signature: Signature,
+    /// Bit `k` is set if the operation writes operand `k`, of the first 64.
+    written: u64,
+    plan: Box<dyn Plan>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Setup {
+    key: Key,
+    device: usize,
+    epoch: u64,
+}
+
+/// A call, as the cache looks for it.
+struct Query<'a> {
+    setup: Setup,
+    operands: &'a [Operand<'a>],
+    phase_mask: u64,
+    hash: u64,
+}
+
+impl<'a> Query<'a> {
+    #[inline(always)]
+    fn new(key: Key, device: &Device, operands: &'a [Operand<'a>]) -> Self {
+        const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+        let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(MULTIPLIER);
+        let (Key([kind, first, second, third]), phase_mask) = (key, phase_mask(device));
+        let start = mix(mix(kind ^ device.index as u64, first), second ^ third.rotate_left(32));
+        let hash = operands.iter().fold(start, |hash, operand| mix(hash, Signature::summary(operand, phase_mask)));
+        Self { setup: Setup { key, device: device.index, epoch: settings::code_epoch() }, operands, phase_mask, hash }
+    }
+
+    #[inline(always)]
+    fn tag(&self) -> u32 {
+        (self.hash >> 24) as u32
+    }
+}
+
+impl Cache {
+    #[inline(always)]
+    fn set_of(&mut self, query: &Query) -> Option<&mut Set> {
+        let index = (query.hash >> 56) as usize & self.sets.len().wrapping_sub(1);
+        self.sets.get_mut(index)
+    }
+
+    #[inline(always)]
+    fn find(&mut self, query: &Query) -> Option<&mut Option<Box<Entry>>> {
+        let set = self.set_of(query)?;
+        let answers =
+            |entry: &Entry| entry.setup == query.setup && entry.signature.matches(query.operands, query.phase_mask);
+        // All tags are compared at once, which spares a branch that no processor could foresee.
+        let mut ways = (0..WAYS).fold(0u32, |ways, way| ways | u32::from(set.tags[way] == query.tag()) << way);
+        while ways != 0 {
+            let way = ways.trailing_zeros() as usize % WAYS;
+            if set.entries[way].as_deref().is_some_and(answers) {
+                return Some(&mut set.entries[way]);
+            }
+            ways &= ways - 1;
+        }
+        None
+    }
+
+    /// Frees a way for the query's plan, and gives what was there. Entries leave in an order that has nothing to do with
+    /// their use, so that a loop over too many for a set still finds most.
+    #[inline(never)]
+    fn make_room(&mut self, query: &Query) -> Option<Box<Entry>> {
+        let generation = GENERATION.load(Relaxed);
+        if self.sets.is_empty() || self.generation != generation {
+            let wanted = settings::KERNEL_CACHE_ENTRIES.number() / (2 * WAYS as u64);
+            self.sets.clear();
+            self.sets.resize_with(wanted.clamp(MIN_SETS, MAX_SETS).next_power_of_two() as usize, Set::default);
+            self.generation = generation;
+        }
+        let victim = (self.evictions ^ query.tag() as usize) % WAYS;
+        let set = self.set_of(query)?;
+        let evicted = if set.entries.iter().all(Option::is_some) { set.entries[victim].take() } else { None };
+        self.evictions = self.evictions.wrapping_add(evicted.is_some().into());
+        evicted
+    }
+
+    /// If nested calls have filled the set meanwhile, the entry is given back.
+    #[inline]
+    fn put(&mut self, query: &Query, entry: Box<Entry>) -> Option<Box<Entry>> {
+        let Some(set) = self.set_of(query) else { return Some(entry) };
+        let Some(way) = set.entries.iter().position(Option::is_none) else { return Some(entry) };
+        set.tags[way] = query.tag();
+        set.entries[way].replace(entry)
+    }
+}
+
+/// `None` on a thread that is exiting, which keeps nothing.
+#[inline(always)]
+fn with_cache<R>(body: impl FnOnce(&mut Cache) -> Option<R>) -> Option<R> {
+    CACHE.try_with(|cache| body(&mut *cache.try_borrow_mut().ok()?)).ok()?
+}
+
+/// Calls `body` with the plan of `operation` for these operands. The plan is out of the cache meanwhile, so that it may
+/// run other operations.
+#[inline]
+pub fn with_plan<R>(
+    work: &mut Work,
+    operation: &(impl Operation + ?Sized),
+    operands: &[Operand],
+    body: impl FnOnce(&mut Work, &mut dyn Plan) -> Result<R>,
+) -> Result<R> {
+    let Some(key) = operation.key() else {
+        let mut plan = operation.plan(work, operands, None)?;
+        return body(work, &mut *plan);
+    };
+    let query = Query::new(key, work.device(), operands);
+    let mut entry = match with_cache(|cache| cache.find(&query)?.take()) {
+        Some(entry) => entry,
+        None => plan_anew(work, operation, &query)?,
+    };
+    let outcome = body(work, &mut *entry.plan);
+    drop(with_cache(|cache| cache.put(&query, entry)));
+    outcome
+}
+
+#[inline(never)]
+fn plan_anew(work: &mut Work, operation: &(impl Operation + ?Sized), query: &Query) -> Result<Box<Entry>> {
+    let (spare, mut signature) = match with_cache(|cache| cache.make_room(query)) {
+        Some(evicted) => (Some(evicted.plan), evicted.signature),
+        None => (None, Signature::default()),
+    };
+    let plan = operation.plan(work, query.operands, spare)?;
+    signature.set(query.operands, query.phase_mask);
+    let positions = 0..query.operands.len().min(u64::BITS as usize);
+    let written = positions.fold(0, |bits, position| bits | u64::from(operation.effect(position).writes) << position);
+    Ok(Box::new(Entry { setup: query.setup, signature, written, plan }))
+}
+
+/// For a caller that has only an operation's key: if this thread has its plan and that is a sole launch, hands `body`
+/// the launch and a bit for each operand that it writes. It never waits, allocates or drops anything.
+#[inline(always)]
+pub fn with_cached_launch<R>(
+    key: Key,
+    device: &Device,
+    operands: &[Operand],
+    body: impl FnOnce(Launch, u64) -> Option<R>,
+) -> Option<R> {
+    let query = Query::new(key, device, operands);
+    with_cache(|cache| {
+        let entry = cache.find(&query)?.as_mut()?;
+        body(entry.plan.sole_launch(operands)?, entry.written)
+    })
+}
+
+/// Empties this thread's cache now, and each other thread's when it next plans.
+pub fn forget_plans() {
+    GENERATION.fetch_add(1, Relaxed);
+    drop(with_cache(|cache| Some(std::mem::take(&mut cache.sets))));
+}

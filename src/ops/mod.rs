@@ -1,0 +1,29 @@
+//! Operations: all that can be done to buffers, on a stream or in a program. `operation.rs` says what one is.
+
+mod argument;
+mod builtin;
+mod cache;
+mod copy;
+mod dispatch;
+pub mod fft;
+mod host_data;
+mod kernel;
+mod operation;
+mod routine;
+mod signature;
+#[cfg(test)]
+mod tests;
+mod transfer;
+mod whole;
+
+pub use argument::{Argument, Resolved};
+pub use builtin::{Extreme, cast_kernel, sum_kernel};
+pub use cache::{forget_plans, with_cached_launch};
+pub use copy::{CopyElements, Fill, check_copy, copy_step};
+pub use dispatch::{KeptPlan, dry_run, run};
+pub use host_data::{HostArray, run_on_host_data};
+pub use kernel::Kernel;
+pub use operation::{Effect, Fusion, Joined, Key, Obstacle, Operation, Side};
+pub use routine::{BoundRoutine, effect_on};
+pub use transfer::{copy_between_devices, read_view, write_view};
+pub use whole::Whole;

@@ -1,0 +1,34 @@
+//! The passes. Each rewrites a graph, and none needs a device but through `Target`.
+
+mod dead;
+mod fuse;
+mod join;
+mod memory;
+mod obstacles;
+mod reorder;
+mod repeated;
+mod snapshots;
+mod target;
+#[cfg(test)]
+mod tests;
+mod wiring;
+
+pub use memory::place_temporaries;
+pub use target::Target;
+
+use super::graph::Graph;
+
+pub fn run_all(graph: &mut Graph, target: &dyn Target, optimises: bool) {
+    snapshots::read_snapshots_in_place(graph);
+    if !optimises {
+        for node in &mut graph.nodes {
+            node.obstacle = Some("program.fuse is off".to_owned());
+        }
+        return;
+    }
+    dead::remove_dead_steps(graph);
+    repeated::merge_repeated_steps(graph);
+    reorder::bring_fusible_steps_together(graph);
+    fuse::fuse_kernels(graph, target);
+    join::join_anchors(graph, target);
+}
