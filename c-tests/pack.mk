@@ -3,7 +3,7 @@
 PACK := build/pack
 PACK_DATA ?= $(or $(SPRY_TEST_DATA),../shared/data)
 # These need Rust, Go or the sources, or never touch a device.
-CHECKOUT_ONLY := 'rust_*.sh' 'abi_*.sh' 'docs_*.sh' abi fuzz install wav.test '*.mk' __pycache__ '*.d'
+CHECKOUT_ONLY := c-tests/rust 'c-tests/docs/*.sh' abi fuzz install wav.test '*.mk' __pycache__ '*.d'
 
 .PHONY: pack
 pack: portable-tests bench-programs

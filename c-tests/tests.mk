@@ -1,20 +1,22 @@
-# Each c-tests/*.c or *.cpp is one program. Fragments in subfolders add what they need to TEST_FILES.
+# Each file that c-tests/sources lists is one program. Fragments in subfolders add what they need to TEST_FILES.
 
 SUPPORT := $(patsubst c-tests/support/%.c,build/support/%.o,$(wildcard c-tests/support/*.c))
-C_TESTS := $(addprefix build/,$(basename $(wildcard c-tests/*.c c-tests/*.cpp)))
+TEST_SOURCES := $(filter %.c %.cpp,$(shell c-tests/sources))
+test_name = $(subst /,_,$(basename $(1:c-tests/%=%)))
+C_TESTS := $(addprefix build/c-tests/,$(call test_name,$(TEST_SOURCES)))
+# The source of the test with this name.
+test_source = $(firstword $(foreach source,$(TEST_SOURCES),$(if $(filter $1,$(call test_name,$(source))),$(source))))
 .SECONDARY: $(SUPPORT)
 
 build/support/%.o: c-tests/support/%.c
 	@mkdir -p $(@D)
 	$(CC) $(C_FLAGS) -c $< -o $@
 
-build/c-tests/%: c-tests/%.c $(SUPPORT) | $(LIBRARY)
+# Prerequisites are expanded a second time, once the stem is known and the fragments have added to TEST_FILES.
+.SECONDEXPANSION:
+$(C_TESTS): build/c-tests/%: $$(call test_source,$$*) $(SUPPORT) | $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(C_FLAGS) $< $(SUPPORT) -o $@ $(LINK_SPRY)
-
-build/c-tests/%: c-tests/%.cpp $(SUPPORT) | $(LIBRARY)
-	@mkdir -p $(@D)
-	$(CXX) $(CXX_FLAGS) $< $(SUPPORT) -o $@ $(LINK_SPRY)
+	$(if $(filter %.cpp,$<),$(CXX) $(CXX_FLAGS),$(CC) $(C_FLAGS)) -Ic-tests $< $(SUPPORT) -o $@ $(LINK_SPRY)
 
 .PHONY: go-tests go-programs rust-tests portable-tests test header abi
 
@@ -46,8 +48,6 @@ header:
 abi:
 	record=$$(c-tests/abi/describe) && echo "$$record" > c-tests/abi/record.txt
 
-# Expanded a second time, once the fragments have added to TEST_FILES.
-.SECONDEXPANSION:
 portable-tests: lib $(C_TESTS) $(EXAMPLES) go-tests $$(TEST_FILES)
 
 test: portable-tests rust-tests $(STATIC_LIBRARY)

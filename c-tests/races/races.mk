@@ -19,10 +19,10 @@ build/races/%.o: c-tests/support/%.c
 	@mkdir -p $(@D)
 	clang $(C_FLAGS) -O1 -fsanitize=thread -c $< -o $@
 
-LINK_FOR_RACES = clang $(C_FLAGS) -O1 -fsanitize=thread -fno-sanitize-link-runtime $< $(RACE_SUPPORT) -o $@ -rdynamic \
+LINK_FOR_RACES = clang $(C_FLAGS) -Ic-tests -O1 -fsanitize=thread -fno-sanitize-link-runtime $< $(RACE_SUPPORT) -o $@ -rdynamic \
   -Wl,--whole-archive $(RACE_RUNTIME) -Wl,--no-whole-archive $(RACE_LIBRARY) -Wl,-rpath,'$$ORIGIN/lib' -lm -ldl
 
-build/races/%.test: c-tests/%.c $(RACE_SUPPORT) | $(RACE_LIBRARY)
+$(RACE_TESTS:%=build/races/%.test): build/races/%.test: $$(call test_source,$$*) $(RACE_SUPPORT) | $(RACE_LIBRARY)
 	$(LINK_FOR_RACES)
 
 build/races/canary.test: c-tests/races/canary.c $(RACE_SUPPORT) | $(RACE_LIBRARY)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The harness of the c-tests/*.sh programs, which c-tests/run starts at the root with a private $TMPDIR.
+# The harness of the tests in shell, which c-tests/run starts at the root with a private $TMPDIR.
 set -uo pipefail
 passed=0 failed=0 skipped=0
 

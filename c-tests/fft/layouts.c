@@ -1,5 +1,5 @@
 /* The layouts that people use, each chosen to take another path, against the defining sum. */
-#include "fft_reference.h"
+#include "fft/reference.h"
 
 #define EACH_KIND(name) for (kind name = FORWARD; name < KIND_COUNT; name++)
 

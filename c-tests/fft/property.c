@@ -1,5 +1,5 @@
 /* Seeded random transforms of random views, against the defining sum. */
-#include "fft_reference.h"
+#include "fft/reference.h"
 
 /* On a GPU most rounds compile a copy or two; on the CPU none does. */
 static int rounds(int on_cpu) { return on_gpu() ? property_rounds(on_cpu / 100) : property_rounds(on_cpu); }

@@ -1,5 +1,5 @@
 /* Transforms of more than 2^31 elements. */
-#include "fft_reference.h"
+#include "fft/reference.h"
 
 /* The frames overlap, so only the spectra take memory. The rows checked lie either side of each 2^30 samples. */
 static void a_batch_of_over_2_31_elements(void) {

@@ -1,5 +1,5 @@
 /* Every length to 128 in float64, against the defining sum. */
-#include "fft_reference.h"
+#include "fft/reference.h"
 
 static void forward(void) { check_every_length(FORWARD, true); }
 static void inverse(void) { check_every_length(INVERSE, true); }

@@ -1,5 +1,5 @@
 /* The plan cache, explicit plans, and the ways in which plans go wrong when they are shared or evicted. */
-#include "fft_reference.h"
+#include "fft/reference.h"
 #include "stand-in/fixtures.h"
 
 enum { THREADS = 4 };

@@ -1,5 +1,5 @@
 /* How spry uses cuFFT, seen from the stand-ins for it and for the driver. */
-#include "fft_reference.h"
+#include "fft/reference.h"
 #include "stand-in/cuda_calls.h"
 #include "stand-in/cufft_controls.h"
 #include "stand-in/stand_in.h"

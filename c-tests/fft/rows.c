@@ -1,5 +1,5 @@
 /* The transforms of a batch stay apart: a NaN or a huge value in one changes no bit of the others. */
-#include "fft_reference.h"
+#include "fft/reference.h"
 
 typedef enum { PLAIN, PLANNED, RECORDED } way;
 

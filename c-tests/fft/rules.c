@@ -1,5 +1,5 @@
 /* What a transform refuses, and the edges of what it takes. */
-#include "fft_reference.h"
+#include "fft/reference.h"
 
 #include <stdlib.h>
 
