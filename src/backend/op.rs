@@ -5,7 +5,7 @@ use crate::layout::{Address, Dtype, Space};
 use std::borrow::Cow;
 use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Grid {
     pub blocks: [u32; 3],
     pub threads: [u32; 3],

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// The values are the `SPRY_ERROR_*` constants.
+/// The values are the `SPRY_ERROR_*` constants, but for the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Code {
     Argument = 1,
@@ -15,6 +15,14 @@ pub enum Code {
     Device = 8,
     DeviceLost = 9,
     Internal = 10,
+    /// Compiled code was refused by the loader. A caller sees it as `Compile`.
+    Load,
+}
+
+impl Code {
+    pub fn constant(self) -> i32 {
+        (if self == Self::Load { Self::Compile } else { self }) as i32
+    }
 }
 
 /// The error is boxed, so that a successful `Result` is a register or two.

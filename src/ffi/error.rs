@@ -16,7 +16,7 @@ pub fn c_string(text: &str) -> CString {
 impl spry_error {
     #[cold]
     pub(super) fn boxed(error: &Error) -> *mut Self {
-        Box::into_raw(Box::new(Self { code: error.code() as i32, message: c_string(&error.to_string()) }))
+        Box::into_raw(Box::new(Self { code: error.code().constant(), message: c_string(&error.to_string()) }))
     }
 }
 

@@ -37,7 +37,7 @@ pub fn obtain<T>(device: &Device, unit: &Unit, name: &str, accept: impl Fn(&[u8]
         return accept(&[unit.source.as_bytes(), &[0]].concat());
     }
     let stored = |binary: &[u8], hits: &counters::Counter| match accept(binary) {
-        Err(error) if matches!(error.code(), Code::Compile | Code::Device) => None,
+        Err(error) if matches!(error.code(), Code::Load | Code::Device) => None,
         outcome => Some(outcome.inspect(|_| hits.increment())),
     };
     let bundled = bundled(unit, |target| device.backend.runs(target));

@@ -46,7 +46,8 @@ impl Compiler for SystemCompiler {
         std::fs::write(&source, &unit.source).map_err(no_room)?;
 
         let mut compile = Command::new(&self.program);
-        compile.args(target::flags(&self.target)).args(flags::compile_flags(self.is_clang, unit.fast_math));
+        let has_avx2 = target::flags(&self.target).any(|flag| flag == "-mavx2");
+        compile.args(target::flags(&self.target)).args(flags::compile_flags(self.is_clang, has_avx2, unit.fast_math));
         compile.args(&self.extra_flags).args(&unit.flags).arg("-c").arg(&source);
         self.run(compile, &object)?;
 

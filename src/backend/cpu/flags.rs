@@ -3,8 +3,8 @@
 const X86: bool = cfg!(target_arch = "x86_64");
 const HAS_LIBMVEC: bool = cfg!(all(target_arch = "x86_64", target_env = "gnu"));
 
-/// Flags for compiling a kernel, apart from the target and the files.
-pub fn compile_flags(clang: bool, fast_math: bool) -> Vec<String> {
+/// Flags for compiling a kernel, apart from those of the target and the files.
+pub fn compile_flags(clang: bool, has_avx2: bool, fast_math: bool) -> Vec<String> {
     let mut flags = vec!["-std=c++17", "-O3", "-pipe", "-w", "-fPIC", "-fvisibility=hidden"];
     // Kernels link no C++ runtime.
     flags.extend(["-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-stack-protector"]);
@@ -19,7 +19,8 @@ pub fn compile_flags(clang: bool, fast_math: bool) -> Vec<String> {
     }
     if clang {
         flags.extend(["-Wno-c++11-narrowing", "-Wno-register"]);
-        if HAS_LIBMVEC {
+        // Clang calls libmvec's forms for AVX2 whatever the target is.
+        if HAS_LIBMVEC && has_avx2 {
             flags.push("-fveclib=libmvec");
         }
     } else {

@@ -22,7 +22,7 @@ pub struct SharedObject {
 impl SharedObject {
     /// Going through a memory file, it needs no folder that is writable and allows execution.
     pub fn load(binary: &[u8], symbol: &str) -> Result<Self> {
-        let refused = |cause: &dyn std::fmt::Debug| error!(Compile, "the loader refused the compiled code: {cause:?}");
+        let refused = |cause: &dyn std::fmt::Debug| error!(Load, "the loader refused the compiled code: {cause:?}");
         // SAFETY: the name is a C string.
         let descriptor = unsafe { libc::memfd_create(c"spry-kernel".as_ptr(), libc::MFD_CLOEXEC) };
         if descriptor < 0 {

@@ -39,7 +39,7 @@ impl Module {
         unsafe { cu!(context, cuModuleLoadData(&mut module, binary.as_ptr())) }.map_err(|error| {
             match error.code() {
                 Code::Device if !entry.generated => {
-                    error!(Compile, "the driver refused the PTX or the compiled code: {error}")
+                    error!(Load, "the driver refused the PTX or the compiled code: {error}")
                 }
                 _ => error,
             }
@@ -57,7 +57,7 @@ impl Module {
         unsafe { cu!(context, cuModuleGetFunction(&mut function, module, symbol.as_ptr())) }.map_err(|error| {
             match error.code() {
                 Code::Device if !entry.generated => {
-                    error!(Compile, "entry \"{}\" is not an extern \"C\" __global__ function: {error}", entry.symbol)
+                    error!(Load, "entry \"{}\" is not an extern \"C\" __global__ function: {error}", entry.symbol)
                 }
                 _ => error,
             }

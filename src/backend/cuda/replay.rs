@@ -5,26 +5,34 @@ use super::driver::Handle;
 use super::{function::Module, graph::Executable};
 use crate::backend::{Function, Grid};
 use crate::base::{Result, counters};
+use lru::DefaultHasher;
+use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 /// Making a graph costs about as much as it saves over this many launches.
 const REPEATS_BEFORE_GRAPH: u32 = 32;
 /// A larger launch hides the host's cost behind its own run time.
 const MAX_BLOCKS: u32 = 1024;
-const MAX_ENTRIES: usize = 64;
+const MAX_ENTRIES: usize = 512;
+/// Room for this many is made at once, so that a few kernels allocate nothing as their sizes change.
+const FIRST_ENTRIES: usize = 64;
 
 #[derive(Default)]
 pub struct Replays {
     entries: Vec<Repeated>,
+    positions: HashMap<Key, usize, DefaultHasher>,
     /// The entry to give up next.
     hand: usize,
     behind_large: bool,
 }
 
+/// A function's address, and a grid.
+type Key = (usize, Grid);
+
 struct Repeated {
-    /// Weak, so that a stream keeps no code loaded; the address cannot be reused while this exists.
-    function: Weak<dyn Function>,
-    grid: Grid,
+    key: Key,
+    /// This keeps the key's address from being reused. It is weak, so that a stream keeps no code loaded.
+    _function: Weak<dyn Function>,
     launches: u32,
     recently_used: bool,
     graph: Option<(Executable, Handle)>,
@@ -76,22 +84,25 @@ impl Replays {
     /// A newcomer gets the place of an entry only if that has not been used since the hand last passed it.
     #[inline]
     fn find(&mut self, function: &Arc<dyn Function>, grid: &Grid) -> Option<&mut Repeated> {
-        let same =
-            |entry: &Repeated| std::ptr::addr_eq(entry.function.as_ptr(), Arc::as_ptr(function)) && entry.grid == *grid;
-        if let Some(index) = self.entries.iter().position(same) {
-            self.entries[index].recently_used = true;
-            return Some(&mut self.entries[index]);
+        let key = (Arc::as_ptr(function).addr(), *grid);
+        if let Some(&position) = self.positions.get(&key) {
+            self.entries[position].recently_used = true;
+            return Some(&mut self.entries[position]);
         }
-        let function = Arc::downgrade(function);
-        let new =
-            Repeated { function, grid: *grid, launches: 1, recently_used: true, graph: None, arguments: Vec::new() };
+        let _function = Arc::downgrade(function);
+        let new = Repeated { key, _function, launches: 1, recently_used: true, graph: None, arguments: Vec::new() };
+        if self.entries.is_empty() {
+            self.entries.reserve(FIRST_ENTRIES);
+            self.positions.reserve(FIRST_ENTRIES);
+        }
         if self.entries.len() < MAX_ENTRIES {
-            self.entries.reserve_exact(MAX_ENTRIES - self.entries.len());
+            self.positions.insert(key, self.entries.len());
             self.entries.push(new);
         } else {
             self.hand = (self.hand + 1) % MAX_ENTRIES;
             if !std::mem::take(&mut self.entries[self.hand].recently_used) {
-                self.entries[self.hand] = new;
+                self.positions.remove(&std::mem::replace(&mut self.entries[self.hand], new).key);
+                self.positions.insert(key, self.hand);
             }
         }
         None

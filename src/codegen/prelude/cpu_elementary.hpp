@@ -179,10 +179,12 @@ SPRY_DEFAULT float cosf(float x) { return spry::elementary::fast_sine(x, 0.5f); 
 // Reducing a large argument needs a branch, which only the library's vector code can take.
 SPRY_LIBMVEC_1(float, sinf)
 SPRY_LIBMVEC_1(float, cosf)
+SPRY_SINCOS(float, sincosf, sinf, cosf)
 #endif
 
 SPRY_LIBMVEC_1(double, sin)
 SPRY_LIBMVEC_1(double, cos)
+SPRY_SINCOS(double, sincos, sin, cos)
 SPRY_LIBMVEC_1(double, exp)
 SPRY_LIBMVEC_1(double, log)
 SPRY_LIBM_1(double, exp2)
@@ -199,8 +201,9 @@ SPRY_LIBM_2(double, hypot)
 
 // Small whole exponents that are known when compiling become products.
 #define SPRY_POWER(T, name)                                                                  \
-  SPRY_IMPORT_VECTOR(T, name, (T, T))                                                        \
-  SPRY_DEFAULT T name(T x, T y) {                                                            \
+  SPRY_IMPORT_VECTOR(T, name, vv)                                                            \
+  template <class Lazy = void> SPRY_FN T name(T x, T y) {                                    \
+    SPRY_NEEDS_FORMS(name);                                                                  \
     if (__builtin_constant_p(y)) {                                                           \
       if (y == 1) return x;                                                                  \
       if (y == 2) return x * x;                                                              \

@@ -30,7 +30,13 @@ template <class T> struct Cell<Addressed<T>> {
   typedef T *Value;
   static constexpr int bits = 0;
   static SPRY_FN size_t phase(const char *) { return 0; }
-  static SPRY_FN T *load(char *base, long long at) { return (T *)base + at; }
+  static SPRY_FN T *load(char *base, long long at) {
+    // A compiler takes the byte behind a `bool &` to be 0 or 1.
+    if constexpr (same_type<T, bool>) {
+      if (((unsigned char *)base)[at] > 1) base[at] = 1;
+    }
+    return (T *)base + at;
+  }
 };
 
 // Four bits that a kernel sees as a T. The base counts half-bytes.
