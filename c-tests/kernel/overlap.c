@@ -117,7 +117,23 @@ static void outputs_of_different_dtypes_overlap_by_bytes(void) {
           SPRY_ERROR_ARGUMENT, "overlap");
 }
 
+static void outputs_in_different_columns_are_apart_at_any_size(void) {
+  const int64_t rows = quick() ? 600 : 600000;
+  array m = packed_array(SPRY_INT8, SHAPE(rows, 4));
+  array left = view_of(&m, SHAPE(rows / 3, 2), STRIDES(8, 1), 0), right = view_of(&m, SHAPE(rows / 3, 2), STRIDES(12, 1), 2);
+  spry_kernel kernel = new_kernel("", "T a, T b", "a = 1; b = 2");
+  OK(spry_launch(test_stream(), kernel, ARGS(BUF(left.buffer), BUF(right.buffer))));
+  for (int64_t at = 0; at < left.size; at++) {
+    array_set(&left, at, real_number(1));
+    array_set(&right, at, real_number(2));
+  }
+  CHECK_ARRAY(m);
+  array meeting = view_of(&m, SHAPE(rows / 3, 2), STRIDES(12, 1), 1);
+  BAD(spry_launch(test_stream(), kernel, ARGS(BUF(left.buffer), BUF(meeting.buffer))), "overlap");
+}
+
 TEST_MAIN(CASE(a_matrix_plus_its_own_transpose), CASE(shifted_reversed_and_broadcast_inputs),
           CASE(an_input_keeps_its_value_after_the_output_is_assigned), CASE(in_place_and_side_by_side_need_no_copy),
           CASE(an_output_that_overlaps_itself), CASE(interleaved_and_side_by_side_outputs_do_not_overlap),
-          CASE(the_overlap_of_random_outputs_is_judged_exactly), CASE(outputs_of_different_dtypes_overlap_by_bytes))
+          CASE(the_overlap_of_random_outputs_is_judged_exactly), CASE(outputs_of_different_dtypes_overlap_by_bytes),
+          CASE(outputs_in_different_columns_are_apart_at_any_size))

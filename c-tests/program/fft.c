@@ -203,7 +203,66 @@ static void a_recorded_copy_and_transform_need_no_compiler(void) {
   RUN_CHILD(copies_and_transforms_without_a_compiler, "SPRY_DEVICE=cpu", "SPRY_CPU_COMPILER=/nonexistent/c++");
 }
 
+static void transform_a_temporary_in_place(const workspace *w) {
+  weigh(w, w->x, w->first);
+  transform(w, w->first, w->first, AXES(1));
+  weigh(w, w->first, w->y);
+}
+
+static void work_in_place_throughout(const workspace *w) {
+  weigh(w, w->x, w->x);
+  transform(w, w->x, w->x, AXES(1));
+  weigh(w, w->x, w->x);
+}
+
+static void steps_in_place(void) {
+  compare_with_plain_calls(transform_a_temporary_in_place);
+  compare_with_plain_calls(work_in_place_throughout);
+}
+
+static void a_transform_in_place_joins_its_neighbours(void) {
+  for (int is_temporary = 0; is_temporary < 2; is_temporary++) {
+    array y = packed_array(SPRY_COMPLEX64, SHAPE(300, 256));
+    spry_buffer x = packed_array(SPRY_COMPLEX64, DIMS(y)).buffer, plain = upload(y.dtype, DIMS(y), y.host);
+    spry_buffer t = new_buffer(y.dtype, DIMS(y));
+    around_a_transform(test_stream(), x, plain, t, t, SPRY_FFT_FORWARD);
+    OK(spry_buffer_to_host(test_stream(), plain, y.host, dtype_bytes(y.dtype, y.size)));
+    array kept = packed_array(y.dtype, DIMS(y));
+    OK(spry_buffer_to_host(test_stream(), t, kept.host, dtype_bytes(y.dtype, y.size)));
+
+    recording recorder = begin_recording();
+    t = is_temporary ? temporary(&recorder, y.dtype, DIMS(y)) : kept.buffer;
+    around_a_transform(recorder.stream, x, y.buffer, t, t, SPRY_FFT_FORWARD);
+    spry_program program = end_recording(&recorder);
+    context("%s", description_of(program));
+    OK(spry_program_run(test_stream(), program));
+    CHECK_ARRAY_NEAR(y, 2e-4);
+    if (is_temporary) CHECKF(!strstr(description_of(program), "\n2. "), "it is more than one step");
+    else CHECK_ARRAY_NEAR(kept, 2e-4);
+  }
+}
+
+static void a_broadcast_input_that_may_be_overwritten_serves_every_batch(void) {
+  array plane = packed_array(SPRY_COMPLEX64, SHAPE(128, 129)), y = packed_array(SPRY_FLOAT32, SHAPE(3, 128, 256));
+  spry_buffer repeated = new_view(plane.buffer, SHAPE(3, 128, 129), STRIDES(0, 129, 1), 0);
+  spry_buffer plain = new_buffer(y.dtype, DIMS(y));
+  spry_kernel doubling = new_kernel("T x", "T y", "y = x * 2");
+  OK(spry_fft(test_stream(), repeated, plain, AXES(1, 2), SPRY_FFT_INVERSE, SPRY_NORM_ORTHO));
+  OK(spry_launch(test_stream(), doubling, ARGS(BUF(plain), BUF(plain))));
+  OK(spry_buffer_to_host(test_stream(), plain, y.host, dtype_bytes(y.dtype, y.size)));
+
+  recording recorder = begin_recording();
+  spry_buffer t = temporary(&recorder, y.dtype, DIMS(y));
+  OK(spry_fft_with(recorder.stream, repeated, t, AXES(1, 2), SPRY_FFT_INVERSE, SPRY_NORM_ORTHO, SPRY_FFT_OVERWRITE_INPUT));
+  RECORD(recorder, doubling, BUF(t), BUF(y.buffer));
+  OK(spry_program_run(test_stream(), end_recording(&recorder)));
+  CHECK_ARRAY_NEAR(y, 2e-4);
+}
+
 TEST_MAIN(CASE(a_recorded_copy_and_transform_need_no_compiler), CHILD_CASE(copies_and_transforms_without_a_compiler),
           CASE(every_power_of_two_is_one_step), CASE(a_spectrogram_of_many_frames),
           CASE(a_spectrogram_with_an_odd_length_and_hop), CASE(a_two_dimensional_filter_in_place),
-          CASE(a_result_that_overwrites_what_other_rows_read), CASE(values_on_both_sides_that_are_used_again))
+          CASE(a_result_that_overwrites_what_other_rows_read), CASE(values_on_both_sides_that_are_used_again),
+          CASE(steps_in_place),
+          CASE(a_transform_in_place_joins_its_neighbours),
+          CASE(a_broadcast_input_that_may_be_overwritten_serves_every_batch))

@@ -203,9 +203,62 @@ static void threads_run_one_program_on_their_own_data(void) {
   in_threads(4, run_with_own_data, &program);
 }
 
+static void a_step_in_the_gaps_of_a_mark_is_refused(void) {
+  spry_buffer a = packed_array(SPRY_FLOAT32, SHAPE(3, 4)).buffer;
+  for (int marks_first = 0; marks_first < 2; marks_first++) {
+    recording recorder = begin_recording();
+    spry_buffer left = new_slice(a, 1, 0, 2, 1), top = new_slice(a, 0, 0, 1, 1);
+    spry_error *error = marks_first ? spry_program_mark(recorder.stream, BUF(left), NULL) : NULL;
+    if (!error) error = spry_fill(recorder.stream, top, spry_arg_f32(7));
+    if (!error && !marks_first) error = spry_program_mark(recorder.stream, BUF(left), NULL);
+    spry_program program = {0};
+    if (!error) error = spry_program_end(recorder.stream, &program);
+    BAD(error, "mark");
+  }
+}
+
+static void marks_that_interleave_are_replaced_apart(void) {
+  array a = packed_array(SPRY_FLOAT32, SHAPE(3, 4)), b = packed_array(SPRY_FLOAT32, SHAPE(3, 4));
+  spry_buffer left = new_slice(a.buffer, 1, 0, 2, 1), right = new_slice(a.buffer, 1, 2, 4, 1);
+  recording recorder = begin_recording();
+  marked(&recorder, BUF(left));
+  marked(&recorder, BUF(right));
+  RECORD(recorder, twice(), BUF(left), BUF(right));
+  spry_program program = end_recording(&recorder);
+  OK(RUN_WITH(program, BUF(new_slice(b.buffer, 1, 2, 4, 1)), BUF(new_slice(b.buffer, 1, 0, 2, 1))));
+  OK(RUN_WITH(program, BUF(new_slice(b.buffer, 1, 2, 4, 1)), KEEP));
+  for (int64_t at = 0; at < a.size; at++) {
+    if (at % 4 < 2) continue;
+    array_set(&a, at, real_number(2 * array_get(&b, at).re));
+    array_set(&b, at - 2, real_number(2 * array_get(&b, at).re));
+  }
+  CHECK_ARRAY(a);
+  CHECK_ARRAY(b);
+}
+
+static void tens_of_thousands_of_marks(void) {
+  const int count = quick() ? 300 : 30000;
+  spry_buffer all = new_buffer(SPRY_FLOAT32, SHAPE(count)), other = new_buffer(SPRY_FLOAT32, SHAPE(count));
+  spry_arg *replacements = scratch((size_t)count * sizeof *replacements);
+  OK(spry_fill(test_stream(), other, spry_arg_f32(0)));
+  recording recorder = begin_recording();
+  for (int k = 0; k < count; k++) {
+    spry_buffer element = k % 2 ? new_slice(all, 0, k, k + 1, 1) : new_buffer(SPRY_FLOAT32, SHAPE(1));
+    marked(&recorder, BUF(element));
+    if (k % 100 < 2) OK(spry_buffer_write(recorder.stream, element, &(float){(float)k}, sizeof(float)));
+    replacements[k] = BUF(new_slice(other, 0, count - 1 - k, count - k, 1));
+  }
+  OK(spry_program_run_with(test_stream(), end_recording(&recorder), replacements, (size_t)count));
+  const float *got = download(other);
+  for (int k = 0; k < count; k++) REQUIRE(CHECK_EQ(got[count - 1 - k], k % 100 < 2 ? k : 0));
+}
+
 TEST_MAIN(CASE(a_replacement_lasts_for_one_run), CASE(queued_runs_each_keep_their_own_arguments),
           CASE(one_scalar_serves_parameters_of_several_types), CASE(a_replacement_may_be_aligned_differently),
           CASE(views_inside_a_marked_buffer_follow_it), CASE(two_marks_can_swap), CASE(bad_replacements),
           CASE(a_mark_belongs_to_its_recorder), CASE(host_runs_small_and_large),
           CASE(a_host_run_leaves_the_recorded_buffers_alone), CASE(host_data_that_is_updated_in_part),
-          CASE(marks_on_the_recorders_own_buffers_are_not_temporaries), CASE(threads_run_one_program_on_their_own_data))
+          CASE(marks_on_the_recorders_own_buffers_are_not_temporaries), CASE(threads_run_one_program_on_their_own_data),
+          CASE(a_step_in_the_gaps_of_a_mark_is_refused),
+          CASE(marks_that_interleave_are_replaced_apart),
+          CASE(tens_of_thousands_of_marks))
