@@ -42,7 +42,9 @@ static void a_header_named_by_its_path(void) {
   follow_edits(formatted("#include \"%s\"", scratch_path("include/outer.h")), "");
 }
 
-static void a_header_named_by_a_flag(void) { follow_edits("", formatted("-include %s", scratch_path("include/outer.h"))); }
+static void a_header_named_by_a_flag(void) {
+  follow_edits("", formatted("-include %s", scratch_path("include/outer.h")));
+}
 
 static void a_header_named_by_a_macro(void) {
   const char *preamble = formatted("#define PATH \"%s\"\n#include PATH", scratch_path("computed.h"));

@@ -4,11 +4,11 @@
 #include <stdio.h>
 
 static void check_documented(const char *(*name_at)(size_t)) {
-  enum { MOST_BYTES = 1 << 20 };
-  char *page = scratch(MOST_BYTES + 1);
+  enum { MAX_BYTES = 1 << 20 };
+  char *page = scratch(MAX_BYTES + 1);
   FILE *file = fopen("docs/deployment.md", "r");
   REQUIRE(CHECK(file != NULL));
-  CHECK(fread(page, 1, MOST_BYTES, file) > 0 && name_at(0));
+  CHECK(fread(page, 1, MAX_BYTES, file) > 0 && name_at(0));
   fclose(file);
   for (size_t k = 0; name_at(k); k++) {
     CHECKF(strstr(page, formatted("`%s`", name_at(k))), "docs/deployment.md lacks %s", name_at(k));

@@ -54,7 +54,8 @@ static void a_cached_launch_still_reads_an_overlapping_input_first(void) {
   spry_kernel kernel = new_kernel("T x", "T y", "y = x + 10");
   spry_buffer all = upload(SPRY_FLOAT64, SHAPE(12), (double[]){1, 2, 3, 4, 5, 6, 7, 8, 0, 0, 0, 0});
   spry_buffer head = new_slice(all, 0, 0, 8, 1), tail = new_slice(all, 0, 4, 12, 1);
-  for (int lap = 0; lap < 3; lap++) OK(spry_launch(test_stream(), kernel, ARGS(BUF(head), BUF(new_buffer(SPRY_FLOAT64, SHAPE(8))))));
+  for (int lap = 0; lap < 3; lap++)
+    OK(spry_launch(test_stream(), kernel, ARGS(BUF(head), BUF(new_buffer(SPRY_FLOAT64, SHAPE(8))))));
   OK(spry_launch(test_stream(), kernel, ARGS(BUF(head), BUF(tail))));
   CHECK_VALUES(tail, double, 11, 12, 13, 14, 15, 16, 17, 18);
 }

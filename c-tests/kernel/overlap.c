@@ -120,7 +120,8 @@ static void outputs_of_different_dtypes_overlap_by_bytes(void) {
 static void outputs_in_different_columns_are_apart_at_any_size(void) {
   const int64_t rows = quick() ? 600 : 600000;
   array m = packed_array(SPRY_INT8, SHAPE(rows, 4));
-  array left = view_of(&m, SHAPE(rows / 3, 2), STRIDES(8, 1), 0), right = view_of(&m, SHAPE(rows / 3, 2), STRIDES(12, 1), 2);
+  array left = view_of(&m, SHAPE(rows / 3, 2), STRIDES(8, 1), 0),
+        right = view_of(&m, SHAPE(rows / 3, 2), STRIDES(12, 1), 2);
   spry_kernel kernel = new_kernel("", "T a, T b", "a = 1; b = 2");
   OK(spry_launch(test_stream(), kernel, ARGS(BUF(left.buffer), BUF(right.buffer))));
   for (int64_t at = 0; at < left.size; at++) {

@@ -3,7 +3,7 @@
 
 typedef enum { CONTIGUOUS, ROW, TRANSPOSED } second_operand;
 
-enum { MOST_VARIANTS = 8, LONGEST_SIDE = 4096 };
+enum { MAX_VARIANTS = 8, LONGEST_SIDE = 4096 };
 
 static int64_t random_side(void) { return random_between(1, 1 << random_between(2, 12)); }
 
@@ -27,8 +27,8 @@ static void count_variants(second_operand layout) {
     if (!strstr(cuda_variants, line) && cuda_count++ < 20) strcat(cuda_variants, line);
     free_since(mark);
   }
-  CHECKF(counter("kernel.loads") - loads <= MOST_VARIANTS, "%d variants", (int)(counter("kernel.loads") - loads));
-  CHECKF(cuda_count <= MOST_VARIANTS, "%d variants for CUDA:\n%s", cuda_count, cuda_variants);
+  CHECKF(counter("kernel.loads") - loads <= MAX_VARIANTS, "%d variants", (int)(counter("kernel.loads") - loads));
+  CHECKF(cuda_count <= MAX_VARIANTS, "%d variants for CUDA:\n%s", cuda_count, cuda_variants);
 }
 
 static void a_thousand_contiguous_shapes(void) { count_variants(CONTIGUOUS); }

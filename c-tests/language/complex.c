@@ -68,7 +68,7 @@ static wide element(spry_dtype dtype, const void *data, int64_t index) {
 /* Zero, and both sides of each branch cut. */
 static const number CUTS[] = {{0, 0},   {-2, 0.0}, {-2, -0.0}, {2, 0.0},   {2, -0.0},
                               {0.0, 2}, {-0.0, 2}, {0.0, -2},  {-0.0, -2}, {0.5, 0}};
-enum { SIZE = 500, MOST_ROWS = 16 };
+enum { SIZE = 500, MAX_ROWS = 16 };
 
 static void check_dtype(spry_kernel kernel, spry_dtype dtype, void (*reference)(wide, wide, wide *),
                         const char *const *texts, size_t count) {
@@ -77,16 +77,16 @@ static void check_dtype(spry_kernel kernel, spry_dtype dtype, void (*reference)(
     store_number(dtype, zs, k, k < COUNT(CUTS) ? CUTS[k] : (number){random_uniform(-3, 3), random_uniform(-3, 3)});
     store_number(dtype, ws, k, (number){random_uniform(-3, 3), random_uniform(-3, 3)});
   }
-  spry_arg args[2 + MOST_ROWS] = {BUF(upload(dtype, SHAPE(SIZE), zs)), BUF(upload(dtype, SHAPE(SIZE), ws))};
-  spry_buffer outputs[MOST_ROWS];
+  spry_arg args[2 + MAX_ROWS] = {BUF(upload(dtype, SHAPE(SIZE), zs)), BUF(upload(dtype, SHAPE(SIZE), ws))};
+  spry_buffer outputs[MAX_ROWS];
   for (size_t row = 0; row < count; row++) args[2 + row] = BUF(outputs[row] = new_buffer(dtype, SHAPE(SIZE)));
   REQUIRE(OK(spry_launch(test_stream(), kernel, args, count + 2)));
   /* pow magnifies the error of a logarithm about thirteen times. */
   double tolerance = dtype == SPRY_COMPLEX64 ? 8e-6 : 2e-14;
-  const void *results[MOST_ROWS];
+  const void *results[MAX_ROWS];
   for (size_t row = 0; row < count; row++) results[row] = download(outputs[row]);
   for (size_t k = 0; k < SIZE && failures() < 10; k++) {
-    wide z = element(dtype, zs, k), want[MOST_ROWS];
+    wide z = element(dtype, zs, k), want[MAX_ROWS];
     reference(z, element(dtype, ws, k), want);
     for (size_t row = 0; row < count; row++) {
       wide got = element(dtype, results[row], k);

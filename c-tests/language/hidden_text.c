@@ -98,7 +98,8 @@ static void random_ways_to_skip_an_assignment(void) {
       {" # define OLD y", "y = skip ? OLD : x"},
       {" # define WHEN(c) if ( c )", "WHEN ( ! skip ) y = x"},
       {" # define OPEN if ( ! skip ) {\n # define CLOSE }", "OPEN ; y = x ; CLOSE"},
-      {"T keep ( T & old , T x , bool skip ) { return skip ? old : x ; }", "auto & own = y ; y = keep ( own , x , skip )"},
+      {"T keep ( T & old , T x , bool skip ) { return skip ? old : x ; }",
+       "auto & own = y ; y = keep ( own , x , skip )"},
       {"", "auto later = [ & ] { ; y = x ; } ; if ( ! skip ) later ( )"},
   };
   for (int round = 0; round < property_rounds(COUNT(texts)) && failures() < 3; round++) {
@@ -106,7 +107,8 @@ static void random_ways_to_skip_an_assignment(void) {
     const char *operation = respelt(texts[round % COUNT(texts)].operation);
     context("%s\n%s", preamble, operation);
     size_t mark = owned_mark();
-    check_skipping_keeps_the_output(new_kernel_with("T x, bool skip", "T y", operation, kernel_options(NULL, preamble)));
+    check_skipping_keeps_the_output(
+        new_kernel_with("T x, bool skip", "T y", operation, kernel_options(NULL, preamble)));
     free_since(mark);
   }
 }

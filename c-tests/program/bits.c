@@ -14,7 +14,8 @@ static void an_overload_resolves_as_it_does_alone(void) {
       "template <class I> I log2(I n) { return 7; }",
   };
   for (size_t k = 0; k < COUNT(preambles); k++) {
-    spry_kernel logarithm = new_kernel_with("float32 x", "float32 y", "y = log2(x)", kernel_options(NULL, preambles[k]));
+    spry_kernel logarithm =
+        new_kernel_with("float32 x", "float32 y", "y = log2(x)", kernel_options(NULL, preambles[k]));
     spry_buffer x = pair(0.75f, 6), doubled = pair(0, 0), alone = pair(0, 0), fused = pair(0, 0);
     OK(spry_launch(test_stream(), twice(), ARGS(BUF(x), BUF(doubled))));
     OK(spry_launch(test_stream(), logarithm, ARGS(BUF(doubled), BUF(alone))));
@@ -110,7 +111,8 @@ static void play_step(playing *play, bool is_last) {
   while (!(STEPS[step].suits & TYPES[play->type].kind));
   spry_kernel_options options = kernel_options(formatted("step%d", step), STEPS[step].preamble);
   spry_arg k = TYPES[play->type].kind == WHOLE ? spry_arg_i32(7) : spry_arg_f32(1.37f);
-  OK(spry_launch_text(stream, "T a, T b, T k", "T z", STEPS[step].operation, &options, ARGS(BUF(a), BUF(b), k, BUF(z))));
+  OK(spry_launch_text(stream, "T a, T b, T k", "T z", STEPS[step].operation, &options,
+                      ARGS(BUF(a), BUF(b), k, BUF(z))));
 }
 
 static void play_program(playing *play) {
@@ -128,7 +130,9 @@ static spry_buffer random_values(spry_dtype dtype, int64_t length) {
 }
 
 /* Which NaN comes out of two is the compiler's choice, alone as well as fused. */
-static bool same_bits(double one, double other) { return isnan(one) ? isnan(other) : !memcmp(&one, &other, sizeof one); }
+static bool same_bits(double one, double other) {
+  return isnan(one) ? isnan(other) : !memcmp(&one, &other, sizeof one);
+}
 
 static void compare(const playing *plain, const playing *recorded) {
   const spry_dtype dtype = TYPES[plain->type].dtype;

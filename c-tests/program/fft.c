@@ -253,7 +253,8 @@ static void a_broadcast_input_that_may_be_overwritten_serves_every_batch(void) {
 
   recording recorder = begin_recording();
   spry_buffer t = temporary(&recorder, y.dtype, DIMS(y));
-  OK(spry_fft_with(recorder.stream, repeated, t, AXES(1, 2), SPRY_FFT_INVERSE, SPRY_NORM_ORTHO, SPRY_FFT_OVERWRITE_INPUT));
+  OK(spry_fft_with(recorder.stream, repeated, t, AXES(1, 2), SPRY_FFT_INVERSE, SPRY_NORM_ORTHO,
+                   SPRY_FFT_OVERWRITE_INPUT));
   RECORD(recorder, doubling, BUF(t), BUF(y.buffer));
   OK(spry_program_run(test_stream(), end_recording(&recorder)));
   CHECK_ARRAY_NEAR(y, 2e-4);

@@ -2,7 +2,7 @@
 #include "support/array.h"
 #include "support/recording.h"
 
-enum { GIVEN = 3, MOST_MATRICES = 24 };
+enum { GIVEN = 3, MAX_MATRICES = 24 };
 
 /* One playing of a program. Every matrix is a float32 square, and every step keeps values near their first size. */
 typedef struct {
@@ -10,8 +10,8 @@ typedef struct {
   uint64_t random;
   int64_t side;
   spry_arg factor;
-  spry_buffer matrices[MOST_MATRICES];
-  bool survives[MOST_MATRICES];
+  spry_buffer matrices[MAX_MATRICES];
+  bool survives[MAX_MATRICES];
   int count, latest;
 } playing;
 

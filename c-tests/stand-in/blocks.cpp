@@ -27,7 +27,7 @@ namespace emulated {
 namespace {
 
 // Valgrind takes a jump of over 2 MB for a change of stack. The odd part spreads the stacks over the cache.
-constexpr size_t stack_bytes = (2 << 20) + 4096 + 256, most_threads = 1024, saved_registers = 6;
+constexpr size_t stack_bytes = (2 << 20) + 4096 + 256, max_threads = 1024, saved_registers = 6;
 
 struct Waiting {
   Triple thread;
@@ -36,7 +36,7 @@ struct Waiting {
 
 class Block {
 public:
-  ~Block() { munmap(stacks, stack_bytes * most_threads); }
+  ~Block() { munmap(stacks, stack_bytes * max_threads); }
 
   void prepare(const Entry &kernel, const Launch &launch, const char *values) {
     entry = &kernel;
@@ -97,7 +97,7 @@ private:
     return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
   }
 
-  char *stacks = (char *)mmap(nullptr, stack_bytes * most_threads, PROT_READ | PROT_WRITE,
+  char *stacks = (char *)mmap(nullptr, stack_bytes * max_threads, PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   const Entry *entry;
   const char *arguments;

@@ -10,7 +10,7 @@
 namespace emulated {
 namespace {
 
-constexpr unsigned most_threads = 1024, most_blocks_across = 65535;
+constexpr unsigned max_threads = 1024, most_blocks_across = 65535;
 
 struct alignas(64) Arguments {
   char bytes[4096];
@@ -62,7 +62,7 @@ size_t gather(Arguments &arguments, const Entry &entry, void **each, void **pack
 bool fits_device(const Launch &launch, const Function &function) {
   auto [blocks, threads, shared_bytes] = launch;
   uint64_t thread_count = uint64_t{threads.x} * threads.y * threads.z;
-  return thread_count >= 1 && thread_count <= most_threads && threads.z <= 64 && blocks.x - 1 < INT32_MAX &&
+  return thread_count >= 1 && thread_count <= max_threads && threads.z <= 64 && blocks.x - 1 < INT32_MAX &&
          blocks.y - 1 < most_blocks_across && blocks.z - 1 < most_blocks_across &&
          shared_bytes <= function.max_dynamic_shared_bytes;
 }

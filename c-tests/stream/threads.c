@@ -95,17 +95,17 @@ static void check_quarter(uint32_t x_bits, int32_t want_bits) {
 }
 
 static void workers_use_the_callers_floating_point_mode(void) {
-  enum { LEAST_NORMAL = 0x00800000 };
+  enum { MIN_NORMAL = 0x00800000 };
   prepare_held(LARGE);
   for (int round = 0; round < 2; round++) {
     _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
     /* Valgrind has neither mode. */
-    if (!under_sanitizer()) check_quarter(LEAST_NORMAL, 0);
+    if (!under_sanitizer()) check_quarter(MIN_NORMAL, 0);
     _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_OFF);
     fesetround(FE_UPWARD);
-    if (!under_sanitizer()) check_quarter(LEAST_NORMAL + 1, LEAST_NORMAL / 4 + 1);
+    if (!under_sanitizer()) check_quarter(MIN_NORMAL + 1, MIN_NORMAL / 4 + 1);
     fesetround(FE_TONEAREST);
-    check_quarter(LEAST_NORMAL + 1, LEAST_NORMAL / 4);
+    check_quarter(MIN_NORMAL + 1, MIN_NORMAL / 4);
   }
 }
 

@@ -92,7 +92,7 @@ pub trait Device: Send + Sync {
 
     fn create_queue(&'static self) -> Result<Arc<dyn Queue>>;
     fn import_queue(&'static self, native: usize) -> Result<Arc<dyn Queue>>;
-    /// Waits for all queues. False if one could not be waited for, because the host is capturing it.
+    /// Waits for all queues. False if one could not be waited for, because the application is capturing it.
     fn sync(&'static self) -> Result<bool>;
     /// Prepares operations for cheap repetition, on devices where that is cheaper than submitting each.
     fn build_graph(&'static self, ops: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>>;
@@ -120,13 +120,13 @@ pub trait Queue: Send + Sync {
     fn is_idle(&self) -> Result<bool>;
     /// Whether an operation has run by the time that `submit` returns.
     fn is_synchronous(&self) -> bool;
-    /// Whether the host is capturing this queue into a graph of its own, so that nothing runs yet.
+    /// Whether the application is capturing this queue into a graph of its own, so that nothing runs yet.
     fn is_captured(&self) -> bool;
     /// The driver's handle, for a library call.
     fn native(&self) -> usize;
-    /// The driver's handle, for the host, which may then add work of its own.
+    /// The driver's handle, for the application, which may then add work of its own.
     fn export(&self) -> Result<usize>;
-    /// Whether the host has the driver's handle.
+    /// Whether the application has the driver's handle.
     fn is_exposed(&self) -> bool;
 }
 

@@ -17,7 +17,7 @@ use crate::base::Result;
 /// Finds a device by a name that is trimmed and in lower case.
 pub fn open(name: &str) -> Result<&'static dyn Device> {
     let ordinal = match name.split_once(':') {
-        None if name == "cpu" => return Ok(host()),
+        None if name == "cpu" => return Ok(cpu_device()),
         None if name == "cuda" => Some(0),
         Some((kind, ordinal)) if kind.trim() == "cuda" => ordinal.trim().parse().ok(),
         _ => None,
@@ -28,20 +28,20 @@ pub fn open(name: &str) -> Result<&'static dyn Device> {
     }
 }
 
-pub fn host() -> &'static dyn Device {
+pub fn cpu_device() -> &'static dyn Device {
     &cpu::Cpu
 }
 
 /// GPUs first, the CPU last. Listing them starts none.
 pub fn devices() -> impl Iterator<Item = &'static dyn Device> {
-    (0..).map_while(|ordinal| cuda::open(ordinal).ok()).chain([host()])
+    (0..).map_while(|ordinal| cuda::open(ordinal).ok()).chain([cpu_device()])
 }
 
 /// The device that DLPack's type and ordinal name, if its memory is one that spry can use. Managed memory always has
 /// the ordinal 0 and serves every GPU, so it belongs to `user` if that is one.
 pub fn from_dlpack([kind, ordinal]: [i32; 2], user: &'static dyn Device) -> Result<&'static dyn Device> {
     match kind {
-        cpu::DLPACK_KIND | cuda::DLPACK_PAGE_LOCKED_KIND => Ok(host()),
+        cpu::DLPACK_KIND | cuda::DLPACK_PAGE_LOCKED_KIND => Ok(cpu_device()),
         cuda::DLPACK_MANAGED_KIND if user.dlpack()[0] == cuda::DLPACK_KIND => Ok(user),
         cuda::DLPACK_KIND | cuda::DLPACK_MANAGED_KIND => cuda::open(ordinal as usize),
         _ => bail!(Unsupported, "the tensor is on DLPack device type {kind}; expected CPU or CUDA memory"),
@@ -75,6 +75,6 @@ pub fn finish_destroying() {
 /// Each library or program that spry looks for, with its version or the reason that it is missing.
 pub fn dependencies() -> Vec<(&'static str, Result<String>)> {
     let mut all = cuda::dependencies();
-    all.push(("C++ compiler", cpu::compiler(host().target()).map(|compiler| compiler.identity())));
+    all.push(("C++ compiler", cpu::compiler(cpu_device().target()).map(|compiler| compiler.identity())));
     all
 }

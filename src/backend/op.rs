@@ -32,7 +32,7 @@ pub enum Op<'a> {
         call: Cow<'a, Arc<dyn LibraryCall>>,
         addresses: Cow<'a, [u64]>,
     },
-    /// Host devices only, which need no compiler for it. Operand 0 of the space is the destination, which is at
+    /// For the CPU only, which needs no compiler for it. Operand 0 of the space is the destination, which is at
     /// `to`; operand 1 is at `from`, or is `constant` if there is one.
     Move {
         space: Box<Space>,
@@ -41,7 +41,7 @@ pub enum Op<'a> {
         from: Address,
         constant: Option<[u64; 2]>,
     },
-    /// Host devices only: independent sequences, each for one thread.
+    /// For the CPU only: independent sequences, each for one thread.
     Strands(Vec<Vec<Op<'static>>>),
 }
 

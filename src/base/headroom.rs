@@ -20,6 +20,12 @@ static BLOCKS: Mutex<[usize; MAX_BLOCKS]> = Mutex::new([0; MAX_BLOCKS]);
 /// How many of `BLOCKS` are held. It changes only under their lock.
 static HELD: AtomicUsize = AtomicUsize::new(0);
 
+/// The machine's physical memory.
+pub fn machine_bytes() -> u64 {
+    // SAFETY: sysconf takes no pointers.
+    unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE)) as u64 }
+}
+
 /// Fails if the process is nearly out of memory. Call it before keeping one more of anything that a caller can pile up.
 #[inline]
 pub fn require_for_growth() -> Result<()> {

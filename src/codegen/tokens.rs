@@ -40,7 +40,7 @@ pub fn spliced(text: &str) -> Cow<'_, str> {
     joined.collect::<String>().into()
 }
 
-/// Words and single punctuation marks, without comments and literals.
+/// Words and single punctuation characters, without comments and literals.
 pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
     pieces(text).filter(|(piece, _)| *piece == Piece::Token).map(|(_, token)| token)
 }

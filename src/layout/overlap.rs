@@ -1,7 +1,6 @@
 //! Exact overlap and containment of strided views, as a bounded knapsack problem: is there a sum of steps that equals
 //! a distance?
 
-use super::View;
 use smallvec::SmallVec;
 
 /// Past this many tries a search gives up, and its caller takes the safe answer. Only contrived strides get near it.
@@ -9,12 +8,12 @@ const MAX_TRIES: u32 = 100_000;
 
 /// A step that can be taken from 0 to `times` times.
 #[derive(Clone, Copy, PartialEq)]
-struct Term {
+pub struct Term {
     step: i128,
     times: i128,
 }
 
-type Terms = SmallVec<[Term; 12]>;
+pub type Terms = SmallVec<[Term; 12]>;
 
 fn terms(shape: &[i64], strides: &[i64], unit: u64) -> Terms {
     let moving = shape.iter().zip(strides).filter(|&(&length, _)| length > 1);
@@ -25,23 +24,17 @@ fn terms(shape: &[i64], strides: &[i64], unit: u64) -> Terms {
 }
 
 /// The steps that lead from the lowest half-byte of a view to each of the others.
-fn half_byte_terms(view: &View) -> Terms {
-    let mut all = terms(view.layout.shape(), view.layout.strides(), view.dtype.nibbles());
-    all.push(Term { step: 1, times: i128::from(view.dtype.nibbles()) - 1 });
+pub fn half_byte_terms(shape: &[i64], strides: &[i64], element_half_bytes: u64) -> Terms {
+    let mut all = terms(shape, strides, element_half_bytes);
+    all.push(Term { step: 1, times: i128::from(element_half_bytes) - 1 });
     all
 }
 
-/// Whether two views, whose extents intersect, share any memory.
-#[inline(never)]
-pub fn between(first: &View, second: &View) -> bool {
-    if first.layout.is_contiguous() && second.layout.is_contiguous() {
-        return true;
-    }
+/// Whether two views share any memory. `distance` leads from the first's lowest half-byte to the second's highest.
+pub fn between(mut first: Terms, second: Terms, distance: i64) -> bool {
     // The search walks up from the bottom of one view and down from the top of the other, until the two meet.
-    let mut all = half_byte_terms(first);
-    all.extend(half_byte_terms(second));
-    let distance = i128::from(second.extent().end.distance_from(first.extent().start)) - 1;
-    reaches(&merged(all), distance, &mut 0).unwrap_or(true)
+    first.extend(second);
+    reaches(&merged(first), distance.into(), &mut 0).unwrap_or(true)
 }
 
 /// Whether two indices of one non-empty layout name the same element.
@@ -62,11 +55,10 @@ pub fn within(shape: &[i64], strides: &[i64]) -> bool {
     })
 }
 
-/// Whether all the memory of `inner`, which lies within the extent of `outer`, belongs to `outer`.
-pub fn contains(outer: &View, inner: &View) -> bool {
-    let start = i128::from(inner.extent().start.distance_from(outer.extent().start));
-    let [outer, inner] = [outer, inner].map(|view| merged(half_byte_terms(view)));
-    (start == 0 && outer == inner) || covers(&outer, start, &inner)
+/// Whether all the memory of `inner`, which begins `start` half-bytes into the extent of `outer`, belongs to `outer`.
+pub fn contains(outer: Terms, inner: Terms, start: i64) -> bool {
+    let [outer, inner] = [outer, inner].map(merged);
+    (start == 0 && outer == inner) || covers(&outer, start.into(), &inner)
 }
 
 /// Whether `outer` reaches every place that `inner` reaches from `start`. What cannot be shown at once is halved.

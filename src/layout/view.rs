@@ -58,14 +58,28 @@ impl<'a> View<'a> {
     #[inline]
     pub fn overlaps(&self, other: &View) -> bool {
         let (ours, theirs) = (self.extent(), other.extent());
-        ours.start.max(theirs.start) < ours.end.min(theirs.end) && overlap::between(self, other)
+        ours.start.max(theirs.start) < ours.end.min(theirs.end) && self.shares_memory_with(other)
+    }
+
+    /// The extents intersect.
+    #[inline(never)]
+    fn shares_memory_with(&self, other: &View) -> bool {
+        if self.layout.is_contiguous() && other.layout.is_contiguous() {
+            return true;
+        }
+        overlap::between(self.terms(), other.terms(), other.extent().end.distance_from(self.extent().start) - 1)
+    }
+
+    fn terms(&self) -> overlap::Terms {
+        overlap::half_byte_terms(self.layout.shape(), self.layout.strides(), self.dtype.nibbles())
     }
 
     /// Whether all the memory of `other` belongs to this view too. What lies in this view's gaps does not.
     pub fn contains(&self, other: &View) -> bool {
         let (ours, theirs) = (self.extent(), other.extent());
         let within_extent = ours.start <= theirs.start && theirs.end <= ours.end;
-        theirs.is_empty() || (within_extent && (self.layout.is_contiguous() || overlap::contains(self, other)))
+        let avoids_gaps = || overlap::contains(self.terms(), other.terms(), theirs.start.distance_from(ours.start));
+        theirs.is_empty() || (within_extent && (self.layout.is_contiguous() || avoids_gaps()))
     }
 
     /// Whether, broadcast together, the two name the same memory at every index.

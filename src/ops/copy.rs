@@ -27,7 +27,7 @@ enum Assignment {
     /// Both arrays are this many plain bytes.
     Bytes(u64),
     /// The CPU's own loop, which needs no compiler. The destination is the first of the space's two operands.
-    Loop(Space),
+    Loop(Box<Space>),
     Kernel(Box<RoutinePlan>),
 }
 
@@ -188,7 +188,7 @@ impl Assignment {
                 let from = source.array().map_or(0, |view| view.layout.broadcast_stride(axis, rank));
                 Axis { length: layout.shape()[axis], strides: smallvec![layout.strides()[axis], from] }
             });
-            return Ok(Box::new(Self::Loop(Space::new(axes, 2, 0))));
+            return Ok(Box::new(Self::Loop(Box::new(Space::new(axes, 2, 0)))));
         }
         let operands = [as_bits(source, destination.dtype)?, as_bits(Operand::Array(destination), destination.dtype)?];
         let bound = Kernel::elementwise(copy_kernel()?).bind(&operands)?;
@@ -215,7 +215,7 @@ impl Plan for Assignment {
             Self::Bytes(bytes) => unsafe { work.copy_bytes(from.pointer(), destination.pointer(), *bytes) },
             Self::Loop(space) => {
                 let constant = if let Operand::Scalar(scalar) = source { Some(scalar.bits) } else { None };
-                let space = Box::new(space.clone());
+                let space = space.clone();
                 // SAFETY: the space is that of two views of what `work` may touch, which do not overlap.
                 unsafe { work.submit(Op::Move { space, dtype, to: destination.at, from, constant }) }
             }

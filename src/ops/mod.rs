@@ -24,6 +24,8 @@ pub use dispatch::{KeptPlan, dry_run, run};
 pub use host_data::{HostArray, run_on_host_data};
 pub use kernel::Kernel;
 pub use operation::{Effect, Fusion, Joined, Key, Obstacle, Operation, Side};
+#[cfg(test)]
+pub use operation::{Outputs, Plan};
 pub use routine::{BoundRoutine, effect_on};
 pub use transfer::{copy_between_devices, read_view, write_view};
 pub use whole::Whole;

@@ -29,7 +29,7 @@ pub struct Device {
     own: Pool,
     shared: Pool,
     pub(super) timelines: Timelines,
-    /// How many streams the host program has on the device.
+    /// How many streams the application has on the device.
     pub(super) live_streams: AtomicUsize,
 }
 
@@ -40,7 +40,7 @@ impl Device {
         let backend = match (name, std::env::var("SPRY_DEVICE")) {
             (Some(name), _) => open(name)?,
             (None, Ok(name)) if !name.trim().is_empty() => open(&name).map_err(|error| error.within("SPRY_DEVICE"))?,
-            (None, _) => backend::devices().next().unwrap_or_else(backend::host),
+            (None, _) => backend::devices().next().unwrap_or_else(backend::cpu_device),
         };
         Ok(Self::of(backend))
     }

@@ -15,7 +15,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Once, OnceLock};
 
-pub trait Plan: Send + Sync + 'static {
+pub trait Cacheable: Send + Sync + 'static {
     /// Everything that decides the plan on a device.
     type Key: Send + Sync;
 
@@ -30,7 +30,7 @@ pub trait Lookup<Key>: Hash {
 }
 
 /// A key, and its plan once that is built. Whoever holds an entry keeps its plan, whatever the cache does.
-pub struct Entry<P: Plan> {
+pub struct Entry<P: Cacheable> {
     key: P::Key,
     plan: OnceLock<Result<P>>,
     pub ticket: Ticket,
@@ -55,7 +55,7 @@ pub struct Counters {
 }
 
 /// Declare it as a static. Its limits hold for each device.
-pub struct PlanCache<P: Plan> {
+pub struct PlanCache<P: Cacheable> {
     max_plans: &'static Setting,
     max_bytes: &'static Setting,
     first: OnceLock<Box<DeviceCache<P>>>,
@@ -63,13 +63,13 @@ pub struct PlanCache<P: Plan> {
 }
 
 /// These form a list, in the order of the devices' indices, that needs no lock to walk.
-struct DeviceCache<P: Plan> {
+struct DeviceCache<P: Cacheable> {
     hasher: DefaultHasher,
     state: ShortLock<State<P>>,
     next: OnceLock<Box<Self>>,
 }
 
-struct State<P: Plan> {
+struct State<P: Cacheable> {
     /// By the hash of the key.
     built: LruCache<u64, Arc<Entry<P>>>,
     building: Vec<Arc<Entry<P>>>,
@@ -86,7 +86,7 @@ pub fn clear_all() {
     backend::finish_destroying();
 }
 
-impl<P: Plan> Entry<P> {
+impl<P: Cacheable> Entry<P> {
     /// Waits if another thread is building it.
     #[inline]
     pub fn plan(&self) -> Result<&P> {
@@ -98,7 +98,7 @@ impl<P: Plan> Entry<P> {
     }
 }
 
-impl<P: Plan> PlanCache<P> {
+impl<P: Cacheable> PlanCache<P> {
     pub const fn new(max_plans: &'static Setting, max_bytes: &'static Setting) -> Self {
         Self { max_plans, max_bytes, first: OnceLock::new(), registered: Once::new() }
     }
@@ -218,7 +218,7 @@ impl<P: Plan> PlanCache<P> {
     }
 }
 
-impl<P: Plan> DeviceCache<P> {
+impl<P: Cacheable> DeviceCache<P> {
     #[cold]
     fn new() -> Box<Self> {
         let state = State { built: LruCache::unbounded(), building: Vec::new(), counters: Counters::default() };
@@ -227,7 +227,7 @@ impl<P: Plan> DeviceCache<P> {
 }
 
 /// Dropping a plan may call the driver, so the caller drops what these methods remove after it has let go of the lock.
-impl<P: Plan> State<P> {
+impl<P: Cacheable> State<P> {
     #[inline]
     fn hit(&mut self, hash: u64, is_wanted: impl FnOnce(&Entry<P>) -> bool) -> Option<Arc<Entry<P>>> {
         let entry = self.built.get(&hash).filter(|entry| is_wanted(entry))?.clone();

@@ -14,7 +14,7 @@ pub struct Stream {
     queue: Arc<dyn Queue>,
     /// False for a stream that only serves another as its companion.
     is_counted: bool,
-    /// Scratch memory of work that the host program captured, kept until the stream is freed.
+    /// Scratch memory of work that the application captured, kept until the stream is freed.
     pub(super) captured_scratch: Mutex<Vec<(&'static Pool, BlockId)>>,
     companions: Mutex<Vec<Arc<Stream>>>,
 }
@@ -136,7 +136,7 @@ impl Drop for Stream {
         let StreamCore { device, timeline } = self.core;
         let captured = self.captured_scratch.get_mut();
         if !captured.is_empty() {
-            // The host program's graphs may be queued behind the last submission, so one more stands for them.
+            // The application's graphs may be queued behind the last submission, so one more stands for them.
             Submission::begin(timeline).issue();
             let last = Point { timeline, sequence: timeline.issued() };
             captured.drain(..).for_each(|(pool, id)| pool.free_behind(id, last));

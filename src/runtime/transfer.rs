@@ -27,7 +27,10 @@ impl Work<'_> {
                 return self.copy_in_cpu_memory(data, destination, bytes);
             }
             if self.stream.queue().is_captured() {
-                bail!(Unsupported, "the host is capturing this stream, and a capture cannot keep an upload's data");
+                bail!(
+                    Unsupported,
+                    "the application is capturing this stream, and a capture cannot keep an upload's data"
+                );
             }
             if bytes <= MAX_INLINE_BYTES {
                 // From page-locked memory the driver would read later, so the bytes go through the heap.
@@ -53,7 +56,7 @@ impl Work<'_> {
                 return self.copy_in_cpu_memory(source, data, bytes);
             }
             if self.stream.queue().is_captured() {
-                bail!(Unsupported, "the host is capturing this stream, so its work cannot be waited for");
+                bail!(Unsupported, "the application is capturing this stream, so its work cannot be waited for");
             }
             if self.goes_direct(data, bytes) {
                 self.copy_bytes(source, data, bytes)?;

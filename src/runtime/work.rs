@@ -196,7 +196,7 @@ impl<'a> Work<'a> {
     #[inline(never)]
     fn return_scratch(&self) {
         if self.stream.queue().is_captured() {
-            // The host program's graph points at the scratch from now on.
+            // The application's graph points at the scratch from now on.
             let kept = self.scratch.iter().map(|scratch| (scratch.pool, scratch.id));
             return self.stream.captured_scratch.lock().extend(kept);
         }

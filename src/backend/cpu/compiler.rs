@@ -51,7 +51,7 @@ impl Compiler for SystemCompiler {
         compile.args(&self.extra_flags).args(&unit.flags).arg("-c").arg(&source);
         self.run(compile, &object)?;
 
-        // A run of its own: a fast-math flag at link time would add code that changes the host's subnormal mode.
+        // A run of its own: a fast-math flag at link time would add code that changes the application's subnormal mode.
         let mut link = Command::new(&self.program);
         link.arg("-shared").arg(&object).args(flags::link_flags(self.is_clang));
         self.run(link, &library)?;
@@ -69,7 +69,7 @@ impl SystemCompiler {
         if let Some(mut pipe) = child.stderr.take() {
             let _ = pipe.read_to_end(&mut log);
         }
-        // A host that ignores SIGCHLD or reaps children itself leaves no status to read, so the product decides.
+        // An application that ignores SIGCHLD or reaps children itself leaves no status to read, so the product decides.
         if child.wait().is_ok_and(|status| !status.success()) || !product.exists() {
             bail!(Compile, "{} failed:\n{}", self.program.display(), String::from_utf8_lossy(&log).trim_end());
         }

@@ -35,7 +35,7 @@ pub fn compile_flags(clang: bool, has_avx2: bool, fast_math: bool) -> Vec<String
 
 /// Flags for linking a kernel. They end with libraries, so they go after the object file.
 pub fn link_flags(_clang: bool) -> Vec<String> {
-    // No start-up files: the one that -ffast-math adds would change the host's floating-point modes.
+    // No start-up files: the one that -ffast-math adds would change the application's floating-point modes.
     // With -z defs, a function that is declared and never defined fails here and not in the loader.
     ["-nostdlib", "-Wl,-z,defs", "-Wl,--as-needed", "-lm", "-lc", "-lgcc"].map(str::to_owned).to_vec()
 }

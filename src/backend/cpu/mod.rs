@@ -34,8 +34,7 @@ impl Device for Cpu {
     }
 
     fn memory_bytes(&self) -> u64 {
-        // SAFETY: sysconf takes no pointers.
-        unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE)) as u64 }
+        crate::base::headroom::machine_bytes()
     }
 
     fn dlpack(&self) -> [i32; 2] {
@@ -67,7 +66,7 @@ impl Device for Cpu {
     }
 
     fn allocate(&self, _: MemoryKind, bytes: u64) -> Result<u64> {
-        // The kernel may promise more than it has, and then kill the host for believing it.
+        // The kernel may promise more than it has, and then kill the application for believing it.
         if bytes > self.memory_bytes() {
             bail!(OutOfMemory, "the machine has {} bytes", self.memory_bytes());
         }

@@ -111,7 +111,7 @@ impl Context {
         Ok(Entered { driver: self.driver, previous: (current != own).then_some(current), capture_mode: None })
     }
 
-    /// For calls that allocate, load or poll, which would otherwise spoil a capture that the host has begun.
+    /// For calls that allocate, load or poll, which would otherwise spoil a capture that the application has begun.
     pub fn enter_beside_capture(&self) -> Result<Entered<'_>> {
         let (mut entered, mut mode) = (self.enter()?, CAPTURE_RELAXED);
         // SAFETY: the pointer is to a local.

@@ -33,12 +33,12 @@ static WAITING: Mutex<Waiting> = Mutex::new(Waiting { objects: VecDeque::new(), 
 /// Held from taking an object off the list to its end.
 static DESTROYING: Mutex<()> = Mutex::new(());
 
-/// What becomes of an object that is dropped while the host is capturing one of the context's streams.
+/// What becomes of an object that is dropped while the application is capturing one of the context's streams.
 #[derive(PartialEq)]
 pub enum DuringCapture {
-    /// The host's graph may refer to it, so it is never destroyed.
+    /// The application's graph may refer to it, so it is never destroyed.
     Keep,
-    /// The object knows that no graph of the host's refers to it.
+    /// The object knows that no graph of the application's refers to it.
     Destroy,
 }
 

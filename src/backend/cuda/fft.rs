@@ -182,7 +182,7 @@ struct Plan {
 struct Binding {
     stream: Handle,
     work_area: u64,
-    /// A graph of the host's has the plan's kernels and tables, for nobody knows how long.
+    /// A graph of the application's has the plan's kernels and tables, for nobody knows how long.
     captured_by_host: bool,
 }
 
@@ -256,13 +256,19 @@ fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<&Cal
 fn exclude_captures<'a>(context: &'a Context, problem: &FftProblem) -> Result<Option<RwLockReadGuard<'a, ()>>> {
     const ADVICE: &str = "plan it first, by running it once or with spry_fft_plan_create";
     if pending::is_captured(context, DEFAULT_STREAM) {
-        bail!(Unsupported, "the host is capturing a blocking stream, which planning a transform would spoil; {ADVICE}");
+        bail!(
+            Unsupported,
+            "the application is capturing a blocking stream, which planning a transform would spoil; {ADVICE}"
+        );
     }
     let Some(Dimension { length, .. }) = problem.axes.iter().find(|axis| axis.needs_convolution()) else {
         return Ok(None);
     };
     if pending::any_is_captured(context) {
-        bail!(Unsupported, "the host is capturing a stream, which planning the length {length} would spoil; {ADVICE}");
+        bail!(
+            Unsupported,
+            "the application is capturing a stream, which planning the length {length} would spoil; {ADVICE}"
+        );
     }
     Ok(Some(context.capture_lock.read()))
 }

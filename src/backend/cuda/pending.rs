@@ -1,4 +1,4 @@
-//! All of spry's work in a context, and the host's captures that hide some of it.
+//! All of spry's work in a context, and the application's captures that hide some of it.
 
 use super::context::Context;
 use super::driver::Handle;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 /// Fences behind all work so far, stream by stream, since waiting for the whole context would spoil every capture.
 pub struct Pending {
     pub fences: Vec<Arc<dyn Fence>>,
-    /// A stream that the host is capturing takes no fence.
+    /// A stream that the application is capturing takes no fence.
     pub misses_captured_stream: bool,
 }
 
@@ -38,7 +38,7 @@ pub fn sync_all(context: &'static Context) -> Result<bool> {
     Ok(!pending.misses_captured_stream)
 }
 
-/// Whether the host is capturing any stream that spry has.
+/// Whether the application is capturing any stream that spry has.
 pub fn any_is_captured(context: &Context) -> bool {
     context.streams.lock().live.iter().any(|&stream| is_captured(context, stream))
 }

@@ -43,7 +43,7 @@ impl Stream {
     pub fn import(context: &'static Context, handle: Handle) -> Result<Self> {
         require!(handle != PER_THREAD, "cuda_stream is the per-thread stream, but any thread may use a spry stream");
         let (_entered, mut owner) = (context.enter()?, 0);
-        // SAFETY: the host vouches that the handle is a stream, and the pointer is to a local.
+        // SAFETY: the application vouches that the handle is a stream, and the pointer is to a local.
         unsafe { cu!(context, cuStreamGetCtx(handle, &mut owner))? };
         require!(owner == context.handle()?, "cuda_stream is not a stream of {}'s primary context", context.id);
         Ok(Self { context, handle, owned: false, exposed: true.into(), replays: FairLock::default() }.listed())
@@ -52,7 +52,7 @@ impl Stream {
     /// Asking a captured stream about its work would spoil the capture.
     fn refuse_if_captured(&self) -> Result<()> {
         if self.is_captured() {
-            bail!(Unsupported, "the host is capturing this stream, so its work cannot be waited for");
+            bail!(Unsupported, "the application is capturing this stream, so its work cannot be waited for");
         }
         Ok(())
     }
@@ -76,7 +76,7 @@ impl Queue for Stream {
                     cu!(self.context, cuMemcpyAsync(*destination, *source, *bytes as usize, self.handle))
                 }
                 Op::Call { call, addresses } => call.run(self, addresses),
-                Op::Move { .. } | Op::Strands(_) => bail!(Internal, "a host operation reached a GPU"),
+                Op::Move { .. } | Op::Strands(_) => bail!(Internal, "a CPU operation reached a GPU"),
             }
         }
     }

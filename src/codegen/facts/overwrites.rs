@@ -28,7 +28,7 @@ pub fn overwritten_outputs(text: &Text, reading: &Reading) -> u64 {
 fn is_assigned_first(code: &[&str], name: &str) -> bool {
     let Some(first) = code.iter().position(|token| *token == name) else { return false };
     let (before, after) = (&code[..first], &code[first + 1..]);
-    let count = |marks: [&str; 2]| before.iter().filter(|token| marks.contains(token)).count();
+    let count = |brackets: [&str; 2]| before.iter().filter(|token| brackets.contains(token)).count();
     let mut value = after.iter().take_while(|token| **token != ";");
     matches!(before.last(), None | Some(&(";" | "}")))
         && count(["{", "("]) == count(["}", ")"])

@@ -116,7 +116,7 @@ fn a_preamble_is_isolated_or_keeps_its_step_apart() {
 
 /// A fragment that a compiler ignores, wherever it stands between two tokens.
 fn random_gap(random: &mut fastrand::Rng) -> &'static str {
-    *random.choice(&[" ", "\t", "/* y = 0; i */", "/* \" */", "/*\n#define A i\n*/", " \\\n ", "/**/"]).unwrap()
+    random.choice(&[" ", "\t", "/* y = 0; i */", "/* \" */", "/*\n#define A i\n*/", " \\\n ", "/**/"]).unwrap()
 }
 
 #[test]

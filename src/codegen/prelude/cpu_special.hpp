@@ -41,7 +41,7 @@ SPRY_LIBM_MIXED(double, , )
 SPRY_LIBM_MIXED(float, , f)
 SPRY_LIBM_MIXED(float, f, f)
 
-// Plain lgamma would write the host's `signgam`.
+// Plain lgamma would write the application's `signgam`.
 SPRY_IMPORT(double, lgamma_r, (double, int *), nothrow)
 SPRY_DEFAULT double lgamma(double x) {
   int sign;

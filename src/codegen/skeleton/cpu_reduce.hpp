@@ -14,7 +14,7 @@ template <class Sum, int count> union Sums {
   }
 };
 
-// How many accumulators are kept side by side. They are on the stack of a thread that may be the host's.
+// How many accumulators are kept side by side. They are on the stack of a thread that may be the application's.
 template <class V, class Sum> constexpr int held() {
   int count = V::vector;
   while (count > 1 && count * sizeof(Sum) > 32768) count /= 2;

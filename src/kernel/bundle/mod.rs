@@ -77,16 +77,16 @@ pub fn load(path: &Path) -> Result<()> {
     let bytes = read(path).map_err(|cause| at_fault(error!(Argument, "the file cannot be read: {cause}")))?;
     let contents: Contents = postcard::from_bytes(sealed::open(MAGIC, VERSION, &bytes).map_err(at_fault)?)
         .map_err(|cause| at_fault(error!(Argument, "the file is damaged: {cause}")))?;
-    let host = backend::host();
-    let mut host_targets = contents
+    let cpu = backend::cpu_device();
+    let mut cpu_targets = contents
         .code
         .keys()
         .map(|(_, target)| target)
-        .filter(|target| backend::dialect_of(target).ok() == Some(host.dialect()));
-    if let Some(built) = host_targets.clone().next().filter(|_| !host_targets.any(|target| host.runs(target)))
-        && backend::compiler(host.target()).is_err()
+        .filter(|target| backend::dialect_of(target).ok() == Some(cpu.dialect()));
+    if let Some(built) = cpu_targets.clone().next().filter(|_| !cpu_targets.any(|target| cpu.runs(target)))
+        && backend::compiler(cpu.target()).is_err()
     {
-        let own = host.target();
+        let own = cpu.target();
         return Err(at_fault(error!(
             Unsupported,
             "its CPU code needs {built}, this CPU is {own}, and there is no compiler to rebuild it"

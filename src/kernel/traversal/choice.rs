@@ -137,14 +137,14 @@ impl<'a> Choice<'a> {
         self.space.axes.iter().position(|axis| axis.strides[number] == 1).filter(|_| eligible)
     }
 
-    /// Makes `axis` the rows of tiles for the inputs that run along it, as many as fit in `most_bytes`.
-    pub fn set_tiles(&mut self, axis: usize, [width, height]: [i64; 2], most_bytes: i64) -> [i64; 2] {
+    /// Makes `axis` the rows of tiles for the inputs that run along it, as many as fit in `max_bytes`.
+    pub fn set_tiles(&mut self, axis: usize, [width, height]: [i64; 2], max_bytes: i64) -> [i64; 2] {
         self.space.promote(axis);
         self.set_steppings(Self::column_stepping);
         let mut bytes = 0;
         for number in self.numbers() {
             let needed = width * height * self.kind(number).bits / 8;
-            if self.turned_axis(number) == Some(1) && bytes + needed <= most_bytes {
+            if self.turned_axis(number) == Some(1) && bytes + needed <= max_bytes {
                 bytes += needed;
                 self.variant.steppings[number] = Stepping::Tiled;
             }

@@ -6,7 +6,7 @@ use crate::codegen::Path;
 /// Elements in a block. Several blocks make it worth waking a thread; an operation with a loop earns that sooner.
 const BLOCK: i64 = 16_384;
 const LOOPING_BLOCK: i64 = 2_048;
-/// Tiles live on the stack of a thread that may be the host's.
+/// Tiles live on the stack of a thread that may be the application's.
 const MAX_TILE_BYTES: i64 = 32 << 10;
 const MIN_TILE_SIDE: i64 = 16;
 /// Independent accumulators along a row: enough to hide the latency of vector additions.

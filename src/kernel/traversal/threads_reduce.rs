@@ -41,9 +41,9 @@ pub fn reduction(mut choice: Choice) -> Traversal {
     let (in_columns, others) = (columns / vector * choice.count_of(1..column_rank), choice.count_of(column_rank..));
     let (outputs, length) = if along { (others, in_columns) } else { (in_columns, others) };
     let threads = choice.threads();
-    let arrange = |length: i64, workers: i64, most_splits: i64| {
+    let arrange = |length: i64, workers: i64, max_splits: i64| {
         let blocks = parts(outputs, threads / workers);
-        let splits = (length / (workers * ITEMS_PER_SPLIT_WORKER)).min(BLOCKS_WANTED / blocks).clamp(1, most_splits);
+        let splits = (length / (workers * ITEMS_PER_SPLIT_WORKER)).min(BLOCKS_WANTED / blocks).clamp(1, max_splits);
         let (pieces, share) = ([columns / vector, blocks], workers.ilog2().into());
         Pass { blocks: blocks * splits, pieces, length, outputs, share, splits, ..Pass::default() }
     };

@@ -33,7 +33,7 @@ impl Lookup<Key> for Request<'_> {
     }
 }
 
-impl plans::Plan for Recipe {
+impl plans::Cacheable for Recipe {
     type Key = Key;
 
     fn bytes(&self) -> u64 {

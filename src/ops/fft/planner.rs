@@ -289,7 +289,7 @@ impl Planner<'_> {
         if self.factor != 1.0 {
             self.recipe.steps.push(Step::Scale { array: output, factor: self.factor });
         }
-        // A host's only steps besides calls are plain copies, which need no kernel.
+        // The CPU's only steps besides calls are plain copies, which need no kernel.
         let is_kernel = |step: &Step| !matches!(step, Step::Call(_));
         self.recipe.compiles_midway =
             self.device.dialect != Dialect::Cpu && self.recipe.steps.iter().skip(1).any(is_kernel);

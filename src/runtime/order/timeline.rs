@@ -104,7 +104,7 @@ impl Timeline {
         drop(old);
     }
 
-    /// Ends the stream, after any submission in progress. Queued work goes on. A queue that the host program knows of
+    /// Ends the stream, after any submission in progress. Queued work goes on. A queue that the application knows of
     /// is not passed to the next stream.
     pub(super) fn close(&self) {
         let mut submitter = self.submitter.lock();
@@ -252,7 +252,7 @@ impl Timeline {
         self.completed()
     }
 
-    /// Whether nothing is queued or about to be, the host program's own work on the queue included.
+    /// Whether nothing is queued or about to be, the application's own work on the queue included.
     pub(super) fn is_idle(&self) -> bool {
         if self.is_synchronous() {
             return true;

@@ -5,7 +5,7 @@ use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use spry_fuzz::layout::{Axis, Dims, Dtype, Layout, Space, View, broadcast_into, division_magic};
 use std::collections::BTreeSet;
 
-const MOST_LISTED: i64 = 256;
+const MAX_LISTED: i64 = 256;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = explore(&mut Unstructured::new(bytes));
@@ -42,7 +42,7 @@ fn offsets(shape: &[i64], strides: &[i64]) -> Vec<i64> {
 }
 
 fn listed(layout: &Layout) -> Option<Vec<i64>> {
-    (layout.count() <= MOST_LISTED).then(|| offsets(layout.shape(), layout.strides()))
+    (layout.count() <= MAX_LISTED).then(|| offsets(layout.shape(), layout.strides()))
 }
 
 fn half_bytes(view: View) -> Option<Vec<u64>> {

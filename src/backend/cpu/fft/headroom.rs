@@ -1,8 +1,8 @@
-//! A failed allocation inside rustfft would abort the host, so planning first checks that its peak would fit.
+//! A failed allocation inside rustfft would abort the application, so planning first checks that its peak would fit.
 
-use super::lanes::has_vectors;
+use super::vector::has_vectors;
 use crate::backend::FftProblem;
-use crate::base::Result;
+use crate::base::{Result, headroom};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The peaks of the plans that are being made, which must all fit together.
@@ -11,8 +11,8 @@ static CLAIMED_BYTES: AtomicU64 = AtomicU64::new(0);
 /// Counts a plan's peak while the plan is being made.
 pub struct Claim(u64);
 
-pub fn claim(problem: &FftProblem, machine_bytes: u64) -> Result<Claim> {
-    let (peak, length) = (peak_bytes(problem), problem.points());
+pub fn claim(problem: &FftProblem) -> Result<Claim> {
+    let (peak, length, machine_bytes) = (peak_bytes(problem), problem.points(), headroom::machine_bytes());
     if peak <= machine_bytes && problem.estimated_plan_bytes() <= machine_bytes / 2 {
         let claim = Claim(peak);
         let total = CLAIMED_BYTES.fetch_add(peak, Relaxed) + peak;

@@ -1,7 +1,8 @@
 //! Transforms of contiguous lines. An even real line is a complex one of half the length, and one pass to untangle it.
 
-use super::lanes::{Point, Vector, has_vectors};
-use super::{Real, mirror_twiddle};
+use super::lanes::Point;
+use super::method::{Real, mirror_twiddle};
+use super::vector::{Vector, has_vectors};
 use crate::backend::FftProblem;
 use rustfft::num_complex::Complex;
 use rustfft::{Fft, FftDirection};

@@ -3,17 +3,17 @@
 mod headroom;
 mod lanes;
 mod line;
+mod method;
 mod scratch;
 mod tile;
 mod tiled;
+mod vector;
 
 pub use scratch::release as release_scratch;
 
-use super::Cpu;
-use crate::backend::{Callback, Device, Dimension, FftFacts, FftLibrary, FftProblem, LibraryCall, PlannedFft, Queue};
+use crate::backend::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, LibraryCall, PlannedFft, Queue};
 use crate::base::{Result, parallel};
-use rustfft::FftNum;
-use rustfft::num_traits::Float;
+use method::{CACHE_LINE, Method, Real, Side};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,63 +21,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Less than this is done sooner than a thread wakes.
 const POINTS_PER_THREAD: usize = 32 << 10;
-const CACHE_LINE: usize = 64;
-
-trait Real: FftNum + Float + spry_fft_engines::Engine {
-    type Vector: lanes::Vector<Real = Self>;
-
-    fn narrow(value: f64) -> Self;
-}
-
-impl Real for f32 {
-    type Vector = lanes::Floats;
-
-    fn narrow(value: f64) -> Self {
-        value as f32
-    }
-}
-
-impl Real for f64 {
-    type Vector = lanes::Doubles;
-
-    fn narrow(value: f64) -> Self {
-        value
-    }
-}
-
-/// How the input's or the output's lines lie.
-#[derive(Clone, Copy)]
-struct Side {
-    real: bool,
-    length: usize,
-    /// Along a line, and from one line of a piece to the next, in elements.
-    stride: isize,
-    distance: isize,
-}
-
-impl Side {
-    /// Real numbers in an element.
-    #[inline]
-    fn scalars(&self) -> isize {
-        if self.real { 1 } else { 2 }
-    }
-
-    /// Whether neighbouring lines are closer together than the neighbours in a line.
-    fn is_across(&self) -> bool {
-        self.distance.abs() < self.stride.abs()
-    }
-}
-
-/// A way to transform one piece.
-trait Method<T>: Send + Sync {
-    /// The most lines in a piece.
-    fn width(&self) -> usize;
-    fn scratch_bytes(&self) -> usize;
-    /// # Safety
-    /// `count` lines start at `from` and at `to`, as planned. `scratch` is initialised, aligned to a cache line, and
-    /// this thread's alone.
-    unsafe fn run(&self, from: *const T, to: *mut T, count: usize, scratch: u64);
-}
 
 pub struct Library;
 
@@ -101,16 +44,9 @@ impl FftLibrary for Library {
         if callbacks.iter().any(Option::is_some) {
             bail!(Unsupported, "transforms on device \"cpu\" take no callbacks");
         }
-        let _claim = headroom::claim(problem, Cpu.memory_bytes())?;
+        let _claim = headroom::claim(problem)?;
         Ok(if problem.complex_bytes() == 8 { Pass::<f32>::plan(problem) } else { Pass::<f64>::plan(problem) })
     }
-}
-
-/// What multiplies the difference between bin `bin` of an even real line and its mirror image, as real and imaginary
-/// parts, when the line is transformed as a complex one of half the length.
-fn mirror_twiddle<T: Real>(problem: &FftProblem, bin: usize) -> (T, T) {
-    let (sine, cosine) = (std::f64::consts::TAU * bin as f64 / problem.points() as f64).sin_cos();
-    (T::narrow(-sine), T::narrow(if problem.inverse { cosine } else { -cosine }))
 }
 
 struct Pass<T> {
@@ -119,7 +55,7 @@ struct Pass<T> {
     batch: SmallVec<[Dimension; 3]>,
     width: usize,
     pieces: usize,
-    most_threads: usize,
+    max_threads: usize,
     /// For each thread. If that is too much for a thread to keep, it has a share of the work area.
     scratch_bytes: usize,
 }
@@ -152,15 +88,15 @@ impl<T: Real> Pass<T> {
         let (width, scratch_bytes) = (method.width(), method.scratch_bytes().next_multiple_of(CACHE_LINE));
         let rows = batch[1..].iter().map(|dimension| dimension.length as usize).product::<usize>();
         let pieces = row.div_ceil(width) * rows;
-        let mut most_threads = (row * rows * along.length as usize / POINTS_PER_THREAD).clamp(1, pieces);
+        let mut max_threads = (row * rows * along.length as usize / POINTS_PER_THREAD).clamp(1, pieces);
         let mut work_bytes = 0;
         if scratch_bytes > scratch::MAX_KEPT_BYTES {
             // The plan outlives a change of `cpu.threads`, and a share that no thread takes is never touched.
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
-            most_threads = most_threads.min(cores.max(parallel::threads()));
-            work_bytes = (most_threads * scratch_bytes) as u64;
+            max_threads = max_threads.min(cores.max(parallel::threads()));
+            work_bytes = (max_threads * scratch_bytes) as u64;
         }
-        PlannedFft { call: Arc::new(Self { method, batch, width, pieces, most_threads, scratch_bytes }), work_bytes }
+        PlannedFft { call: Arc::new(Self { method, batch, width, pieces, max_threads, scratch_bytes }), work_bytes }
     }
 
     /// The offset of a piece on each side, and how many lines it has.
@@ -196,17 +132,17 @@ impl<T: Real> LibraryCall for Pass<T> {
         };
         if bytes > scratch::MAX_KEPT_BYTES {
             let next = AtomicUsize::new(0);
-            parallel::for_each(self.most_threads, self.most_threads, |shares| {
+            parallel::for_each(self.max_threads, self.max_threads, |shares| {
                 while let piece = next.fetch_add(1, Relaxed)
                     && piece < self.pieces
                 {
                     run(piece..piece + 1, work_area + (shares.start * bytes) as u64);
                 }
             });
-        } else if self.most_threads == 1 {
+        } else if self.max_threads == 1 {
             scratch::with(bytes, |scratch| run(0..self.pieces, scratch));
         } else {
-            parallel::for_each(self.pieces, self.most_threads, |pieces| {
+            parallel::for_each(self.pieces, self.max_threads, |pieces| {
                 scratch::with(bytes, |at| run(pieces.clone(), at))
             });
         }

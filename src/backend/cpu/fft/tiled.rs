@@ -1,7 +1,8 @@
 //! The method for any length: rustfft, one line at a time. Strided lines go through a cache-sized tile.
 
 use super::line::Line;
-use super::{CACHE_LINE, Method, Real, Side, tile};
+use super::method::{CACHE_LINE, Method, Real, Side};
+use super::tile;
 use crate::backend::FftProblem;
 use rustfft::num_complex::Complex;
 

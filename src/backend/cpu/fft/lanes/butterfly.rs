@@ -1,7 +1,7 @@
 //! Forward transforms of 2, 3, 4, 5 and 8 points, on every lane at once.
 
-use super::Vector;
-use crate::backend::cpu::fft::Real;
+use crate::backend::cpu::fft::method::Real;
+use crate::backend::cpu::fft::vector::Vector;
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::{Add, Sub};
 

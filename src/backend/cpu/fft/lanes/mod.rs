@@ -3,12 +3,11 @@
 
 mod butterfly;
 mod traffic;
-mod vector;
 
 pub use butterfly::Point;
-pub use vector::{Doubles, Floats, Vector, has_vectors};
 
-use super::{Method, Real, Side, mirror_twiddle};
+use super::method::{Method, Real, Side, mirror_twiddle};
+use super::vector::{Vector, has_vectors};
 use crate::backend::FftProblem;
 use butterfly::butterfly;
 use traffic::Traffic;

@@ -1,7 +1,9 @@
 //! Moving lines between an array and the lanes of points.
 
-use super::{Point, Vector};
-use crate::backend::cpu::fft::{Real, Side, tile::prefetch};
+use super::butterfly::Point;
+use crate::backend::cpu::fft::method::{Real, Side};
+use crate::backend::cpu::fft::tile::prefetch;
+use crate::backend::cpu::fft::vector::Vector;
 
 /// Rows far apart defeat the hardware's prefetcher, so they are asked for this many ahead.
 const ROWS_AHEAD: isize = 12;
