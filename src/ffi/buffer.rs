@@ -42,7 +42,7 @@ pub fn check_usable(stream: &Stream, buffer: &Buffer, written: bool) -> Result<(
     Argument::Buffer(buffer).check_now(stream.device(), written).map_err(|error| error.within("buffer"))
 }
 
-/// A new buffer in C order, with undefined contents. Does not wait, unless memory has run out.
+/// Creates a buffer in C order, with undefined contents. Does not wait, unless memory has run out.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_create(
     stream: spry_stream,
@@ -72,8 +72,9 @@ unsafe fn create_anew(stream: spry_stream, dtype: spry_dtype, shape: *const i64,
     })
 }
 
-/// As `spry_buffer_create`, in memory that the host and the stream's device both address: page-locked, if that is a
-/// GPU. It is 64-byte aligned, works on CPU streams too, and `spry_copy` to or from it is asynchronous.
+/// Creates a buffer as `spry_buffer_create` does, in memory that the host and the stream's device both address:
+/// page-locked, if that is a GPU. The buffer is 64-byte aligned, works on CPU streams too, and `spry_copy` to or from
+/// it is asynchronous. Waits only as `spry_buffer_create` does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_create_shared(
     stream: spry_stream,
@@ -91,7 +92,7 @@ pub unsafe extern "C" fn spry_buffer_create_shared(
     }
 }
 
-/// A new buffer with a copy of `data`, which is in C order and exactly `bytes` long. A recorder takes a snapshot.
+/// Creates a buffer with a copy of `data`, which is in C order and exactly `bytes` long. A recorder takes a snapshot.
 /// Waits only as `spry_buffer_write` does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_from_host(
@@ -164,7 +165,7 @@ pub unsafe extern "C" fn spry_buffer_to_host(
     })
 }
 
-/// Does not wait.
+/// Gives a buffer's dtype, layout and device. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_describe(buffer: spry_buffer, out: *mut spry_buffer_info) -> *mut spry_error {
     let describe = || {
@@ -190,7 +191,8 @@ pub unsafe extern "C" fn spry_buffer_describe(buffer: spry_buffer, out: *mut spr
     unsafe { produce_struct(out, describe) }
 }
 
-/// The storage is reused once its last view is freed and its queued work has run. Does not wait.
+/// Frees a buffer or view. Its storage is reused once the last view is freed and its queued work has run.
+/// Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_buffer_free(buffer: spry_buffer) -> *mut spry_error {
     guard(|| free_list::free(buffer))

@@ -36,8 +36,8 @@ pub extern "C" fn spry_copy(stream: spry_stream, source: spry_buffer, destinatio
     })
 }
 
-/// As `spry_copy` on one device, converting as C++ does, but a float is clamped to an integer dtype's range, with 0
-/// for NaN. Complex to real is refused. Does not wait.
+/// Copies as `spry_copy` does on one device, converting as C++ does, but a float is clamped to an integer dtype's
+/// range, with 0 for NaN. Complex to real is refused. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_cast(stream: spry_stream, source: spry_buffer, destination: spry_buffer) -> *mut spry_error {
     guard(|| {
@@ -52,7 +52,7 @@ pub extern "C" fn spry_cast(stream: spry_stream, source: spry_buffer, destinatio
     })
 }
 
-/// The scalar is converted as a kernel's is. Does not wait.
+/// Sets every element of a buffer to a scalar, which is converted as a kernel's is. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_fill(stream: spry_stream, buffer: spry_buffer, scalar: spry_arg) -> *mut spry_error {
     guard(|| {
@@ -105,7 +105,8 @@ pub unsafe extern "C" fn spry_sum(
     unsafe { reduce(stream, [r#in, out], axes, axis_count, None) }
 }
 
-/// The least element, or NaN if there is one. Complex dtypes and empty axes are refused. Does not wait.
+/// Finds the least element over axes as `spry_sum` takes them, or NaN if there is one. Complex dtypes and empty axes
+/// are refused. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_min(
     stream: spry_stream,
@@ -118,7 +119,8 @@ pub unsafe extern "C" fn spry_min(
     unsafe { reduce(stream, [r#in, out], axes, axis_count, Some(Extreme::Least)) }
 }
 
-/// The greatest element, or NaN if there is one. Complex dtypes and empty axes are refused. Does not wait.
+/// Finds the greatest element over axes as `spry_sum` takes them, or NaN if there is one. Complex dtypes and empty axes
+/// are refused. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_max(
     stream: spry_stream,

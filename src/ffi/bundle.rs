@@ -26,7 +26,7 @@ pub unsafe extern "C" fn spry_bundle_save(path: *const c_char, targets: *const c
     guard(|| unsafe { bundle::save(as_path(path)?, optional_text(targets).as_deref()) })
 }
 
-/// Makes a bundle's kernels available without a compiler. It holds native code, and is trusted like the program
+/// Makes a bundle's kernels available without a compiler. A bundle holds native code, and is trusted like the program
 /// itself. CPU code that this CPU cannot run is refused, unless there is a compiler to rebuild it. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_bundle_load(path: *const c_char) -> *mut spry_error {

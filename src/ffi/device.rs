@@ -10,14 +10,14 @@ pub fn info(device: &dyn Device) -> spry_device_info {
     spry_device_info { struct_size: 0, id, name, memory_bytes: device.memory_bytes() }
 }
 
-/// The GPUs, and the CPU, which comes last. Starts no GPU, and does not wait.
+/// Counts the devices: the GPUs, and the CPU, which comes last. Starts no GPU, and does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_device_count(out: *mut usize) -> *mut spry_error {
     // SAFETY: the pointer is as the header requires.
     unsafe { produce(out, || Ok(backend::devices().count())) }
 }
 
-/// Starts no GPU, and does not wait.
+/// Describes device `index`, counting from 0. Starts no GPU, and does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_device_describe(index: usize, out: *mut spry_device_info) -> *mut spry_error {
     let unknown = || {

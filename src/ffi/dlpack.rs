@@ -94,8 +94,8 @@ fn export(stream: &Stream, buffer: &Buffer) -> Result<*mut DLManagedTensorVersio
     })))
 }
 
-/// A view of a tensor that is ready on `stream`. On success spry owns the tensor, and calls its deleter as it calls
-/// the `release` of `spry_buffer_import`. Does not wait.
+/// Creates a view of a DLPack tensor that is ready on `stream`. On success spry owns the tensor, and calls its deleter
+/// as it calls the `release` of `spry_buffer_import`. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_from_dlpack(
     stream: spry_stream,
@@ -110,9 +110,9 @@ pub unsafe extern "C" fn spry_buffer_from_dlpack(
     }
 }
 
-/// A tensor on the stream's device that is ready on `stream`, and keeps the storage until its deleter is called. Waits
-/// only on a CPU stream. A reversed view has negative strides, on which PyTorch 2.11 aborts the process: give PyTorch
-/// a contiguous copy.
+/// Exports a buffer as a DLPack tensor on the stream's device. The tensor is ready on `stream`, and keeps the storage
+/// until its deleter is called. Waits only on a CPU stream. A reversed view has negative strides, on which PyTorch 2.11
+/// aborts the process: give PyTorch a contiguous copy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_to_dlpack(
     stream: spry_stream,

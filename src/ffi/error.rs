@@ -3,7 +3,7 @@
 use crate::base::Error;
 use std::ffi::{CString, c_char};
 
-/// What went wrong. Every call returns NULL on success, or one of these for `spry_error_free`.
+/// An error says what went wrong. The calls under Errors read it and free it.
 pub struct spry_error {
     code: i32,
     message: CString,
@@ -20,21 +20,21 @@ impl spry_error {
     }
 }
 
-/// One of `SPRY_ERROR_*`; 0 for NULL. Does not wait.
+/// Returns an error's code, which is one of `SPRY_ERROR_*`, or 0 for NULL. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_error_code(error: *const spry_error) -> i32 {
     // SAFETY: the caller passes NULL or an error that it has not freed.
     unsafe { error.as_ref() }.map_or(0, |error| error.code)
 }
 
-/// Valid until the error is freed; "" for NULL. Does not wait.
+/// Returns an error's message, which is valid until the error is freed, or "" for NULL. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_error_message(error: *const spry_error) -> *const c_char {
     // SAFETY: the caller passes NULL or an error that it has not freed.
     unsafe { error.as_ref() }.map_or(c"".as_ptr(), |error| error.message.as_ptr())
 }
 
-/// Does nothing for NULL. Does not wait.
+/// Frees an error. Does nothing for NULL. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_error_free(error: *mut spry_error) {
     if !error.is_null() {

@@ -6,7 +6,7 @@ use super::objects::{EVENTS, Target};
 use super::types::{spry_event, spry_stream};
 use crate::runtime::Event;
 
-/// A new event, behind all that has been given to the stream. Does not wait.
+/// Creates an event behind all that has been given to the stream. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_event_record(stream: spry_stream, out: *mut spry_event) -> *mut spry_error {
     let record = || EVENTS.insert(Event::record(Target::of(stream)?.live("an event")?)?).map(|id| spry_event { id });
@@ -23,20 +23,20 @@ pub extern "C" fn spry_stream_wait(stream: spry_stream, event: spry_event) -> *m
     })
 }
 
-/// Does not wait.
+/// Tells whether the work before an event has run. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_event_query(event: spry_event, done: *mut bool) -> *mut spry_error {
     // SAFETY: the pointer is as the header requires.
     unsafe { produce_as(done, "done", || EVENTS.get(event.id, "event")?.is_reached()) }
 }
 
-/// Waits for the event.
+/// Waits until the work before an event has run.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_event_sync(event: spry_event) -> *mut spry_error {
     guard(|| EVENTS.get(event.id, "event")?.sync())
 }
 
-/// The time between two events of one device. Waits for both.
+/// Measures the time between two events of one device. Waits for both.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_event_elapsed(start: spry_event, end: spry_event, seconds: *mut f64) -> *mut spry_error {
     // SAFETY: the pointer is as the header requires.
@@ -45,7 +45,7 @@ pub unsafe extern "C" fn spry_event_elapsed(start: spry_event, end: spry_event, 
     }
 }
 
-/// Does not wait.
+/// Frees an event. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_event_free(event: spry_event) -> *mut spry_error {
     guard(|| EVENTS.remove(event.id, "event"))

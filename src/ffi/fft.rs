@@ -24,10 +24,11 @@ pub fn transform(
     target.issue(mode, &Transform::new(&spec), &[&*input, &*output].map(Argument::Buffer))
 }
 
-/// What `numpy.fft` does, over axes as `spry_reduce` takes them; the other axes are the batch. `direction` is
-/// `SPRY_FFT_*` and `norm` is `SPRY_NORM_*`. The dtypes say real or complex, and the last axis listed is the halved
-/// one. Real to complex is forward and complex to real inverse, else refused; imaginary parts that must be zero are
-/// ignored. The input changes only if it is the output. Does not wait, unless it must make a new plan.
+/// Transforms `in` to `out` as `numpy.fft` does, over axes as `spry_reduce` takes them; the other axes are the batch.
+/// `direction` is `SPRY_FFT_FORWARD` or `SPRY_FFT_INVERSE`, and `norm` is one of `SPRY_NORM_*`. The dtypes say real or
+/// complex, and the last axis listed is the halved one. Real to complex is forward and complex to real inverse, else
+/// refused; imaginary parts that must be zero are ignored. The input changes only if it is the output. Does not wait,
+/// unless it must make a new plan.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_fft(
     stream: spry_stream,
@@ -42,7 +43,7 @@ pub unsafe extern "C" fn spry_fft(
     unsafe { spry_fft_with(stream, r#in, out, axes, axis_count, direction, norm, 0) }
 }
 
-/// As `spry_fft`, with `flags` 0 or `SPRY_FFT_OVERWRITE_INPUT`. Waits only as `spry_fft` does.
+/// Transforms as `spry_fft` does, with `flags` 0 or `SPRY_FFT_OVERWRITE_INPUT`. Waits only as `spry_fft` does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_fft_with(
     stream: spry_stream,
@@ -90,7 +91,7 @@ pub unsafe extern "C" fn spry_fft_plan_create(
     }
 }
 
-/// Does not wait.
+/// Runs a plan on buffers with the dtypes, shapes and strides that it was made for. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_fft_plan_run(
     stream: spry_stream,
@@ -105,13 +106,14 @@ pub extern "C" fn spry_fft_plan_run(
     })
 }
 
-/// Does not wait.
+/// Frees a plan. Its queued transforms go on. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_fft_plan_free(plan: spry_fft_plan) -> *mut spry_error {
     guard(|| FFT_PLANS.remove(plan.id, "plan"))
 }
 
-/// Empties every device's plan cache. Plan handles and programs keep theirs. Waits for work that uses those plans.
+/// Empties every device's plan cache. Plan handles and programs keep theirs. Waits until the dropped GPU plans are
+/// destroyed, which is after the work that is already queued.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_fft_cache_clear() -> *mut spry_error {
     guard(|| {

@@ -57,8 +57,8 @@ fn new_kernel(kernel: Kernel) -> Result<spry_kernel> {
     KERNELS.insert(kernel).map(|id| spry_kernel { id })
 }
 
-/// An elementwise kernel, in the language of `cupy.ElementwiseKernel`. `options` may be NULL. It is compiled at its
-/// first launch, once for the whole process, however often it is created. Does not wait.
+/// Creates an elementwise kernel, in the language of `cupy.ElementwiseKernel`. `options` may be NULL. The kernel is
+/// compiled at its first launch, once for the whole process, however often it is created. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_kernel_create(
     inputs: *const c_char,
@@ -71,7 +71,7 @@ pub unsafe extern "C" fn spry_kernel_create(
     unsafe { produce(out, || new_kernel(Kernel::Text(define(inputs, outputs, [(operation, "operation")], options)?))) }
 }
 
-/// A reduction, in the language of `cupy.ReductionKernel`. `options` may be NULL. Does not wait.
+/// Creates a reduction, in the language of `cupy.ReductionKernel`. `options` may be NULL. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_reduction_create(
     inputs: *const c_char,
@@ -88,9 +88,9 @@ pub unsafe extern "C" fn spry_reduction_create(
     unsafe { produce(out, || new_kernel(Kernel::Text(define(inputs, outputs, code, options)?))) }
 }
 
-/// A whole CUDA kernel, for `spry_launch_grid`. `format` is `SPRY_CUDA_SOURCE` or `SPRY_CUDA_PTX`, and `entry` names an
-/// `extern "C" __global__` function. Of `options`, which may be NULL, the preamble, the compiler flags and fast math
-/// apply. Does not wait.
+/// Creates a whole CUDA kernel, for `spry_launch_grid`. `format` is `SPRY_CUDA_SOURCE` or `SPRY_CUDA_PTX`, and `entry`
+/// names an `extern "C" __global__` function. Of `options`, which may be NULL, the preamble, the compiler flags and
+/// fast math apply. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_cuda_kernel_create(
     code: *const c_char,
@@ -114,7 +114,7 @@ pub unsafe extern "C" fn spry_cuda_kernel_create(
     }
 }
 
-/// The compiled code stays in the cache. Does not wait, unless the cache has let go of that code.
+/// Frees a kernel. Its queued launches go on, and its compiled code stays in the cache. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_kernel_free(kernel: spry_kernel) -> *mut spry_error {
     guard(|| KERNELS.remove(kernel.id, "kernel"))

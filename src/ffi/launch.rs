@@ -77,8 +77,9 @@ fn with_examples<R>(
     body(&arguments, arguments.iter().map(Argument::operand).collect::<Result<_>>()?)
 }
 
-/// `args` are the inputs, the outputs, and then a size if no buffer gives the shape. Does not wait, unless it is
-/// checked, or is the first launch of new code, which the driver loads only when the GPU is idle.
+/// Runs an elementwise kernel. `args` are the inputs, the outputs, and then a size if no buffer gives the shape.
+/// Does not wait, unless the kernel is checked, or this is the first launch of new code, which the driver loads only
+/// when the GPU is idle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_launch(
     stream: spry_stream,
@@ -90,8 +91,9 @@ pub unsafe extern "C" fn spry_launch(
     guard(|| launch(stream, kernel, unsafe { given(args, count)? }, None))
 }
 
-/// Outputs lack the reduced axes, or keep them with length 1. Negative axes count from the end, a repeated one is
-/// refused, a count of 0 means none and `SPRY_ALL_AXES` means all. Waits only as `spry_launch` does.
+/// Runs a reduction over `axes`. Outputs lack the reduced axes, or keep them with length 1. Negative axes count from
+/// the end, a repeated one is refused, a count of 0 means none and `SPRY_ALL_AXES` means all. Waits only as
+/// `spry_launch` does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_reduce(
     stream: spry_stream,
@@ -108,7 +110,8 @@ pub unsafe extern "C" fn spry_reduce(
     })
 }
 
-/// `spry_kernel_create`, `spry_launch` and `spry_kernel_free` in one call. Waits only as `spry_launch` does.
+/// Does the work of `spry_kernel_create`, `spry_launch` and `spry_kernel_free` in one call. Waits only as `spry_launch`
+/// does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_launch_text(
     stream: spry_stream,
@@ -126,7 +129,8 @@ pub unsafe extern "C" fn spry_launch_text(
     })
 }
 
-/// As `spry_launch`, but any argument may be `spry_arg_host`, an array of rank 1. Waits for the stream.
+/// Runs a kernel as `spry_launch` does, but any argument may be `spry_arg_host`, an array of rank 1. Waits for the
+/// stream.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_launch_host(
     stream: spry_stream,
@@ -206,8 +210,9 @@ pub unsafe extern "C" fn spry_kernel_warm(
     })
 }
 
-/// The source of the variant that such arguments get, for `spry_string_free`. `dialect` is "cpu", "cuda" or "hip"; the
-/// buffers may be on any device, and no compiler or GPU is needed. The first line describes the variant. Does not wait.
+/// Gives the source of the variant that such arguments get, for `spry_string_free`. `dialect` is "cpu", "cuda" or
+/// "hip"; the buffers may be on any device, and no compiler or GPU is needed. The first line describes the variant.
+/// Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_kernel_source(
     dialect: *const c_char,

@@ -116,13 +116,13 @@ fn trim(devices: &[&Device]) -> Result<()> {
     devices.iter().try_for_each(|device| device.trim())
 }
 
-/// The library's `SPRY_VERSION`. Does not wait.
+/// Returns the library's `SPRY_VERSION`. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_version() -> u32 {
     SPRY_VERSION
 }
 
-/// NumPy's name for a dtype, as a static string; NULL if it is unknown. Does not wait.
+/// Returns NumPy's name for a dtype as a static string, or NULL if the dtype is unknown. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_dtype_name(dtype: spry_dtype) -> *const c_char {
     Dtype::from_code(dtype).map_or(std::ptr::null(), |dtype| dtype.c_name().as_ptr())
@@ -136,14 +136,14 @@ pub unsafe extern "C" fn spry_stat(name: *const c_char, value: *mut u64) -> *mut
     unsafe { produce_as(value, "value", || stat(&text(name, "name")?)) }
 }
 
-/// The name of counter `index`, as a static string; NULL past the last. Does not wait.
+/// Returns the name of counter `index` as a static string, or NULL past the last. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_stat_name(index: usize) -> *const c_char {
     COUNTERS.get(index).map_or(std::ptr::null(), |(name, _)| name.as_ptr())
 }
 
-/// Changes a setting; a NULL value restores its default. Each is also read once from the environment, "cache.dir"
-/// from `SPRY_CACHE_DIR`. Waits only if a lower limit makes it release memory, plans or kernels.
+/// Changes a setting; a NULL value restores its default. Each setting is also read once from the environment,
+/// "cache.dir" from `SPRY_CACHE_DIR`. Waits only if a lower "memory.limit_bytes" makes it release memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_configure(name: *const c_char, value: *const c_char) -> *mut spry_error {
     guard(|| {
@@ -170,28 +170,29 @@ pub unsafe extern "C" fn spry_configure(name: *const c_char, value: *const c_cha
     })
 }
 
-/// A setting's value, for `spry_string_free`. Does not wait.
+/// Gives a setting's value, for `spry_string_free`. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_setting(name: *const c_char, out: *mut *mut c_char) -> *mut spry_error {
     // SAFETY: the pointers are as the header requires.
     unsafe { produce_text(out, || Ok(settings::find(&text(name, "name")?)?.text())) }
 }
 
-/// The name of setting `index`, as a static string; NULL past the last. Does not wait.
+/// Returns the name of setting `index` as a static string, or NULL past the last. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_setting_name(index: usize) -> *const c_char {
     settings::ALL.get(index).map_or(std::ptr::null(), |setting| setting.name.as_ptr())
 }
 
-/// Text for people: devices, libraries found or missing, caches, settings and counters. For `spry_string_free`. Does
-/// not wait.
+/// Gives a report for people, for `spry_string_free`: devices, libraries found or missing, caches, settings and
+/// counters. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_report(out: *mut *mut c_char) -> *mut spry_error {
     // SAFETY: the pointer is as the header requires.
     unsafe { produce_text(out, report) }
 }
 
-/// Drops idle FFT plans, gives a device's unused memory back, and resets its peaks. NULL means all devices. Waits.
+/// Drops idle FFT plans, gives a device's unused memory back, and resets its peaks. NULL means all devices. Waits for
+/// the device.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_memory_trim(device: *const c_char) -> *mut spry_error {
     // SAFETY: the pointer is as the header requires.
@@ -201,7 +202,8 @@ pub unsafe extern "C" fn spry_memory_trim(device: *const c_char) -> *mut spry_er
     })
 }
 
-/// Empties the kernel cache in memory. Live handles and programs keep their code. Waits if it unloads GPU code.
+/// Empties the kernel cache in memory. Live handles and programs keep their code. Waits until the dropped GPU code is
+/// unloaded, which is after the work that is already queued.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_kernel_cache_clear() -> *mut spry_error {
     guard(|| {

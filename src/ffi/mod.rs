@@ -1,6 +1,7 @@
 //! The C boundary, a file for each noun: check pointers, look up handles, call down, catch panics.
 //!
-//! The comments on the exported items are the header's, and the header's first section is their safety contract.
+//! The comments on the exported items are the header's, and `outline.h` puts them in order. Its opening is their
+//! safety contract.
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
 mod arguments;

@@ -64,9 +64,9 @@ unsafe fn run(
     if takes_host && !has_waited { stream.sync() } else { Ok(()) }
 }
 
-/// A recorder for the stream's device. Calls made on it, from any thread, are checked and recorded, not run; those
-/// that wait or hand out memory are refused. Buffers made on it get memory at the end, and serve nowhere else until
-/// then; if all their handles are freed by then, they are temporaries and may never exist. Does not wait.
+/// Creates a recorder for the stream's device. Calls made on it, from any thread, are checked and recorded, not run;
+/// those that wait or hand out memory are refused. Buffers made on it get memory at the end, and serve nowhere else
+/// until then; if all their handles are freed by then, they are temporaries and may never exist. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_program_begin(stream: spry_stream, recorder: *mut spry_stream) -> *mut spry_error {
     let begin = || {
@@ -102,8 +102,8 @@ pub unsafe extern "C" fn spry_program_mark(
     unsafe { produce(if out.is_null() && value.kind != SPRY_ARG_SCALAR { &raw mut unwanted } else { out }, mark) }
 }
 
-/// Fuses, compiles and plans what was recorded. It consumes the recorder even when it fails. The program owns all that
-/// it refers to. May wait, as a first launch does.
+/// Fuses, compiles and plans what was recorded. The recorder is consumed even when the call fails. The program owns all
+/// that it refers to. May wait, as a first launch does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_program_end(recorder: spry_stream, out: *mut spry_program) -> *mut spry_error {
     let take = || {
@@ -122,7 +122,7 @@ pub unsafe extern "C" fn spry_program_end(recorder: spry_stream, out: *mut spry_
 }
 
 /// Runs a program as it was recorded, on any stream of its device. Runs of one program take turns. Does not wait,
-/// unless it has a checked kernel.
+/// unless the program has a checked kernel.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_program_run(stream: spry_stream, program: spry_program) -> *mut spry_error {
     guard(|| {
@@ -132,9 +132,9 @@ pub extern "C" fn spry_program_run(stream: spry_stream, program: spry_program) -
     })
 }
 
-/// As `spry_program_run`, with one argument for each mark, for this run only; `spry_arg_none` keeps what was recorded.
-/// A buffer needs the marked one's dtype, shape and strides. If it or another of the program's is written, the two
-/// must not overlap. Waits only as `spry_program_run` does.
+/// Runs a program as `spry_program_run` does, with one argument for each mark, for this run only; `spry_arg_none` keeps
+/// what was recorded. A buffer needs the marked one's dtype, shape and strides. If it or another of the program's is
+/// written, the two must not overlap. Waits only as `spry_program_run` does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_program_run_with(
     stream: spry_stream,
@@ -146,8 +146,8 @@ pub unsafe extern "C" fn spry_program_run_with(
     guard(|| unsafe { run(stream, program, args, count, false) })
 }
 
-/// As `spry_program_run_with`, but `spry_arg_host` may stand for a contiguous marked buffer: it is uploaded if the
-/// program reads it, and downloaded if the program writes it. Waits for the stream.
+/// Runs a program as `spry_program_run_with` does, but `spry_arg_host` may stand for a contiguous marked buffer: it is
+/// uploaded if the program reads it, and downloaded if the program writes it. Waits for the stream.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_program_run_host(
     stream: spry_stream,
@@ -159,15 +159,16 @@ pub unsafe extern "C" fn spry_program_run_host(
     guard(|| unsafe { run(stream, program, args, count, true) })
 }
 
-/// Text for people, for `spry_string_free`: a numbered line for each step that the program became, and why it was not
-/// fused with the next. Does not wait.
+/// Describes a program for people, in a text for `spry_string_free`. The text has a numbered line for each step that
+/// the program became, and says why a step was not fused with the next. It also names each mark that nothing uses.
+/// Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_program_describe(program: spry_program, out: *mut *mut c_char) -> *mut spry_error {
     // SAFETY: the pointer is as the header requires.
     unsafe { produce_text(out, || Ok(PROGRAMS.get(program.id, "program")?.description.clone())) }
 }
 
-/// Queued runs go on. Does not wait, unless the kernel cache has let go of its code.
+/// Frees a program. Its queued runs go on. Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_program_free(program: spry_program) -> *mut spry_error {
     guard(|| PROGRAMS.remove(program.id, "program"))

@@ -27,7 +27,7 @@ pub fn exported(stream: &Stream, buffer: &Buffer) -> Result<*mut c_void> {
     Ok(address)
 }
 
-/// The address of a CPU or shared buffer's first element, valid while the storage lives. Waits for pending writes
+/// Gives the address of a CPU or shared buffer's first element, valid while the storage lives. Waits for pending writes
 /// (`SPRY_ACCESS_READ`) or for all pending work (`SPRY_ACCESS_WRITE`); call it again after giving spry more.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_data(buffer: spry_buffer, access: u32, out: *mut *mut c_void) -> *mut spry_error {
@@ -54,8 +54,8 @@ pub unsafe extern "C" fn spry_buffer_data(buffer: spry_buffer, access: u32, out:
     unsafe { produce(out, reach) }
 }
 
-/// The address of the first element on its device, valid while the storage lives. `stream` is put behind all pending
-/// work on the buffer; work done through the address is the caller's to order. Waits only on a CPU stream.
+/// Gives the address of a buffer's first element on its device, valid while the storage lives. `stream` is put behind
+/// all pending work on the buffer; work done through the address is the caller's to order. Waits only on a CPU stream.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_export(
     stream: spry_stream,
@@ -66,8 +66,8 @@ pub unsafe extern "C" fn spry_buffer_export(
     unsafe { produce(out, || exported(Target::of(stream)?.live("an export")?, &*objects::buffer(buffer, "buffer")?)) }
 }
 
-/// A view of memory that the caller owns: host memory on a CPU stream, a device pointer on a GPU stream. The storage is
-/// the `bytes` from `data`, and the view starts at `data`; NULL strides mean C order. `flags` is 0 or
+/// Creates a view of memory that the caller owns: host memory on a CPU stream, a device pointer on a GPU stream. The
+/// storage is the `bytes` from `data`, and the view starts at `data`; NULL strides mean C order. `flags` is 0 or
 /// `SPRY_BUFFER_READ_ONLY`.
 ///
 /// `release`, if not NULL, is called once, from within some later call on any thread, when the last view is freed and

@@ -20,16 +20,16 @@ unsafe fn open(device: *const c_char, make: impl Fn(&'static Device) -> Result<S
     STREAMS.insert(Target::Stream(Arc::new(stream))).map(|id| spry_stream { id })
 }
 
-/// `device` is "cpu", "cuda" or "cuda:N". NULL means `$SPRY_DEVICE`, else the first GPU, else the CPU. A CPU stream
-/// runs each call before it returns. Does not wait.
+/// Creates a stream. `device` is "cpu", "cuda" or "cuda:N". NULL means `$SPRY_DEVICE`, else the first GPU, else the
+/// CPU. A CPU stream runs each call before it returns. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_stream_create(device: *const c_char, out: *mut spry_stream) -> *mut spry_error {
     // SAFETY: the pointers are as the header requires.
     unsafe { produce(out, || open(device, Stream::create)) }
 }
 
-/// A stream that submits to a `cudaStream_t` of the device's primary context, which must outlive the handle and any
-/// recorder begun on it. Does not wait.
+/// Creates a stream that submits to a `cudaStream_t` of the device's primary context, which must outlive the handle and
+/// any recorder begun on it. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_stream_import(
     device: *const c_char,
@@ -40,21 +40,21 @@ pub unsafe extern "C" fn spry_stream_import(
     unsafe { produce(out, || open(device, |device| Stream::import(device, cuda_stream))) }
 }
 
-/// The stream's `cudaStream_t`, valid until the handle is freed. Does not wait.
+/// Gives the stream's `cudaStream_t`, valid until the handle is freed. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_stream_export(stream: spry_stream, out: *mut usize) -> *mut spry_error {
     // SAFETY: the pointer is as the header requires.
     unsafe { produce(out, || Target::of(stream)?.live("an export")?.export()) }
 }
 
-/// Does not wait.
+/// Describes the device that a stream is on. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_stream_device(stream: spry_stream, out: *mut spry_device_info) -> *mut spry_error {
     // SAFETY: the pointer is as the header requires.
     unsafe { produce_struct(out, || Ok(device::info(Target::of(stream)?.stream().device().backend))) }
 }
 
-/// Whether all the stream's work has run. Does not wait.
+/// Tells whether all the stream's work has run. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_stream_query(stream: spry_stream, idle: *mut bool) -> *mut spry_error {
     // SAFETY: the pointer is as the header requires.
@@ -67,8 +67,8 @@ pub extern "C" fn spry_stream_sync(stream: spry_stream) -> *mut spry_error {
     guard(|| Target::of(stream)?.live("a sync")?.sync())
 }
 
-/// Queued work goes on. Freeing a recorder abandons its recording. Waits only for a launch that another thread is
-/// making on it.
+/// Frees a stream. Its queued work goes on. Freeing a recorder abandons its recording. Waits only for a launch that
+/// another thread is making on the stream.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_stream_free(stream: spry_stream) -> *mut spry_error {
     guard(|| STREAMS.remove(stream.id, "stream"))

@@ -3,126 +3,143 @@
 
 use std::ffi::{c_char, c_void};
 
-/// An element type, in DLPack's encoding: `code | bits << 8 | lanes << 16`.
+/// A dtype is the type of an element, in DLPack's encoding: `code | bits << 8 | lanes << 16`.
 pub type spry_dtype = u32;
 
-/// An ordered queue of work on one device, or a recorder.
+/// A stream is an ordered queue of work on one device, or a recorder (see Programs).
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct spry_stream {
+    /// The id is opaque, and 0 is no stream.
     pub id: u64,
 }
 
-/// A typed, strided view of storage, which it shares with other views. Its layout never changes.
+/// A buffer is a typed, strided view of storage, which it shares with other views. Its layout never changes.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct spry_buffer {
+    /// The id is opaque, and 0 is no buffer.
     pub id: u64,
 }
 
-/// An elementwise kernel, a reduction or a whole CUDA kernel. It belongs to no device.
+/// A kernel is an elementwise kernel, a reduction or a whole CUDA kernel. It belongs to no device.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct spry_kernel {
+    /// The id is opaque, and 0 is no kernel.
     pub id: u64,
 }
 
-/// A moment in a stream's work.
+/// An event is a moment in a stream's work.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct spry_event {
+    /// The id is opaque, and 0 is no event.
     pub id: u64,
 }
 
-/// A transform that is planned ahead.
+/// A plan is a transform that is prepared ahead.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct spry_fft_plan {
+    /// The id is opaque, and 0 is no plan.
     pub id: u64,
 }
 
-/// Recorded calls that run as one.
+/// A program is a series of recorded calls that run as one.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct spry_program {
+    /// The id is opaque, and 0 is no program.
     pub id: u64,
 }
 
-/// One argument. The inline functions at the end of this header make them.
+/// An argument is a buffer, a scalar or another entry of a call, tagged with its kind.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct spry_arg {
-    /// `SPRY_ARG_*`, or in a batch `SPRY_COMMAND_*`.
+    /// The kind is one of `SPRY_ARG_*`, or in a batch one of `SPRY_COMMAND_*`.
     pub kind: u32,
-    /// Of a scalar or of host data.
+    /// The dtype is that of a scalar or of host data.
     pub dtype: spry_dtype,
-    /// A buffer's id, a scalar's bytes, a count, or host data's address and count.
+    /// The bits hold a buffer's id, a scalar's bytes, a count, or host data's address and count.
     pub bits: [u64; 2],
 }
 
-/// Each text may be NULL. Zero the struct, then set `struct_size` to its size.
+/// These options adjust how a kernel is built. Each text may be NULL.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct spry_kernel_options {
+    /// The caller sets this to the struct's size.
     pub struct_size: usize,
-    /// For messages and profilers, where the kernel appears as `spry_<name>`.
+    /// The name is for messages and profilers, where the kernel appears as `spry_<name>`.
     pub name: *const c_char,
-    /// Declarations that precede the kernel.
+    /// These declarations precede the kernel.
     pub preamble: *const c_char,
-    /// Statements that each thread runs before its elements.
+    /// Each thread runs these statements before its elements.
     pub loop_prep: *const c_char,
-    /// Statements that each thread runs after its elements.
+    /// Each thread runs these statements after its elements.
     pub after_loop: *const c_char,
-    /// A reduction's accumulator: a dtype name, a placeholder or a C++ type. By default the first output's type, or
-    /// float if that is a 16-bit float.
+    /// A reduction accumulates in this type: a dtype name, a placeholder or a C++ type. The default is the first
+    /// output's type, or float if that is a 16-bit float.
     pub reduce_type: *const c_char,
-    /// Split into words as a shell would split them; no shell runs.
+    /// The compiler gets these flags, split into words as a shell would split them; no shell runs.
     pub compiler_flags: *const c_char,
-    /// `SPRY_KERNEL_*`.
+    /// The flags are any of `SPRY_KERNEL_*`.
     pub flags: u64,
 }
 
-/// The caller sets `struct_size`.
+/// This struct describes a device.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct spry_device_info {
+    /// The caller sets this to the struct's size.
     pub struct_size: usize,
-    /// "cpu" or "cuda:N".
+    /// The id is "cpu" or "cuda:N".
     pub id: [c_char; 16],
+    /// The name is the device's model, for people.
     pub name: [c_char; 128],
+    /// The device has this much memory in all.
     pub memory_bytes: u64,
 }
 
-/// The caller sets `struct_size`.
+/// This struct describes a buffer.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct spry_buffer_info {
+    /// The caller sets this to the struct's size.
     pub struct_size: usize,
+    /// Every element has this dtype.
     pub dtype: spry_dtype,
-    /// `SPRY_BUFFER_*`.
+    /// The flags are any of `SPRY_BUFFER_*`.
     pub flags: u32,
+    /// The rank is the number of axes.
     pub rank: usize,
-    /// The number of elements.
+    /// The size is the number of elements.
     pub size: u64,
-    /// The size of a packed copy.
+    /// A packed copy takes this many bytes.
     pub bytes: u64,
+    /// The shape has a length for each axis, and then zeros.
     pub shape: [i64; 32],
-    /// In elements.
+    /// The strides count elements, not bytes.
     pub strides: [i64; 32],
-    /// "cpu" or "cuda:N".
+    /// The device is "cpu" or "cuda:N".
     pub device: [c_char; 16],
 }
 
-/// How a whole CUDA kernel is launched. A 0 in y or z means 1. The caller sets `struct_size`.
+/// A grid says how a whole CUDA kernel is launched. A 0 in y or z means 1.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct spry_grid {
+    /// The caller sets this to the struct's size.
     pub struct_size: usize,
+    /// The grid has this many blocks in x, y and z.
     pub blocks: [u32; 3],
+    /// Each block has this many threads in x, y and z.
     pub threads: [u32; 3],
-    /// Dynamic shared memory for each block.
+    /// Each block gets this much dynamic shared memory.
     pub shared_bytes: u64,
 }
 
-/// Tells the owner of imported memory that spry has finished with it.
+/// This callback tells the owner of imported memory that spry has finished with it.
 pub type spry_release = Option<unsafe extern "C" fn(context: *mut c_void)>;

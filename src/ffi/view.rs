@@ -25,8 +25,8 @@ unsafe fn view(
     unsafe { produce(out, make) }
 }
 
-/// Any view within base's storage. Strides and offset are signed and count elements; the offset is from base's first
-/// element. Does not wait.
+/// Creates any view within base's storage. Strides and offset are signed and count elements; the offset is from base's
+/// first element. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_view(
     base: spry_buffer,
@@ -47,7 +47,7 @@ pub unsafe extern "C" fn spry_buffer_view(
     }
 }
 
-/// `start:stop:step` along one axis, by Python's rules; `INT64_MAX` and `INT64_MIN` are open ends. Does not wait.
+/// Views `start:stop:step` along one axis, by Python's rules; `INT64_MAX` and `INT64_MIN` are open ends. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_slice(
     base: spry_buffer,
@@ -61,7 +61,7 @@ pub unsafe extern "C" fn spry_buffer_slice(
     unsafe { view(base, out, |layout| layout.slice(axis, start, stop, step)) }
 }
 
-/// Axis `k` of the view is base's axis `axes[k]`. Does not wait.
+/// Views base with its axes reordered: axis `k` of the view is base's axis `axes[k]`. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_permute(
     base: spry_buffer,
@@ -73,7 +73,8 @@ pub unsafe extern "C" fn spry_buffer_permute(
     unsafe { view(base, out, |layout| Ok((layout.permute(array(axes, rank, MAX_RANK, "axes")?)?, 0))) }
 }
 
-/// The same elements in C order; one length may be -1. Refused if that would take a copy. Does not wait.
+/// Views the same elements, in C order, with another shape; one length may be -1. The call is refused if that would
+/// take a copy. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_reshape(
     base: spry_buffer,
@@ -85,7 +86,7 @@ pub unsafe extern "C" fn spry_buffer_reshape(
     unsafe { view(base, out, |layout| Ok((layout.reshape(array(shape, rank, MAX_RANK, "shape")?)?, 0))) }
 }
 
-/// Stretched to `shape` by NumPy's rules. Does not wait.
+/// Views base stretched to `shape` by NumPy's rules. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_broadcast(
     base: spry_buffer,
@@ -97,8 +98,8 @@ pub unsafe extern "C" fn spry_buffer_broadcast(
     unsafe { view(base, out, |layout| Ok((layout.broadcast(array(shape, rank, MAX_RANK, "shape")?)?, 0))) }
 }
 
-/// Sliding windows of `length`, one every `step`: `axis` counts them, and a new last axis runs along each. Does not
-/// wait.
+/// Views sliding windows of `length`, one every `step`: `axis` counts them, and a new last axis runs along each.
+/// Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_windows(
     base: spry_buffer,
@@ -111,8 +112,8 @@ pub unsafe extern "C" fn spry_buffer_windows(
     unsafe { view(base, out, |layout| Ok((layout.windows(axis, length, step)?, 0))) }
 }
 
-/// The same bits as another dtype. If the sizes differ, the last axis must be contiguous and is rescaled. Does not
-/// wait.
+/// Views the same bits as another dtype. If the sizes differ, the last axis must be contiguous and is rescaled.
+/// Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_buffer_reinterpret(
     base: spry_buffer,

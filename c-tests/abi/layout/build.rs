@@ -43,7 +43,9 @@ fn main() {
     println!("cargo::rerun-if-changed={}", include.join("spry.h").display());
     println!("cargo::rustc-link-search={}", root.join("build/lib").display());
 
-    let all: Vec<Item> = std::fs::read_dir(&ffi).unwrap().flat_map(|entry| items(&entry.unwrap().path())).collect();
+    let paths = std::fs::read_dir(&ffi).unwrap().map(|entry| entry.unwrap().path());
+    let sources = paths.filter(|path| path.extension().is_some_and(|end| end == "rs"));
+    let all: Vec<Item> = sources.flat_map(|path| items(&path)).collect();
     let functions: Vec<String> = all.iter().filter_map(function_declaration).collect();
     let shared = ["types.rs", "constants.rs"].into_iter().flat_map(|file| items(&ffi.join(file)));
     let data: Vec<String> = shared.filter_map(|item| data_declaration(&item)).collect();
