@@ -60,6 +60,19 @@ static void a_cached_launch_still_reads_an_overlapping_input_first(void) {
   CHECK_VALUES(tail, double, 11, 12, 13, 14, 15, 16, 17, 18);
 }
 
-TEST_MAIN(CASE(dtypes_and_layouts_in_turn), CASE(more_sizes_than_the_cache_holds),
-          CASE(a_cached_launch_refuses_what_a_first_one_does),
+/* Between two calls with the very same arguments, their plan may have run on others, by either way in. */
+static void a_plan_that_ran_on_other_arguments_is_filled_in_again(void) {
+  spry_kernel kernel = new_kernel("T k", "T y", "y += k");
+  spry_buffer y = upload(SPRY_INT32, SHAPE(1), (int32_t[]){0}), z = upload(SPRY_INT32, SHAPE(1), (int32_t[]){0});
+  for (int lap = 0; lap < 4; lap++) {
+    for (int again = 0; again < 3; again++) OK(spry_launch(test_stream(), kernel, ARGS(spry_arg_i32(1), BUF(y))));
+    if (lap % 2) OK(spry_launch(test_stream(), kernel, ARGS(spry_arg_i32(100), BUF(z))));
+    else OK(spry_batch(test_stream(), ARGS(spry_command_launch(kernel), spry_arg_i32(100), BUF(z))));
+  }
+  CHECK_VALUES(y, int32_t, 12);
+  CHECK_VALUES(z, int32_t, 400);
+}
+
+TEST_MAIN(CASE(a_plan_that_ran_on_other_arguments_is_filled_in_again), CASE(dtypes_and_layouts_in_turn),
+          CASE(more_sizes_than_the_cache_holds), CASE(a_cached_launch_refuses_what_a_first_one_does),
           CASE(a_cached_launch_still_reads_an_overlapping_input_first))

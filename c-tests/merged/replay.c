@@ -82,5 +82,26 @@ static void a_repeating_kernel_survives_the_cache_being_cleared(void) {
   CHECK_VALUES(y, uint32_t, expected);
 }
 
+static void hundreds_of_kernels_in_turn_are_all_replayed(void) {
+  if (!on_gpu()) SKIP("only a GPU replays launches");
+  enum { KERNELS = 200, LAPS = 40 };
+  const uint32_t kernel_count = quick() ? 8 : KERNELS;
+  spry_kernel kernels[KERNELS];
+  for (uint32_t k = 0; k < kernel_count; k++) kernels[k] = new_kernel("", "T y", formatted("y = y * 3 + %u", k));
+  uint32_t expected = 0;
+  spry_buffer y = upload(SPRY_UINT32, SHAPE(1), &expected);
+  uint64_t replays = 0;
+  for (int lap = 0; lap < LAPS; lap++) {
+    replays = counter("kernel.replays");
+    for (uint32_t k = 0; k < kernel_count; k++) {
+      OK(spry_launch(test_stream(), kernels[k], ARGS(BUF(y))));
+      expected = expected * 3 + k;
+    }
+  }
+  CHECK_EQ(counter("kernel.replays") - replays, kernel_count);
+  CHECK_VALUES(y, uint32_t, expected);
+}
+
 TEST_MAIN(CASE(changing_arguments), CASE(changing_sizes), CASE(with_replay_off), CASE(with_overlap_off),
-          CASE(threads_repeat_one_kernel), CASE(a_repeating_kernel_survives_the_cache_being_cleared))
+          CASE(threads_repeat_one_kernel), CASE(a_repeating_kernel_survives_the_cache_being_cleared),
+          CASE(hundreds_of_kernels_in_turn_are_all_replayed))

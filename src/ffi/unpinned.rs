@@ -10,13 +10,16 @@ use super::types::{spry_arg, spry_kernel, spry_stream};
 use crate::base::Result;
 use crate::kernel::Operand;
 use crate::layout::{Axes, Dtype, Layout, View};
-use crate::ops;
-use crate::runtime::{Access, Storage, Unpinned};
+use crate::ops::{self, ArgumentName, Key};
+use crate::runtime::{Access, Buffer, Device, Launch, Unpinned};
 use arrayvec::ArrayVec;
 use std::cell::RefCell;
 
 const MAX_OPERANDS: usize = 32;
 const MAX_HOST_ARRAYS: usize = 8;
+
+/// A call's buffers, each with its position among the arguments. They last only as long as the call's `Unpinned`.
+type Buffers = ArrayVec<(usize, &'static Buffer), MAX_OPERANDS>;
 
 thread_local! {
     static STREAM: RefCell<RecentStream> = const { RefCell::new(RecentStream::NONE) };
@@ -39,44 +42,74 @@ pub unsafe fn launch<const TAKES_HOST_DATA: bool>(
     if args.len() > MAX_OPERANDS || (TAKES_HOST_DATA && !stream.takes_caller_memory()) {
         return None;
     }
-    let mut host_arrays = ArrayVec::<(Dtype, u64, Layout), MAX_HOST_ARRAYS>::new();
-    for arg in args.iter().filter(|arg| TAKES_HOST_DATA && arg.kind == SPRY_ARG_HOST) {
-        host_arrays.try_push(host_data(arg).ok()?).ok()?;
-    }
-    let mut host_views = host_arrays.iter().map(|(dtype, data, layout)| View::new(*data, *dtype, layout));
 
-    let unpinned = Unpinned::begin(stream);
+    let mut unpinned = Some(Unpinned::begin(stream));
     if !stream_handle.is_live() {
         return None;
     }
-    let mut operands = ArrayVec::<Operand, MAX_OPERANDS>::new();
-    let mut storages = ArrayVec::<(usize, &Storage), MAX_OPERANDS>::new();
+    let mut buffers = Buffers::new();
     let mut constant = 0u64;
     for (position, arg) in args.iter().enumerate() {
-        operands.push(match arg.kind {
+        match arg.kind {
             SPRY_ARG_BUFFER | SPRY_ARG_CONST_BUFFER => {
                 let handle = BUFFERS.locate(arg.bits[0]).filter(|handle| handle.tag() == Some(stream.timeline_id()))?;
                 // SAFETY: the handle was live after the stream was locked, and the stream is the buffer's pooled home.
                 // So a free that has begun since then waits for `unpinned`, and the buffer is not used after that.
-                let buffer = unsafe { handle.unpinned() };
-                storages.push((position, &buffer.storage));
+                buffers.push((position, unsafe { handle.unpinned() }));
                 constant |= u64::from(arg.kind == SPRY_ARG_CONST_BUFFER) << position;
-                Operand::Array(buffer.view())
             }
+            SPRY_ARG_HOST if !TAKES_HOST_DATA => return None,
+            _ => {}
+        }
+    }
+    let mut submit = |launch: Launch, written: u64| {
+        if written & constant != 0 {
+            return None;
+        }
+        let access = |&(position, buffer): &(usize, &'static Buffer)| Access {
+            storage: &buffer.storage,
+            writes: written >> position & 1 == 1,
+        };
+        // SAFETY: the stream was live after it was locked. Every buffer is among the accesses, a pool's memory on the
+        // stream's device is writable, and the caller vouches for host data. This runs at most once, and last.
+        unsafe { unpinned.take()?.launch(buffers.iter().map(access), launch) }
+    };
+    ops::with_ready_launch(key, stream.device, names(args), &mut submit)
+        .or_else(|| with_cached_launch(key, stream.device, args, &buffers, &mut submit))?
+}
+
+/// A handle is never reused and its buffer never changes, so an argument's own bits name its operand.
+#[inline(always)]
+fn names(args: &[spry_arg]) -> &[ArgumentName] {
+    const { assert!(size_of::<spry_arg>() == size_of::<ArgumentName>()) };
+    // SAFETY: an argument is integers with no padding, as large as a name and aligned as one.
+    unsafe { std::slice::from_raw_parts(args.as_ptr().cast(), args.len()) }
+}
+
+/// `None` if `submit` was not called.
+#[inline(never)]
+fn with_cached_launch(
+    key: Key,
+    device: &Device,
+    args: &[spry_arg],
+    buffers: &Buffers,
+    submit: &mut dyn FnMut(Launch, u64) -> Option<Result<()>>,
+) -> Option<Option<Result<()>>> {
+    let mut host_arrays = ArrayVec::<(Dtype, u64, Layout), MAX_HOST_ARRAYS>::new();
+    for arg in args.iter().filter(|arg| arg.kind == SPRY_ARG_HOST) {
+        host_arrays.try_push(host_data(arg).ok()?).ok()?;
+    }
+    let mut host_views = host_arrays.iter().map(|(dtype, data, layout)| View::new(*data, *dtype, layout));
+    let mut views = buffers.iter().map(|(_, buffer)| buffer.view());
+    let mut operands = ArrayVec::<Operand, MAX_OPERANDS>::new();
+    for arg in args {
+        operands.push(match arg.kind {
+            SPRY_ARG_BUFFER | SPRY_ARG_CONST_BUFFER => Operand::Array(views.next()?),
             SPRY_ARG_SCALAR => Operand::Scalar(scalar(arg).ok()?),
             SPRY_ARG_SIZE => Operand::Size(arg.size()),
             SPRY_ARG_HOST => Operand::Array(host_views.next()?),
             _ => return None,
         });
     }
-    ops::with_cached_launch(key, stream.device, &operands, |launch, written| {
-        if written & constant != 0 {
-            return None;
-        }
-        let accesses =
-            storages.iter().map(|&(position, storage)| Access { storage, writes: written >> position & 1 == 1 });
-        // SAFETY: the stream was live after it was locked. Every buffer is among the accesses, a pool's memory on the
-        // stream's device is writable, and the caller vouches for host data.
-        unsafe { unpinned.launch(accesses, launch) }
-    })
+    ops::with_cached_launch(key, device, &operands, names(args), submit)
 }

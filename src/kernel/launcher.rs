@@ -102,14 +102,18 @@ impl Launcher {
         self.launch(work, grid, &self.block.bytes).map(|()| flag.is_some())
     }
 
-    /// What `submit` would submit with no flag, if that is one launch and nothing more.
+    /// Prepares what `submit` would submit with no flag, if that is one launch and nothing more.
     #[inline(always)]
-    pub fn sole_launch(&mut self, operands: &[Operand]) -> Option<Launch<'_>> {
-        if !self.is_simple {
-            return None;
+    pub fn make_ready(&mut self, operands: &[Operand]) -> bool {
+        if !self.is_simple || self.block.patch(&self.compiled.routine, operands).is_err() {
+            return false;
         }
-        self.block.patch(&self.compiled.routine, operands).ok()?;
         self.block.set_mailbox(0);
+        true
+    }
+
+    #[inline(always)]
+    pub fn ready_launch(&self) -> Option<Launch<'_>> {
         Some(Launch { function: &self.loaded.as_ref()?.function, grid: self.grid?, arguments: &self.block.bytes })
     }
 

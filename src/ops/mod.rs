@@ -18,7 +18,7 @@ mod whole;
 
 pub use argument::{Argument, Resolved};
 pub use builtin::{Extreme, cast_kernel, sum_kernel};
-pub use cache::{forget_plans, with_cached_launch};
+pub use cache::{ArgumentName, forget_plans, with_cached_launch, with_ready_launch};
 pub use copy::{CopyElements, Fill, check_copy, copy_step};
 pub use dispatch::{KeptPlan, dry_run, run};
 pub use host_data::{HostArray, run_on_host_data};

@@ -66,8 +66,13 @@ pub trait Plan: Any + Send {
         self.submit(work, operands).map(|()| false)
     }
 
-    /// What `submit` would submit, if no input is aliased and that is one launch and nothing more.
-    fn sole_launch(&mut self, _operands: &[Operand]) -> Option<Launch<'_>> {
+    /// If no input is aliased, and `submit` would submit one launch and nothing more, prepares that launch.
+    fn make_ready(&mut self, _operands: &[Operand]) -> bool {
+        false
+    }
+
+    /// The launch that `make_ready` prepared, which holds until the plan is next changed.
+    fn ready_launch(&self) -> Option<Launch<'_>> {
         None
     }
 

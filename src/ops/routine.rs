@@ -122,10 +122,12 @@ impl Plan for RoutinePlan {
         self.launcher.submit(work, operands, Some(flag)).map_err(|error| self.blame(error))
     }
 
-    fn sole_launch(&mut self, operands: &[Operand]) -> Option<Launch<'_>> {
-        if !matches!(self.aliasing.aliased_inputs(self.launcher.routine(), operands), Ok(0)) {
-            return None;
-        }
-        self.launcher.sole_launch(operands)
+    fn make_ready(&mut self, operands: &[Operand]) -> bool {
+        matches!(self.aliasing.aliased_inputs(self.launcher.routine(), operands), Ok(0))
+            && self.launcher.make_ready(operands)
+    }
+
+    fn ready_launch(&self) -> Option<Launch<'_>> {
+        self.launcher.ready_launch()
     }
 }

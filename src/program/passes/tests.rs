@@ -119,11 +119,13 @@ fn dead_steps_go_and_their_inputs_with_them() {
     let ([x, y], [a, b, printed]) = (graph.visible(8), graph.temporaries(8));
     graph.double(&x, &a);
     graph.double(&a, &b);
+    // A step that is not pure may look at `y`, so only the write after it is dead.
     graph.double(&x, &y);
     graph.kernel("print", "y = printf(\"%f\", x)", &x, &printed);
+    graph.double(&x, &y);
     graph.kernel("negate", "y = -x", &x, &y);
     dead::remove_dead_steps(&mut graph);
-    assert_eq!(graph.steps(), [[4], [5]]);
+    assert_eq!(graph.steps(), [[3], [4], [6]]);
 }
 
 #[test]
