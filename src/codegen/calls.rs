@@ -16,14 +16,14 @@ pub fn traversal(walk: &Walk) -> String {
     for (number, step) in walk.routine.steps.iter().enumerate() {
         let uniforms: String = step.wires.iter().filter_map(|&slot| uniform(walk, slot)).collect();
         opening += &format!("{}spry_step({uniforms}", walk.scope(number));
-        element += &seals(walk, number);
-        let inputs_and_outputs = elements_of(walk, step, false);
+        element += &output_seals(walk, number);
+        let inputs_and_outputs = elements_of(walk, number, false);
         if step.text.is_reduction() {
             let [kept, reduced, result] = [Track::Kept, Track::Reduced, Track::Result].map(|index| value(walk, index));
             opening += "spry::Size{(long long)spry_p.element_count}, spry::Size{(long long)spry_p.result_count}, ";
             opening += "[&](auto spry_map, auto spry_identity, auto spry_combine, auto spry_post) SPRY_LAMBDA {\n";
             element += &format!("return spry_map({kept}, {reduced}{inputs_and_outputs});\n");
-            let (declarations, results) = (declarations(walk, true), elements_of(walk, step, true));
+            let (declarations, results) = (declarations(walk, true), elements_of(walk, number, true));
             reduction = format!(
                 ", spry_identity, spry_combine, \
                  [&](auto spry_sum{declarations}) SPRY_LAMBDA {{ spry_post(spry_sum, {result}{results}); }}"
@@ -57,24 +57,34 @@ fn skeleton_call(walk: &Walk) -> String {
     }
 }
 
-/// A zero that the compiler cannot know to be one, and cannot know to equal another step's.
-fn opaque_zero(step: usize) -> String {
-    format!("unsigned(spry_p.element_count >> 62) * {step}u")
+/// A zero of which the compiler knows no bit, and which it cannot know to equal that of another step or parameter.
+fn opaque_zero(step: usize, parameter: usize) -> String {
+    let odd = 2 * (step << 8 | parameter) as u64 + 1;
+    format!("(spry_p.element_count >> 60) * {}ull", odd.wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }
 
-/// Hides from the compiler where each value that an earlier step has touched comes from. It then cannot contract a
-/// product of one step with a sum of the next, fold a constant across them, or share their work.
-fn seals(walk: &Walk, number: usize) -> String {
-    let (routine, mut text) = (walk.routine, String::new());
-    for (slot, held) in routine.slots.iter().enumerate().filter(|_| walk.is_sealed()) {
-        let is_wired = |step: &Step| step.wires.contains(&slot);
-        if is_wired(&routine.steps[number])
-            && routine.steps[..number].iter().any(is_wired)
-            && !routine.is_addressed(slot)
+/// The value of a step's parameter with its origin hidden from the compiler, if an earlier step or parameter has touched
+/// it. The compiler then cannot contract a product of one step with a sum of the next, fold a constant across them, share
+/// their work, or see that two parameters are equal.
+fn sealed(walk: &Walk, number: usize, parameter: usize) -> Option<String> {
+    let (steps, slot) = (&walk.routine.steps, walk.routine.steps[number].wires[parameter]);
+    let is_touched = steps[number].wires[..parameter].contains(&slot)
+        || steps[..number].iter().any(|step| step.wires.contains(&slot));
+    if !walk.is_sealed() || !is_touched || walk.routine.is_addressed(slot) {
+        return None;
+    }
+    let seal = if walk.routine.slots[slot].dtype.class() == Class::Complex { "sealed_complex" } else { "sealed" };
+    Some(format!("spry::{seal}({}, {})", value(walk, Track::Slot(slot)), opaque_zero(number, parameter)))
+}
+
+/// An output is passed by reference, so it is sealed in place.
+fn output_seals(walk: &Walk, number: usize) -> String {
+    let (step, mut text) = (&walk.routine.steps[number], String::new());
+    for (parameter, &slot) in step.wires.iter().enumerate() {
+        if step.text.parameters[parameter].output
+            && let Some(sealed) = sealed(walk, number, parameter)
         {
-            let seal = if held.dtype.class() == Class::Complex { "sealed_complex" } else { "sealed" };
-            let name = value(walk, Track::Slot(slot));
-            text += &format!("{name} = spry::{seal}({name}, {});\n", opaque_zero(number));
+            text += &format!("{} = {sealed};\n", value(walk, Track::Slot(slot)));
         }
     }
     text
@@ -83,9 +93,10 @@ fn seals(walk: &Walk, number: usize) -> String {
 /// What a step gets for `i`. Adding a zero seals it, and still lets a loop over it be vectorised.
 fn flat_index(walk: &Walk, number: usize) -> String {
     let (steps, index) = (&walk.routine.steps, value(walk, Track::Flat));
+    let step_wires = steps[number].wires.len();
     let uses_it = |step: &Step| step.facts.indices.flat;
     if walk.is_sealed() && uses_it(&steps[number]) && steps[..number].iter().any(uses_it) {
-        format!("{index} + {}", opaque_zero(number))
+        format!("{index} + (long long)({})", opaque_zero(number, step_wires))
     } else {
         index
     }
@@ -113,13 +124,20 @@ fn uniform(walk: &Walk, slot: usize) -> Option<String> {
 }
 
 /// The arguments for a step's results, or for its other parameters that have an element at each index.
-fn elements_of(walk: &Walk, step: &Step, results: bool) -> String {
-    let is_wanted = |slot: &&usize| match walk.routine.slots[**slot].role {
-        Role::Scalar | Role::Raw { .. } => false,
-        Role::Result => results,
-        Role::Elements { .. } | Role::Local | Role::Port => !results,
-    };
-    step.wires.iter().filter(is_wanted).map(|&slot| format!(", {}", value(walk, Track::Slot(slot)))).collect()
+fn elements_of(walk: &Walk, number: usize, results: bool) -> String {
+    let (step, mut text) = (&walk.routine.steps[number], String::new());
+    for (parameter, &slot) in step.wires.iter().enumerate() {
+        let is_wanted = match walk.routine.slots[slot].role {
+            Role::Scalar | Role::Raw { .. } => false,
+            Role::Result => results,
+            Role::Elements { .. } | Role::Local | Role::Port => !results,
+        };
+        if is_wanted {
+            let input = sealed(walk, number, parameter).filter(|_| !step.text.parameters[parameter].output);
+            text += &format!(", {}", input.unwrap_or_else(|| value(walk, Track::Slot(slot))));
+        }
+    }
+    text
 }
 
 fn value(walk: &Walk, track: Track) -> String {

@@ -2,15 +2,15 @@
 // result as it would a value loaded from memory.
 namespace spry {
 
-template <class T> SPRY_FN T sealed(T value, unsigned zero) {
-  if constexpr (same_type<T, bool>) return value != (zero != 0);
+template <class T> SPRY_FN T sealed(T value, Word zero) {
+  if constexpr (same_type<T, bool>) return value != bool(zero & 1);
   else if constexpr (sizeof(T) == 1) return T(value ^ zero);
   else if constexpr (sizeof(T) == 2) return reinterpreted<T>((unsigned short)(reinterpreted<unsigned short>(value) ^ zero));
-  else if constexpr (sizeof(T) == 4) return reinterpreted<T>(reinterpreted<unsigned>(value) ^ zero);
+  else if constexpr (sizeof(T) == 4) return reinterpreted<T>(reinterpreted<unsigned>(value) ^ unsigned(zero));
   else return reinterpreted<T>(reinterpreted<Word>(value) ^ zero);
 }
 
-template <class T> SPRY_FN T sealed_complex(T value, unsigned zero) {
+template <class T> SPRY_FN T sealed_complex(T value, Word zero) {
   return T(sealed(value.real(), zero), sealed(value.imag(), zero));
 }
 

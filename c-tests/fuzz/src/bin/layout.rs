@@ -2,7 +2,7 @@
 #![no_main]
 
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
-use spry_fuzz::layout::{Axis, Dims, Dtype, Layout, Space, View, broadcast_into, division_magic};
+use spry_fuzz::layout::{Address, Axis, Dims, Dtype, Layout, Space, View, broadcast_into, division_magic};
 use std::collections::BTreeSet;
 
 const MAX_LISTED: i64 = 256;
@@ -46,7 +46,7 @@ fn listed(layout: &Layout) -> Option<Vec<i64>> {
 }
 
 fn half_bytes(view: View) -> Option<Vec<u64>> {
-    let of_element = |element| (0..view.dtype.nibbles()).map(move |part| view.offset(element) + part);
+    let of_element = |element| (0..view.dtype.nibbles()).map(move |part| view.offset(element).half_bytes() + part);
     Some(listed(view.layout)?.into_iter().flat_map(of_element).collect())
 }
 
@@ -99,7 +99,7 @@ fn check_within(view: &Layout, offset: i64, base: &Layout) {
 fn check_as_memory(input: &mut Unstructured, first: &Layout, second: &Layout) -> Result<()> {
     let mut place = |layout| {
         let (dtype, shift) = (*input.choose(Dtype::ALL)?, input.arbitrary::<u8>()?);
-        Ok(View { at: (1 << 62) + u64::from(shift), dtype, layout })
+        Ok(View { at: Address::of_pointer(1 << 61).offset(shift.into()), dtype, layout })
     };
     let (first, second) = (place(first)?, place(second)?);
     let overlaps = first.overlaps(&second);
