@@ -7,6 +7,7 @@ use super::spelling::value_type;
 use super::steps::{indexer_type, raw_type};
 use super::walk::{Skeleton, Walk};
 use super::{Role, Step, Track};
+use crate::backend::Dialect;
 use crate::layout::Class;
 
 /// The argument block is `spry_p`. A CPU traversal also finds its items in `spry_range`, and a port its index in
@@ -77,14 +78,38 @@ fn sealed(walk: &Walk, number: usize, parameter: usize) -> Option<String> {
     Some(format!("spry::{seal}({}, {})", value(walk, Track::Slot(slot)), opaque_zero(number, parameter)))
 }
 
-/// An output is passed by reference, so it is sealed in place.
+/// The value of a step's parameter, sealed and pinned, if it needs either. Of the two products in `a * a + b * b`, NVRTC
+/// contracts the one that it ranks first by the history of its operands. A pin gives every operand the same history,
+/// fused or alone, and costs no instruction.
+fn prepared(walk: &Walk, number: usize, parameter: usize) -> Option<String> {
+    let (step, sealed) = (&walk.routine.steps[number], sealed(walk, number, parameter));
+    let slot = step.wires[parameter];
+    let is_element = matches!(walk.routine.slots[slot].role, Role::Elements { .. } | Role::Local | Role::Port);
+    let is_read = step.facts.overwritten() >> parameter & 1 == 0;
+    if walk.dialect != Dialect::Cuda
+        || step.text.fast_math
+        || !is_element
+        || !is_read
+        || walk.routine.is_addressed(slot)
+    {
+        return sealed;
+    }
+    let pin = match walk.routine.slots[slot].dtype.class() {
+        Class::Complex => "pinned_complex",
+        Class::Float => "pinned",
+        Class::Bool | Class::Signed | Class::Unsigned => return sealed,
+    };
+    Some(format!("spry::{pin}({})", sealed.unwrap_or_else(|| value(walk, Track::Slot(slot)))))
+}
+
+/// An output is passed by reference, so it is sealed and pinned in place.
 fn output_seals(walk: &Walk, number: usize) -> String {
     let (step, mut text) = (&walk.routine.steps[number], String::new());
     for (parameter, &slot) in step.wires.iter().enumerate() {
         if step.text.parameters[parameter].output
-            && let Some(sealed) = sealed(walk, number, parameter)
+            && let Some(prepared) = prepared(walk, number, parameter)
         {
-            text += &format!("{} = {sealed};\n", value(walk, Track::Slot(slot)));
+            text += &format!("{} = {prepared};\n", value(walk, Track::Slot(slot)));
         }
     }
     text
@@ -133,8 +158,9 @@ fn elements_of(walk: &Walk, number: usize, results: bool) -> String {
             Role::Elements { .. } | Role::Local | Role::Port => !results,
         };
         if is_wanted {
-            let input = sealed(walk, number, parameter).filter(|_| !step.text.parameters[parameter].output);
-            text += &format!(", {}", input.unwrap_or_else(|| value(walk, Track::Slot(slot))));
+            let plain = value(walk, Track::Slot(slot));
+            let is_input = !step.text.parameters[parameter].output;
+            text += &format!(", {}", if is_input { prepared(walk, number, parameter).unwrap_or(plain) } else { plain });
         }
     }
     text

@@ -38,7 +38,10 @@ pub fn without_covered_includes(text: &str) -> String {
 pub fn source(dialect: Dialect, routine: &Routine, variant: &Variant) -> Unit {
     let walk = Walk::new(dialect, routine, variant, "variant");
     let entry = if dialect.has_threads() { part!("gpu_entry") } else { part!("cpu_entry") };
-    let entry = fill(entry, &[("symbol", &routine.symbol()), ("body", &traversal(&walk))]);
+    // A raw array divides an index by its lengths, which may be 0.
+    let may_trap = routine.has_raw() || routine.steps.iter().any(|step| step.facts.may_trap());
+    let run = if may_trap { "guarded" } else { "unguarded" };
+    let entry = fill(entry, &[("symbol", &routine.symbol()), ("run", run), ("body", &traversal(&walk))]);
     let declarations = declarations(dialect, std::slice::from_ref(&walk), &[], "");
     unit(routine, Product::Kernel, format!("// {variant}\n{declarations}{entry}"))
 }

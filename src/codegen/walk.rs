@@ -20,6 +20,7 @@ pub enum Skeleton {
 }
 
 pub struct Walk<'a> {
+    pub dialect: Dialect,
     pub routine: &'a Routine,
     pub variant: &'a Variant,
     /// The name of the variant's C++ type, in the namespace `spry`.
@@ -41,7 +42,7 @@ impl<'a> Walk<'a> {
             (false, Path::Along | Path::Across) => Skeleton::CpuReduce,
             (false, Path::Flat | Path::Rows | Path::Interleaved) => Skeleton::CpuRows,
         };
-        Self { routine, variant, name, tracks, skeleton }
+        Self { dialect, routine, variant, name, tracks, skeleton }
     }
 
     /// The numbered tracks that go with each result, or those that go with each element.

@@ -8,7 +8,7 @@ use super::constants::{SPRY_ARG_BUFFER, SPRY_ARG_CONST_BUFFER, SPRY_ARG_HOST, SP
 use super::objects::{BUFFERS, Kernel, RecentStream};
 use super::types::{spry_arg, spry_kernel, spry_stream};
 use crate::base::Result;
-use crate::kernel::Operand;
+use crate::kernel::{Operand, Revision};
 use crate::layout::{Axes, Dtype, Layout, View};
 use crate::ops::{self, ArgumentName, Key};
 use crate::runtime::{Access, Buffer, Device, Launch, Unpinned};
@@ -49,7 +49,11 @@ pub unsafe fn launch<const TAKES_HOST_DATA: bool>(
     }
     let mut buffers = Buffers::new();
     let mut constant = 0u64;
+    let mut names = ArrayVec::<ArgumentName, MAX_OPERANDS>::new();
+    let mut revisions = ArrayVec::<(usize, Revision), MAX_OPERANDS>::new();
     for (position, arg) in args.iter().enumerate() {
+        // A handle is never reused and its buffer never changes, so an argument's own bits name its operand.
+        let mut name = [u64::from(arg.kind) << 32 | u64::from(arg.dtype), arg.bits[0], arg.bits[1]];
         match arg.kind {
             SPRY_ARG_BUFFER | SPRY_ARG_CONST_BUFFER => {
                 let handle = BUFFERS.locate(arg.bits[0]).filter(|handle| handle.tag() == Some(stream.timeline_id()))?;
@@ -58,9 +62,18 @@ pub unsafe fn launch<const TAKES_HOST_DATA: bool>(
                 buffers.push((position, unsafe { handle.unpinned() }));
                 constant |= u64::from(arg.kind == SPRY_ARG_CONST_BUFFER) << position;
             }
+            SPRY_ARG_SCALAR => {
+                revisions.push((position, Revision::Scalar(scalar(arg).ok()?)));
+                name[1..].fill(0);
+            }
             SPRY_ARG_HOST if !TAKES_HOST_DATA => return None,
+            SPRY_ARG_HOST => {
+                revisions.push((position, Revision::Pointer(arg.bits[0])));
+                name[1] = 0;
+            }
             _ => {}
         }
+        names.push(name);
     }
     let mut submit = |launch: Launch, written: u64| {
         if written & constant != 0 {
@@ -74,16 +87,32 @@ pub unsafe fn launch<const TAKES_HOST_DATA: bool>(
         // stream's device is writable, and the caller vouches for host data. This runs at most once, and last.
         unsafe { unpinned.take()?.launch(buffers.iter().map(access), launch) }
     };
-    ops::with_ready_launch(key, stream.device, names(args), &mut submit)
-        .or_else(|| with_cached_launch(key, stream.device, args, &buffers, &mut submit))?
+    let can_revise = !TAKES_HOST_DATA || host_data_is_apart(args, &buffers);
+    if can_revise && let Some(outcome) = ops::with_ready_launch(key, stream.device, &names, &revisions, &mut submit) {
+        return outcome;
+    }
+    with_cached_launch(key, stream.device, args, &names, &buffers, &mut submit)?
 }
 
-/// A handle is never reused and its buffer never changes, so an argument's own bits name its operand.
+/// Whether each host array is whole bytes, is aligned, and certainly shares no memory with another argument.
 #[inline(always)]
-fn names(args: &[spry_arg]) -> &[ArgumentName] {
-    const { assert!(size_of::<spry_arg>() == size_of::<ArgumentName>()) };
-    // SAFETY: an argument is integers with no padding, as large as a name and aligned as one.
-    unsafe { std::slice::from_raw_parts(args.as_ptr().cast(), args.len()) }
+fn host_data_is_apart(args: &[spry_arg], buffers: &Buffers) -> bool {
+    let mut earlier = ArrayVec::<(u64, u64), MAX_OPERANDS>::new();
+    for (_, Buffer { storage, .. }) in buffers {
+        earlier.push((storage.pointer(), storage.pointer() + storage.bytes));
+    }
+    for arg in args.iter().filter(|arg| arg.kind == SPRY_ARG_HOST) {
+        let ([start, count], size) = (arg.bits, u64::from(arg.dtype >> 11 & 0x1f));
+        let end = start.saturating_add(count.saturating_mul(size));
+        if size == 0 || start == 0 || start & (size - 1) != 0 {
+            return false;
+        }
+        if earlier.iter().any(|&(first, last)| first < end && start < last) {
+            return false;
+        }
+        earlier.push((start, end));
+    }
+    true
 }
 
 /// `None` if `submit` was not called.
@@ -92,6 +121,7 @@ fn with_cached_launch(
     key: Key,
     device: &Device,
     args: &[spry_arg],
+    names: &[ArgumentName],
     buffers: &Buffers,
     submit: &mut dyn FnMut(Launch, u64) -> Option<Result<()>>,
 ) -> Option<Option<Result<()>>> {
@@ -111,5 +141,5 @@ fn with_cached_launch(
             _ => return None,
         });
     }
-    ops::with_cached_launch(key, device, &operands, names(args), submit)
+    ops::with_cached_launch(key, device, &operands, names, submit)
 }

@@ -17,6 +17,13 @@ pub struct Block {
     fault_record: usize,
 }
 
+/// A new value for a scalar, or a new start for an array whose elements are whole bytes.
+#[derive(Clone, Copy)]
+pub enum Revision {
+    Scalar(Scalar),
+    Pointer(u64),
+}
+
 /// A place in the block that follows a slot's operand.
 #[derive(Clone)]
 struct Patch {
@@ -122,6 +129,25 @@ impl Block {
             }
         }
         Ok(())
+    }
+
+    /// Changes one slot of a block that has been patched. False if the slot cannot take the value.
+    #[inline(always)]
+    pub fn revise(&mut self, revised: usize, revision: Revision) -> bool {
+        let Some(&Patch { at, dtype, origin, .. }) = self.patches.iter().find(|patch| patch.slot as usize == revised)
+        else {
+            return false;
+        };
+        match revision {
+            Revision::Pointer(pointer) => {
+                set_word(&mut self.bytes, at as usize, pointer.wrapping_add_signed(origin / 2))
+            }
+            Revision::Scalar(scalar) => match scalar.convert(dtype) {
+                Ok(converted) => set_scalar(&mut self.bytes, at as usize, converted),
+                Err(_) => return false,
+            },
+        }
+        true
     }
 }
 

@@ -1,6 +1,6 @@
 //! A problem made ready to launch: its loaded variant, its grid and its argument block.
 
-use super::block::{Block, write_geometry};
+use super::block::{Block, Revision, write_geometry};
 use super::compiled::Loaded;
 use super::traversal::{Pass, Traversal};
 use super::{Compiled, Operand, Problem, checked};
@@ -113,7 +113,10 @@ impl Launcher {
     }
 
     #[inline(always)]
-    pub fn ready_launch(&self) -> Option<Launch<'_>> {
+    pub fn ready_launch(&mut self, revisions: &[(usize, Revision)]) -> Option<Launch<'_>> {
+        if !revisions.iter().all(|&(slot, revision)| self.block.revise(slot, revision)) {
+            return None;
+        }
         Some(Launch { function: &self.loaded.as_ref()?.function, grid: self.grid?, arguments: &self.block.bytes })
     }
 

@@ -16,6 +16,7 @@ mod traversal;
 mod whole;
 
 pub use aliasing::Aliasing;
+pub use block::Revision;
 pub use builtin::Builtin;
 pub use compiled::{Bound, Compiled};
 pub use definition::{Definition, Description, Options, define, shrink_caches};

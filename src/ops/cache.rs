@@ -2,13 +2,14 @@
 //! signature, so that a call like an earlier one only fills in addresses and scalars. No thread shares it, and no
 //! caller can see it.
 //!
-//! A plan can also be found by the names of the arguments that it last ran on. Its launch is then ready as it is.
+//! A plan can also be found by the names of the arguments that it last ran on. Its launch is then ready as it is, but
+//! for scalars and host data, which change at every call and are written in as revisions.
 
 use super::operation::{Key, Operation, Plan};
 use super::signature::{Signature, phase_mask};
 use crate::base::fork::LeakedInChild;
 use crate::base::{Result, settings};
-use crate::kernel::Operand;
+use crate::kernel::{Operand, Revision};
 use crate::runtime::{Device, Launch, Work};
 use smallvec::SmallVec;
 use std::cell::RefCell;
@@ -30,7 +31,8 @@ thread_local! {
         const { LeakedInChild::new(RefCell::new(Cache::EMPTY)) };
 }
 
-/// What a caller calls an argument. Equal names must stand for equal operands, addresses and values included.
+/// What a caller calls an argument. Equal names must stand for equal operands, addresses and values included, but for
+/// those that every call revises.
 pub type ArgumentName = [u64; 3];
 
 struct Cache {
@@ -267,7 +269,7 @@ pub fn with_cached_launch<R>(
             return None;
         }
         entry.ready_for.extend_from_slice(names);
-        Some(body(entry.plan.ready_launch()?, entry.written))
+        Some(body(entry.plan.ready_launch(&[])?, entry.written))
     })
 }
 
@@ -277,18 +279,19 @@ pub fn with_ready_launch<R>(
     key: Key,
     device: &Device,
     names: &[ArgumentName],
+    revisions: &[(usize, Revision)],
     body: impl FnOnce(Launch, u64) -> R,
 ) -> Option<R> {
     let setup = Setup::new(key, device);
     with_cache(|cache| {
         let last = cache.at(cache.last_hint.into())?;
         let entry = if last.as_ref().is_some_and(|entry| entry.is_ready_for(&setup, names)) {
-            cache.at(cache.last_hint.into())?.as_ref()?
+            cache.at(cache.last_hint.into())?.as_mut()?
         } else {
             cache.last_hint = *cache.hint(&setup, names)?;
-            cache.at(cache.last_hint.into())?.as_ref().filter(|entry| entry.is_ready_for(&setup, names))?
+            cache.at(cache.last_hint.into())?.as_mut().filter(|entry| entry.is_ready_for(&setup, names))?
         };
-        Some(body(entry.plan.ready_launch()?, entry.written))
+        Some(body(entry.plan.ready_launch(revisions)?, entry.written))
     })
 }
 

@@ -1,7 +1,7 @@
 //! What every operation says of itself. Streams, batches and programs know operations only through these two traits.
 
 use crate::base::Result;
-use crate::kernel::{Bound, Operand};
+use crate::kernel::{Bound, Operand, Revision};
 use crate::layout::{Dims, Dtype, Layout, View};
 use crate::runtime::{Launch, Storage, Stream, Work};
 use smallvec::SmallVec;
@@ -71,8 +71,9 @@ pub trait Plan: Any + Send {
         false
     }
 
-    /// The launch that `make_ready` prepared, which holds until the plan is next changed.
-    fn ready_launch(&self) -> Option<Launch<'_>> {
+    /// The launch that `make_ready` prepared, which holds until the plan is next changed, with new values for the
+    /// operands at some positions. No array that moves may overlap another.
+    fn ready_launch(&mut self, _revisions: &[(usize, Revision)]) -> Option<Launch<'_>> {
         None
     }
 

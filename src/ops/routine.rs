@@ -3,7 +3,7 @@
 use super::operation::{ArrayType, Effect, Fusion, Key, Operation, Outputs, Plan, recycled};
 use crate::base::{Error, Result};
 use crate::codegen::{Role, Routine};
-use crate::kernel::{Aliasing, Bound, Launcher, Operand};
+use crate::kernel::{Aliasing, Bound, Launcher, Operand, Revision};
 use crate::runtime::{Launch, Stream, Work};
 use std::sync::Arc;
 
@@ -127,7 +127,7 @@ impl Plan for RoutinePlan {
             && self.launcher.make_ready(operands)
     }
 
-    fn ready_launch(&self) -> Option<Launch<'_>> {
-        self.launcher.ready_launch()
+    fn ready_launch(&mut self, revisions: &[(usize, Revision)]) -> Option<Launch<'_>> {
+        self.launcher.ready_launch(revisions)
     }
 }

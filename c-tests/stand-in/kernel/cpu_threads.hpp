@@ -18,6 +18,9 @@ SPRY_FN void barrier() { __syncthreads(); }
 SPRY_FN void await_predecessor() {}
 SPRY_FN void publish(unsigned *flag) { __atomic_store_n(flag, 1, __ATOMIC_SEQ_CST); }
 
+template <class T> SPRY_FN T pinned(T x) { return x; }
+template <class T> SPRY_FN T pinned_complex(T z) { return z; }
+
 SPRY_FN unsigned high_product(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 SPRY_FN unsigned long long high_product(unsigned long long a, unsigned long long b) {
   return (unsigned __int128)a * b >> 64;

@@ -47,6 +47,7 @@ pub struct Facts {
     pub overloaded: BTreeSet<String>,
     overwritten: u64,
     pure: bool,
+    traps: bool,
     obstacle: Option<&'static str>,
     /// Whether a macro that the settings bring could make the text unfit for a fused kernel.
     has_preamble_or_loop_prep: bool,
@@ -104,6 +105,7 @@ impl Facts {
             macros: reading.macro_names().map(str::to_owned).collect(),
             overwritten: overwrites::overwritten_outputs(text, &reading),
             pure: purity::is_pure(&reading),
+            traps: reading.is_opaque() || reading.mentions_any(&["/", "%", "assert", "leave"]),
             obstacle: isolation::obstacle(&reading, &overloaded),
             overloaded,
             has_preamble_or_loop_prep: reading.has_preamble_or_loop_prep(),
@@ -119,6 +121,11 @@ impl Facts {
     /// Whether the outputs certainly depend on the arguments alone, and are all that the kernel changes.
     pub fn is_pure(&self) -> bool {
         self.pure && !flags::settings_may_hide_text()
+    }
+
+    /// Whether the text may divide integers or assert, either of which can end a CPU kernel early.
+    pub fn may_trap(&self) -> bool {
+        self.traps || flags::settings_may_hide_text()
     }
 
     /// Why the text might mean something else as one step of a fused kernel. The reason follows the kernel's name.

@@ -50,6 +50,12 @@ template <class F> int guarded(F body) {
   return 0;
 }
 
+// Runs a body that cannot trap. Such a kernel touches no page but that of its code.
+template <class F> SPRY_FN int unguarded(F body) {
+  body();
+  return 0;
+}
+
 }  // namespace spry
 
 // The sanitizer flags put a test before each integer division, which calls one of these instead of trapping.

@@ -1,5 +1,5 @@
 SPRY_EXPORT int $symbol(const void *spry_arguments, spry::Word spry_first, spry::Word spry_last) {
-  return spry::guarded([=]() {
+  return spry::$run([=]() {
     // A copy of its own tells the compiler that no store changes it.
     spry::variant spry_p;
     __builtin_memcpy(&spry_p, spry_arguments, sizeof spry_p);

@@ -19,6 +19,12 @@ SPRY_FN void await_predecessor() {
 // Sets a flag in host memory, behind all that this block has written.
 SPRY_FN void publish(unsigned *flag) { asm volatile("st.release.sys.u32 [%0], 1;" ::"l"(flag) : "memory"); }
 
+// The same value, as the result of a statement that the compiler neither moves nor looks into.
+SPRY_FN float pinned(float x) { asm volatile("" : "+f"(x)); return x; }
+SPRY_FN double pinned(double x) { asm volatile("" : "+d"(x)); return x; }
+template <class T> SPRY_FN T pinned(T x) { asm volatile("" : "+h"(x.bits)); return x; }
+template <class T> SPRY_FN T pinned_complex(T z) { return {pinned(z.real()), pinned(z.imag())}; }
+
 SPRY_FN unsigned high_product(unsigned a, unsigned b) { return __umulhi(a, b); }
 SPRY_FN unsigned long long high_product(unsigned long long a, unsigned long long b) { return __umul64hi(a, b); }
 SPRY_FN int leading_zeros(unsigned x) { return __clz(x); }
