@@ -4,7 +4,7 @@
 # make test-races the tests of threads under ThreadSanitizer; it needs clang and rust-src
 # make lint       formatters and linters
 # make bench      every benchmark; BENCH_ARGS= goes to benches/run.py
-# make header     rewrite include/spry.h from the Rust source
+# make header     rewrite the headers, the array wrappers and their reference page from the Rust source
 # make abi        rewrite the record of the ABI, after a deliberate change
 # make install    to PREFIX (default /usr/local) under DESTDIR; make uninstall undoes it
 # make dist       a tarball that works wherever it is unpacked

@@ -24,7 +24,7 @@ lint-shell:
 HEADER_CHECK = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -fsyntax-only -Iinclude
 lint-c:
 	for compiler in gcc clang; do \
-	  echo '#include <spry.h>' | $$compiler -x c -std=c99 -Wstrict-prototypes $(HEADER_CHECK) -; \
-	  echo '#include <spry.h>' | $$compiler -x c++ -std=c++11 $(HEADER_CHECK) -; \
+	  echo '#include <spry_array.h>' | $$compiler -x c -std=c99 -Wstrict-prototypes $(HEADER_CHECK) -; \
+	  echo '#include <spry_array.h>' | $$compiler -x c++ -std=c++11 $(HEADER_CHECK) -; \
 	  for standard in c++17 c++20; do $$compiler -x c++ -std=$$standard $(HEADER_CHECK) -Ic-tests c-tests/cpp/*.cpp; done; \
 	done

@@ -21,7 +21,7 @@ $(C_TESTS): build/c-tests/%: $$(call test_source,$$*) $(SUPPORT) | $(LIBRARY)
 .PHONY: go-tests go-programs rust-tests portable-tests test header abi
 
 # Go's cache does not see headers outside the module; the checksum makes it.
-export CGO_CPPFLAGS := -DSPRY_HEADER_CHECKSUM=$(firstword $(shell cksum include/spry.h))
+export CGO_CPPFLAGS := -DSPRY_HEADER_CHECKSUM=$(firstword $(shell cat include/*.h | cksum))
 GO_HERE = PKG_CONFIG_PATH='$(CURDIR)/build/lib/pkgconfig' GOFLAGS=-buildvcs=false $(GO)
 GO_MODULES := go-bindings go-bindings/examples
 
@@ -44,6 +44,7 @@ rust-tests: lib
 
 header:
 	$(CARGO) run $(ABI_CRATE) --bin write-header
+	$(PYTHON) -B c-tests/abi/arrays/generate.py
 
 abi:
 	record=$$(c-tests/abi/describe) && echo "$$record" > c-tests/abi/record.txt

@@ -1,16 +1,18 @@
 // spry: array kernels and FFTs on CUDA and the CPU. `make header` writes this file from src/ffi.
 //
 // A caller opens a stream on a device, makes buffers and kernels, queues launches and transforms on the stream, and
-// reads the results back. The sections follow that order, and then turn to what only some callers need:
+// reads the results back. spry_array.h adds NumPy's operations. The sections follow that order, and then turn to what
+// only some callers need:
 //
 //   Streams, Devices, Errors, Dtypes, Buffers, Views, Arguments, Kernels, Whole CUDA kernels, Built-ins, FFT,
-//   Batches, Programs, Events, Sharing, Bundles, Library
+//   Batches, Programs, Arrays, Functions, Events, Sharing, Bundles, Library
 //
 // Errors. A call returns NULL, or an error that the caller frees. A refused call sets its result to 0 and changes
 // nothing else. No call aborts, unwinds or prints.
 //
 // Pointers. A pointer is NULL or valid for what its call describes, and texts end in NUL. None is kept after the call
-// returns, explicit imports aside. The caller zeroes a struct that starts with `struct_size`, and then sets that field.
+// returns, but an import or a callback. The caller zeroes a struct that starts with `struct_size`, and then sets that
+// field.
 //
 // Handles. A handle that is stale, freed or of the wrong kind is an error, and a freed one never becomes valid again.
 // Handles may be freed in any order, even while their work is queued or another thread uses them. Freeing 0 does
@@ -59,6 +61,13 @@ spry_error *spry_stream_sync(spry_stream stream);
 // Tells whether all the stream's work has run. Does not wait.
 spry_error *spry_stream_query(spry_stream stream, bool *idle);
 
+// This callback tells the application that spry has finished with what `context` stands for.
+typedef void (*spry_release)(void *context);
+
+// Has `reached` called with `context` once the stream's work so far has run, or has failed. It runs on a thread of the
+// driver's, or in this call, and must call neither spry nor CUDA. It is not called if this call fails. Does not wait.
+spry_error *spry_stream_notify(spry_stream stream, spry_release reached, void *context);
+
 // Frees a stream. Its queued work goes on. Freeing a recorder abandons its recording. Waits only for a launch that
 // another thread is making on the stream.
 spry_error *spry_stream_free(spry_stream stream);
@@ -106,6 +115,10 @@ int32_t spry_error_code(const spry_error *error);
 
 // Returns an error's message, which is valid until the error is freed, or "" for NULL. Does not wait.
 const char *spry_error_message(const spry_error *error);
+
+// Makes an error for a `spry_body` to return. A code that is none of `SPRY_ERROR_*` becomes `SPRY_ERROR_ARGUMENT`, and
+// a NULL message is empty. Does not wait.
+spry_error *spry_error_create(int32_t code, const char *message);
 
 // Frees an error. Does nothing for NULL. Does not wait.
 void spry_error_free(spry_error *error);
@@ -566,8 +579,8 @@ spry_error *spry_program_mark(spry_stream recorder, spry_arg value, spry_arg *ou
 // that it refers to. May wait, as a first launch does.
 spry_error *spry_program_end(spry_stream recorder, spry_program *out);
 
-// Runs a program as it was recorded, on any stream of its device. Runs of one program take turns. Does not wait,
-// unless the program has a checked kernel.
+// Runs a program as it was recorded, on any stream of its device. Runs of one program take turns. In a function's
+// body, its steps become the function's. Does not wait, unless the program has a checked kernel.
 spry_error *spry_program_run(spry_stream stream, spry_program program);
 
 // Runs a program as `spry_program_run` does, with one argument for each mark, for this run only; `spry_arg_none` keeps
@@ -589,6 +602,124 @@ spry_error *spry_program_describe(spry_program program, char **out);
 
 // Frees a program. Its queued runs go on. Does not wait.
 spry_error *spry_program_free(spry_program program);
+
+// =====================================================================================================================
+// Arrays
+// =====================================================================================================================
+// spry_array.h has the operations that make their own results. These are the types that they take, and their helpers.
+
+// This value of an optional integer leaves it to its default.
+#define SPRY_UNSET INT64_MIN
+
+#define SPRY_INDEX_AT       0  // The entry picks the position `start`, and drops its axis.
+#define SPRY_INDEX_SLICE    1  // The entry is Python's `start:stop:step`.
+#define SPRY_INDEX_NEW_AXIS 2  // The entry adds an axis of length 1.
+#define SPRY_INDEX_ELLIPSIS 3  // The entry stands for all the axes that the others leave.
+// An index is one entry of the key in `x[key]`.
+typedef struct spry_index {
+  uint32_t kind;  // The kind is one of `SPRY_INDEX_*`.
+  int64_t start;  // This is a position, or where a slice starts. A negative one counts from the end.
+  int64_t stop;   // A slice stops before this. For either of its ends, `SPRY_UNSET` leaves the end open.
+  int64_t step;   // A slice takes steps of this size, which may be negative.
+} spry_index;
+
+// Makes an entry of a key from its fields.
+static inline spry_index spry_index_make(uint32_t kind, int64_t start, int64_t stop, int64_t step) {
+  spry_index entry;
+  entry.kind = kind;
+  entry.start = start;
+  entry.stop = stop;
+  entry.step = step;
+  return entry;
+}
+
+// Each of these makes an entry of its kind.
+static inline spry_index spry_index_at(int64_t position) { return spry_index_make(SPRY_INDEX_AT, position, 0, 0); }
+static inline spry_index spry_index_new_axis(void) { return spry_index_make(SPRY_INDEX_NEW_AXIS, 0, 0, 0); }
+static inline spry_index spry_index_ellipsis(void) { return spry_index_make(SPRY_INDEX_ELLIPSIS, 0, 0, 0); }
+
+// Makes a slice, as `start:stop:step` does in Python.
+static inline spry_index spry_index_slice(int64_t start, int64_t stop, int64_t step) {
+  return spry_index_make(SPRY_INDEX_SLICE, start, stop, step);
+}
+
+// Applies an elementwise kernel or a reduction as an array operation. `args` are its inputs, and then a size if no
+// buffer gives the shape. Its outputs are new, and are handed over as the results of `spry_function_call` are; one
+// that the text reads starts as zeros. `axes` and `keepdims` matter only to a reduction. Waits only as `spry_launch`
+// does.
+spry_error *spry_apply(spry_stream stream, spry_kernel kernel, const spry_arg *args, size_t count, const int32_t *axes,
+                       size_t axis_count, bool keepdims, spry_buffer *out, size_t capacity, size_t *result_count);
+
+// Gives the dtype that arrays of `dtypes` and scalars of `scalar_dtypes` promote to together. Does not wait.
+spry_error *spry_result_type(const spry_dtype *dtypes, size_t count, const spry_dtype *scalar_dtypes,
+                             size_t scalar_count, spry_dtype *out);
+
+// Gives a buffer's elements as NumPy prints them, for `spry_string_free`. Of more than 1,000 it shows those at the
+// edges. Waits for the stream.
+spry_error *spry_buffer_format(spry_stream stream, spry_buffer buffer, char **out);
+
+// =====================================================================================================================
+// Functions
+// =====================================================================================================================
+// A function is the caller's code on arrays. spry traces it on a recorder once for each signature, which is the device
+// and the arguments' dtypes and layouts, and replays the fused program at each call. A scalar argument reaches the body
+// as a weak array of rank 0, and never causes a trace.
+//
+// The trace owns the inputs, and every handle that the body makes on its stream or as a view, and frees them when the
+// body returns. While a thread runs a body, its calls of spry_array.h and of this section go to the trace, whichever
+// stream of the device they name.
+
+#define SPRY_MAX_RESULTS 256  // A function has at most this many results, and a loop this many arrays in its state.
+// A function is the caller's code on arrays, with the programs that it has become.
+typedef struct spry_function {
+  uint64_t id;  // The id is opaque, and 0 is no function.
+} spry_function;
+
+// A body makes its calls on `stream`, which is a recorder, and puts its results at the start of `results`, which has
+// `SPRY_MAX_RESULTS` zeroed handles. It returns NULL, or an error that spry takes over and passes on.
+typedef struct spry_error *(*spry_body)(void *context, struct spry_stream stream, const struct spry_buffer *inputs,
+                                        size_t count, struct spry_buffer *results);
+
+// Creates a function. spry calls `body` with `context` once for each signature, on whichever thread first calls the
+// function with it. `release`, which may be NULL, is called once the function is freed and no call uses it, but not if
+// this call fails. Does not wait.
+spry_error *spry_function_create(spry_body body, void *context, spry_release release, spry_function *out);
+
+// Calls a function. An argument is a buffer, a scalar, or host data, which is copied and counts as an array of rank 1.
+// The results are new handles. `out` has room for `capacity` of them, and `*result_count` gets their number, even if
+// that is too many; if `result_count` is NULL there must be exactly `capacity`. On a recorder, the function's steps
+// are recorded. Waits only to compile and plan for a new signature, and as `spry_buffer_write` does.
+spry_error *spry_function_call(spry_stream stream, spry_function function, const spry_arg *args, size_t count,
+                               spry_buffer *out, size_t capacity, size_t *result_count);
+
+// Calls a function as `spry_function_call` does, and copies each result in C order to one `spry_arg_host` of
+// `results`, which has its dtype and its number of elements. Waits for the stream.
+spry_error *spry_function_call_host(spry_stream stream, spry_function function, const spry_arg *args, size_t count,
+                                    const spry_arg *results, size_t result_count);
+
+// Traces, compiles and plans what a call with such arguments would need, and runs nothing. A bundle that is saved
+// afterwards has that code. May wait, as a first launch does.
+spry_error *spry_function_warm(spry_stream stream, spry_function function, const spry_arg *args, size_t count);
+
+// Describes what a call with such arguments runs, as `spry_program_describe` does. May wait, as a first launch does.
+spry_error *spry_function_describe(spry_stream stream, spry_function function, const spry_arg *args, size_t count,
+                                   char **out);
+
+// Frees a function and its traces. Its queued calls go on. Does not wait.
+spry_error *spry_function_free(spry_function function);
+
+// Replaces the state with the results of `body` for as long as `condition` gives true, and writes `count` new handles
+// for the last state to `out`. Both callbacks take the state, in which a scalar counts as an array of rank 0. The
+// condition gives one element, and the body keeps each dtype and shape. They are traced, so how often they are called
+// says nothing of how often the loop runs. Does not wait, unless the GPU's driver has no conditional nodes.
+spry_error *spry_while_loop(spry_stream stream, spry_body condition, spry_body body, void *context,
+                            const spry_arg *state, size_t count, spry_buffer *out);
+
+// Gives the results of `if_true` if the one element of `predicate` is true, and otherwise those of `if_false`. Both
+// are traced on the operands, and must give the same dtypes and shapes, but only one runs. The results are handed over
+// as those of `spry_function_call` are. Waits only as `spry_while_loop` does.
+spry_error *spry_cond(spry_stream stream, spry_buffer predicate, spry_body if_true, spry_body if_false, void *context,
+                      const spry_arg *operands, size_t count, spry_buffer *out, size_t capacity, size_t *result_count);
 
 // =====================================================================================================================
 // Events
@@ -635,9 +766,6 @@ spry_error *spry_buffer_create_shared(spry_stream stream, spry_dtype dtype, cons
 // Gives the address of a CPU or shared buffer's first element, valid while the storage lives. Waits for pending writes
 // (`SPRY_ACCESS_READ`) or for all pending work (`SPRY_ACCESS_WRITE`); call it again after giving spry more.
 spry_error *spry_buffer_data(spry_buffer buffer, uint32_t access, void **out);
-
-// This callback tells the owner of imported memory that spry has finished with it.
-typedef void (*spry_release)(void *context);
 
 // Creates a view of memory that the caller owns: host memory on a CPU stream, a device pointer on a GPU stream. The
 // storage is the `bytes` from `data`, and the view starts at `data`; NULL strides mean C order. `flags` is 0 or

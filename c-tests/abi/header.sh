@@ -8,5 +8,6 @@ cargo_test() {
 }
 
 check 'the header is documented and up to date (run make header)' cargo_test --bin write-header
+check 'the array wrappers are up to date (run make header)' "$PYTHON" c-tests/abi/arrays/generate.py --check
 check 'the header agrees with the Rust definitions' cargo_test --test layout
 finish

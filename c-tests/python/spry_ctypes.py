@@ -1,6 +1,6 @@
 """spry.h through ctypes, for the tests and benchmarks. $SPRY_LIBRARY is the path of libspry.so.
 
-`library()` has every C function, less its `spry_` prefix, and raises `Error` for a returned error. The classes wrap
+`library()` has the C functions, less their `spry_` prefix, and raises `Error` for a returned error. The classes wrap
 the common calls. A handle is freed by `free()`, by leaving a `with` block, or when it is collected.
 """
 
@@ -29,7 +29,7 @@ DTYPES = {
 _DTYPE_NAMES = {code: name for name, code in DTYPES.items()}
 _STORED_AS = {"bfloat16": "uint16", "int4": "uint8", "uint4": "uint8"}  # NumPy lacks these
 
-MAX_RANK = 32
+MAX_RANK, MAX_RESULTS = 32, 256
 ALL_AXES = c.c_size_t(-1).value
 ARG_NONE, ARG_BUFFER, ARG_SCALAR, ARG_SIZE, ARG_HOST, ARG_CONST_BUFFER, ARG_MARK, ARG_AXIS, ARG_ALL_AXES = range(9)
 COMMAND_LAUNCH, COMMAND_REDUCE, COMMAND_FFT, COMMAND_COPY = range(16, 20)
@@ -109,15 +109,16 @@ _FALLIBLE = {
     "fft_plan_free": "h",
     "program_begin": "hp", "program_mark": "hap", "program_end": "hp", "program_run": "hh",
     "program_run_with": "hhpz", "program_run_host": "hhpz", "program_describe": "hp", "program_free": "h",
+    "result_type": "pzpzp", "buffer_format": "hhp", "function_create": "pppp", "function_free": "h",
 }  # fmt: skip
 _INFALLIBLE: dict[str, tuple[Any, str]] = {
     "version": (c.c_uint32, ""), "error_code": (c.c_int32, "p"), "error_message": (c.c_char_p, "p"),
     "error_free": (None, "p"), "string_free": (None, "p"), "dtype_name": (c.c_char_p, "u"),
-    "stat_name": (c.c_char_p, "z"), "setting_name": (c.c_char_p, "z"),
+    "stat_name": (c.c_char_p, "z"), "setting_name": (c.c_char_p, "z"), "error_create": (c.c_void_p, "is"),
 }  # fmt: skip
 
 
-def _raise_if_error(error: Any, _function: Any, _arguments: Any) -> Any:
+def raise_if_error(error: Any, _function: Any, _arguments: Any) -> Any:
     if error:
         failure = Error(library().error_code(error), library().error_message(error).decode())
         library().error_free(error)
@@ -125,14 +126,18 @@ def _raise_if_error(error: Any, _function: Any, _arguments: Any) -> Any:
 
 
 @functools.cache
+def shared_library() -> c.CDLL:
+    return c.CDLL(os.environ["SPRY_LIBRARY"])
+
+
+@functools.cache
 def library() -> SimpleNamespace:
-    shared = c.CDLL(os.environ["SPRY_LIBRARY"])
     functions = {}
     for name, (result, parameters) in ({n: (c.c_void_p, p) for n, p in _FALLIBLE.items()} | _INFALLIBLE).items():
-        function = functions[name] = shared["spry_" + name]
+        function = functions[name] = shared_library()["spry_" + name]
         function.restype, function.argtypes = result, [_PARAMETER_TYPES[letter] for letter in parameters]
         if name in _FALLIBLE:
-            function.errcheck = _raise_if_error
+            function.errcheck = raise_if_error
     return SimpleNamespace(**functions)
 
 
@@ -149,7 +154,7 @@ def _described(kind: Any, function: Any, subject: Any) -> Any:
     return info
 
 
-def _text(function: Any, *arguments: Any) -> str:
+def fetch_text(function: Any, *arguments: Any) -> str:
     address = _result(c.c_void_p, function, *arguments)
     text = c.string_at(address).decode()
     library().string_free(address)
@@ -191,11 +196,11 @@ def configure(name: str, value: object) -> None:
 
 
 def setting(name: str) -> str:
-    return _text(library().setting, name.encode())
+    return fetch_text(library().setting, name.encode())
 
 
 def report() -> str:
-    return _text(library().report)
+    return fetch_text(library().report)
 
 
 def memory_trim(device: str | None = None) -> None:
@@ -255,13 +260,23 @@ class Handle:
         Handle.__init__(handle, create, *arguments)
         return handle
 
+    @classmethod
+    def adopt(cls, raw_id: int) -> Self:
+        handle = cls.__new__(cls)
+        handle._free, handle.id = getattr(library(), cls._noun + "_free"), raw_id
+        return handle
+
+    def release(self) -> int:
+        """Gives the handle up without freeing it."""
+        held, self.id = self.id, 0
+        return held
+
     @property
     def _as_parameter_(self) -> int:
         return self.id
 
     def free(self) -> None:
-        held, self.id = self.id, 0
-        if held:
+        if held := self.release():
             self._free(held)
 
     __del__ = free
@@ -294,7 +309,7 @@ class Kernel(Handle):
         return cls._made_by(create, code.encode(), code_format, entry.encode(), _options(**options))
 
     def source(self, dialect: str, *values: Any, axes: Axes = ()) -> str:
-        return _text(library().kernel_source, dialect.encode(), self, *_args(values), *_axes(axes))
+        return fetch_text(library().kernel_source, dialect.encode(), self, *_args(values), *_axes(axes))
 
 
 class Event(Handle):
@@ -318,7 +333,7 @@ class Program(Handle):
     _noun = "program"
 
     def describe(self) -> str:
-        return _text(library().program_describe, self)
+        return fetch_text(library().program_describe, self)
 
 
 class Buffer(Handle):
@@ -589,5 +604,4 @@ class Recorder(Stream):
         return marked
 
     def end(self) -> Program:
-        consumed, self.id = self.id, 0
-        return Program(library().program_end, consumed)
+        return Program(library().program_end, self.release())

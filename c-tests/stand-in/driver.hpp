@@ -77,6 +77,8 @@ struct Work {
   std::vector<Address> addresses;
   Shared<Module> module;
   Shared<Marker> awaits, reaches;
+  // Unlike `run`, this is called after a fault too.
+  std::function<void()> notifies;
 };
 
 struct Graph {

@@ -28,6 +28,7 @@ void perform(const Work &work, Context &context) {
     driver.lock.lock();
     if (context.fault == success) context.fault = status;
   }
+  if (work.notifies) work.notifies();
   if (work.reaches) {
     *work.reaches = {true, Clock::now()};
     driver.progress.notify_all();
@@ -139,6 +140,14 @@ EXPORT int cuStreamDestroy_v2(Handle handle) {
 }
 
 EXPORT int cuStreamGetCtx(Handle stream, Handle *context) { DRIVER_CALL({ *context = stream_of(stream)->context; }); }
+EXPORT int cuStreamAddCallback(Handle stream, void (*callback)(Handle, int, void *), void *data, unsigned) {
+  DRIVER_CALL({
+    Work work;
+    work.notifies = [=] { callback(stream, success, data); };
+    submit(running_stream(stream), std::move(work));
+  });
+}
+
 EXPORT int cuStreamQuery(Handle stream) { DRIVER_CALL({ require(running_stream(stream)->queue.empty(), not_ready); }); }
 
 EXPORT int cuStreamSynchronize(Handle handle) {

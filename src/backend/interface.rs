@@ -116,6 +116,8 @@ pub trait Queue: Send + Sync {
     fn record(&self, timed: bool) -> Result<Arc<dyn Fence>>;
     /// Makes later work wait, without blocking the host if the device can do that.
     fn wait(&self, fence: &dyn Fence) -> Result<()>;
+    /// Calls `reached` once the work so far has run or failed, on any thread. It must not call the device.
+    fn notify(&self, reached: Box<dyn FnOnce() + Send>) -> Result<()>;
     fn sync(&self) -> Result<()>;
     fn is_idle(&self) -> Result<bool>;
     /// Whether an operation has run by the time that `submit` returns.

@@ -10,7 +10,7 @@ mod op;
 pub use fft::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, PlannedFft};
 pub use interface::*;
 pub use limits::Limits;
-pub use op::{Grid, Op};
+pub use op::{Condition, Grid, Op};
 
 use crate::base::Result;
 

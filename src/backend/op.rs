@@ -1,6 +1,7 @@
 //! The operations that a queue takes. Everything that spry does on a device is a sequence of these.
 
 use super::{Function, LibraryCall};
+use crate::base::Result;
 use crate::layout::{Address, Dtype, Space};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -12,6 +13,31 @@ pub struct Grid {
     pub shared_bytes: u32,
     /// Whether further blocks would do nothing.
     pub elastic: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Condition {
+    If,
+    Unless,
+    While,
+}
+
+impl Condition {
+    /// Does on the host what `Op::Conditional` means. Both calls take `state`.
+    pub fn drive<S>(
+        self,
+        state: &mut S,
+        read_flag: impl Fn(&mut S) -> Result<u8>,
+        mut run_body: impl FnMut(&mut S) -> Result<()>,
+    ) -> Result<()> {
+        while (read_flag(state)? != 0) == (self != Self::Unless) {
+            run_body(state)?;
+            if self != Self::While {
+                break;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Borrowed on its way to a queue, owned in a program.
@@ -41,6 +67,12 @@ pub enum Op<'a> {
         from: Address,
         constant: Option<[u64; 2]>,
     },
+    /// The body runs as the condition says of the byte at `flag`, which is read when the work before has run.
+    Conditional {
+        condition: Condition,
+        flag: u64,
+        body: Vec<Op<'static>>,
+    },
     /// For the CPU only: independent sequences, each for one thread.
     Strands(Vec<Vec<Op<'static>>>),
 }
@@ -58,15 +90,17 @@ impl Op<'_> {
                 Op::Call { call: Cow::Owned(call.into_owned()), addresses: addresses.into_owned().into() }
             }
             Op::Move { space, dtype, to, from, constant } => Op::Move { space, dtype, to, from, constant },
+            Op::Conditional { condition, flag, body } => Op::Conditional { condition, flag, body },
             Op::Strands(strands) => Op::Strands(strands),
         }
     }
 
-    /// How many compiled kernels this runs.
+    /// How many compiled kernels this runs. Those of a conditional count once, however often it runs them.
     #[inline]
     pub fn launches(&self) -> u64 {
         match self {
             Op::Launch { .. } => 1,
+            Op::Conditional { body, .. } => body.iter().map(Op::launches).sum(),
             Op::Strands(strands) => strands.iter().flatten().map(Op::launches).sum(),
             _ => 0,
         }
@@ -83,6 +117,10 @@ impl Op<'_> {
             }
             (Op::Call { call, addresses }, Op::Call { call: c, addresses: a }) => {
                 Arc::ptr_eq(call, c) && addresses == a
+            }
+            (Op::Conditional { condition, flag, body }, Op::Conditional { condition: c, flag: f, body: b }) => {
+                (condition, flag, body.len()) == (c, f, b.len())
+                    && body.iter().zip(b).all(|(op, other)| op.repeats(other))
             }
             _ => false,
         }

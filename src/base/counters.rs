@@ -11,7 +11,11 @@ impl Counter {
     }
 
     pub fn increment(&self) {
-        self.0.fetch_add(1, Relaxed);
+        self.add(1);
+    }
+
+    pub fn add(&self, count: u64) {
+        self.0.fetch_add(count, Relaxed);
     }
 
     pub fn get(&self) -> u64 {
@@ -19,6 +23,29 @@ impl Counter {
     }
 }
 
+/// A counter of frequent events, in parts that threads do not contend for.
+pub struct SpreadCounter([Part; 64]);
+
+#[repr(align(128))]
+struct Part(Counter);
+
+impl SpreadCounter {
+    /// Callers with different keys mostly get different parts.
+    #[inline]
+    pub fn increment(&self, key: u64) {
+        self.0[(key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize].0.increment();
+    }
+
+    pub fn get(&self) -> u64 {
+        self.0.iter().map(|part| part.0.get()).sum()
+    }
+}
+
+pub static FUNCTION_HITS: SpreadCounter = SpreadCounter([const { Part(Counter::new()) }; 64]);
+pub static FUNCTION_TRACES: Counter = Counter::new();
+pub static FUNCTION_EVICTIONS: Counter = Counter::new();
+pub static FUNCTION_ENTRIES_ADDED: Counter = Counter::new();
+pub static FUNCTION_ENTRIES_REMOVED: Counter = Counter::new();
 pub static COMPILES: Counter = Counter::new();
 pub static LOADS: Counter = Counter::new();
 pub static DISK_HITS: Counter = Counter::new();

@@ -20,6 +20,13 @@ pub enum Code {
 }
 
 impl Code {
+    /// An unknown constant counts as `Argument`.
+    pub fn of_constant(constant: i32) -> Self {
+        use Code::*;
+        let all = [Handle, Compile, OutOfMemory, Unavailable, Unsupported, KernelFault, Device, DeviceLost, Internal];
+        all.into_iter().find(|code| code.constant() == constant).unwrap_or(Argument)
+    }
+
     pub fn constant(self) -> i32 {
         (if self == Self::Load { Self::Compile } else { self }) as i32
     }

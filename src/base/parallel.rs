@@ -36,6 +36,41 @@ pub fn for_each(count: usize, max_threads: usize, body: impl Fn(Range<usize>) + 
     }
 }
 
+/// Runs a slow task that is not a kernel, such as a compile, for each item, on as many threads as there are cores. The
+/// threads are new, so that the task holds up no kernel. The error is that of the earliest item to fail.
+pub fn try_each_on_own_threads<T: Sync>(
+    items: &[T],
+    task: impl Fn(&T) -> super::Result<()> + Sync,
+) -> super::Result<()> {
+    /// A compiler recurses deeply.
+    const STACK_BYTES: usize = 16 << 20;
+    if items.len() < 2 {
+        return items.iter().try_for_each(task);
+    }
+    let (next, failures) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+    let work = || {
+        while let position = next.fetch_add(1, Relaxed)
+            && position < items.len()
+        {
+            if let Err(error) = task(&items[position]) {
+                next.store(items.len(), Relaxed);
+                failures.lock().push((position, error));
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 1..items.len().min(std::thread::available_parallelism().map_or(1, usize::from)) {
+            // Without a thread, the caller does its share.
+            let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || {
+                leave_signals_to_the_host();
+                work();
+            });
+        }
+        work();
+    });
+    failures.into_inner().into_iter().min_by_key(|&(position, _)| position).map_or(Ok(()), |(_, error)| Err(error))
+}
+
 type Body<'a> = dyn Fn(Range<usize>) + Sync + 'a;
 
 struct Job {

@@ -51,12 +51,14 @@ settings! {
     CUDA_FLAGS = c"cuda.flags", Kind::Flags, "";
     FFT_CACHE_BYTES = c"fft.cache_bytes", Kind::Bytes, "1 GiB";
     FFT_CACHE_PLANS = c"fft.cache_plans", Kind::Count, "128";
+    FUNCTION_CACHE_ENTRIES = c"function.cache_entries", Kind::Count, "128";
     KERNEL_CACHE_ENTRIES = c"kernel.cache_entries", Kind::Count, "2048";
     KERNEL_CHECKED = c"kernel.checked", Kind::Switch, "off";
     LAUNCH_OVERLAP = c"launch.overlap", Kind::Switch, "on";
     LAUNCH_REPLAY = c"launch.replay", Kind::Switch, "on";
     LOG = c"log", Kind::Log, "off";
     MEMORY_LIMIT_BYTES = c"memory.limit_bytes", Kind::Bytes, "0";
+    PROGRAM_CONDITIONAL_NODES = c"program.conditional_nodes", Kind::Switch, "on";
     PROGRAM_FFT_CALLBACKS = c"program.fft_callbacks", Kind::Choice(&["off", "on", "auto"]), "auto";
     PROGRAM_FUSE = c"program.fuse", Kind::Switch, "on";
 }

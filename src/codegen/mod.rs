@@ -27,6 +27,7 @@ pub use block::{AddressField, GeometryField};
 pub use facts::{Facts, Indices};
 pub use routine::{Role, Routine, Slot, Step, Track};
 pub use source::{source, whole_kernel_source, without_covered_includes};
+pub use spelling::value_type;
 pub use subscripts::add_subscript_checks;
 pub use text::{Body, Parameter, Text, TypeName};
 pub use tokens::is_identifier;

@@ -12,17 +12,14 @@ use crate::layout::{Class, Dtype};
 pub struct Side<'a> {
     pub routine: &'a Routine,
     pub variant: &'a Variant,
-    /// The argument block's geometry, which is compiled in.
-    pub geometry: &'a [u8],
+    /// Each 32-bit word of the argument block's geometry, if it is compiled in.
+    pub geometry: &'a [Option<u32>],
 }
 
 /// A dense batch of transforms for `skeleton/gpu_fft.hpp`.
 pub struct OnChip {
     /// The complex points in a row: half its length, if it is real.
     pub points: i64,
-    pub rows: i64,
-    /// How many times each block takes new rows.
-    pub rounds: i64,
     pub inverse: bool,
     pub scale: f64,
 }
@@ -42,8 +39,7 @@ impl<'a> Side<'a> {
 
     /// A type whose `visit` runs the routine on one element.
     fn visitor(&self, walk: &Walk) -> String {
-        let words: Vec<_> =
-            self.geometry.as_chunks().0.iter().map(|&word| format!("{}u", u32::from_le_bytes(word))).collect();
+        let words: Vec<_> = self.geometry.iter().map(|word| word.map_or(-1, i64::from).to_string()).collect();
         let fields = [
             ("name", walk.name),
             ("port_type", value_type(self.port())),
@@ -72,14 +68,12 @@ pub fn callback_source(dialect: Dialect, side: &Side, loads: bool, scale: f64) -
 /// Both routines have the same compiler options.
 pub fn on_chip_source(dialect: Dialect, [load, store]: &[Side; 2], transform: &OnChip, symbol: &str) -> Unit {
     let walks = [load.walk(dialect, true), store.walk(dialect, false)];
-    let OnChip { points, rows, rounds, inverse, scale } = transform;
+    let OnChip { points, inverse, scale } = transform;
     let fields = [
         ("symbol", symbol),
         ("real", load.real()),
         ("threads", &load.variant.threads.to_string()),
         ("points", &points.to_string()),
-        ("rows", &rows.to_string()),
-        ("rounds", &rounds.to_string()),
         ("sign", if *inverse { "1" } else { "-1" }),
         ("scale", &format!("{scale:e}")),
     ];

@@ -3,7 +3,7 @@
 use super::constants::*;
 use super::handles::Pinned;
 use super::objects::BUFFERS;
-use super::types::spry_arg;
+use super::types::{spry_arg, spry_buffer};
 use crate::base::Result;
 use crate::layout::{Dtype, Layout, Scalar, View};
 use crate::ops::{Argument, Operation};
@@ -39,6 +39,11 @@ pub fn host_data(arg: &spry_arg) -> Result<(Dtype, u64, Layout)> {
 }
 
 impl spry_arg {
+    #[inline]
+    pub(super) fn of_buffer(buffer: spry_buffer) -> Self {
+        Self { kind: SPRY_ARG_BUFFER, dtype: 0, bits: [buffer.id, 0] }
+    }
+
     /// For the kind `SPRY_ARG_SIZE`.
     #[inline]
     pub(super) fn size(&self) -> i64 {

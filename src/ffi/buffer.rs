@@ -4,8 +4,9 @@ use super::boundary::{array, dense, fixed_text, guard, produce, produce_struct};
 use super::constants::{SPRY_BUFFER_CONTIGUOUS, SPRY_BUFFER_HOST_VISIBLE, SPRY_BUFFER_READ_ONLY};
 use super::error::spry_error;
 use super::free_list::{self, EmptyBuffer};
-use super::objects::{self, Target, new_buffer};
+use super::objects::{self, BUFFERS, Target, recent_stream};
 use super::types::{spry_buffer, spry_buffer_info, spry_dtype, spry_stream};
+use crate::array::Context;
 use crate::backend::MemoryKind;
 use crate::base::Result;
 use crate::layout::{Dtype, Layout, MAX_RANK};
@@ -18,23 +19,6 @@ fn check_data(data: *const c_void, bytes: usize, dtype: Dtype, layout: &Layout) 
     require!(bytes as u64 == expected, "bytes is {bytes}; expected {expected}, for shape {shape:?} of {dtype}");
     require!(bytes == 0 || !data.is_null(), "data is NULL; expected {bytes} bytes");
     Ok(())
-}
-
-/// # Safety
-/// `data` holds the layout's elements.
-unsafe fn uploaded(stream: &Stream, dtype: Dtype, layout: Layout, data: *const c_void) -> Result<Buffer> {
-    let buffer = Buffer::allocate(stream, MemoryKind::Own, dtype, layout)?;
-    if buffer.storage.bytes > 0 {
-        // SAFETY: the caller's promise, and the storage is exactly that large.
-        unsafe {
-            stream.work(&[buffer.storage.writing()]).upload(
-                data as u64,
-                buffer.storage.pointer(),
-                buffer.storage.bytes,
-            )?
-        };
-    }
-    Ok(buffer)
 }
 
 /// Refuses a buffer that work on the stream cannot use now.
@@ -53,9 +37,15 @@ pub unsafe extern "C" fn spry_buffer_create(
 ) -> *mut spry_error {
     // SAFETY: the pointers are as the header requires.
     unsafe {
-        produce(out, || match EmptyBuffer::for_stream(stream) {
-            Some(empty) => empty.fill(Dtype::from_code(dtype)?, array(shape, rank, MAX_RANK, "shape")?),
-            None => create_anew(stream, dtype, shape, rank),
+        produce(out, || {
+            let Some(((_, stream), empty)) =
+                recent_stream(stream).and_then(|recent| Some((recent, EmptyBuffer::take()?)))
+            else {
+                return create_anew(stream, dtype, shape, rank);
+            };
+            empty
+                .fill(stream, Dtype::from_code(dtype)?, array(shape, rank, MAX_RANK, "shape")?)
+                .map(|id| spry_buffer { id })
         })
     }
 }
@@ -66,10 +56,7 @@ pub unsafe extern "C" fn spry_buffer_create(
 unsafe fn create_anew(stream: spry_stream, dtype: spry_dtype, shape: *const i64, rank: usize) -> Result<spry_buffer> {
     // SAFETY: the caller's promise.
     let (target, (dtype, layout)) = (Target::of(stream)?, unsafe { dense(dtype, shape, rank)? });
-    new_buffer(match &*target {
-        Target::Stream(stream) => Buffer::allocate(stream, MemoryKind::Own, dtype, layout)?,
-        Target::Recorder(recorder) => recorder.create_buffer(dtype, layout)?,
-    })
+    target.new_buffer(target.context().empty(dtype, layout.shape())?)
 }
 
 /// Creates a buffer as `spry_buffer_create` does, in memory that the host and the stream's device both address:
@@ -87,7 +74,7 @@ pub unsafe extern "C" fn spry_buffer_create_shared(
     unsafe {
         produce(out, || {
             let (target, (dtype, layout)) = (Target::of(stream)?, dense(dtype, shape, rank)?);
-            new_buffer(Buffer::allocate(target.stream(), MemoryKind::Shared, dtype, layout)?)
+            target.new_buffer(Buffer::allocate(target.stream(), MemoryKind::Shared, dtype, layout)?)
         })
     }
 }
@@ -109,11 +96,7 @@ pub unsafe extern "C" fn spry_buffer_from_host(
         produce(out, || {
             let (target, (dtype, layout)) = (Target::of(stream)?, dense(dtype, shape, rank)?);
             check_data(data, bytes, dtype, &layout)?;
-            let uploaded = uploaded(target.stream(), dtype, layout, data)?;
-            let Target::Recorder(recorder) = &*target else { return new_buffer(uploaded) };
-            let buffer = recorder.create_buffer(dtype, uploaded.layout.clone())?;
-            recorder.record_initial_copy(&CopyElements, &[&uploaded, &buffer].map(Argument::Buffer))?;
-            new_buffer(buffer)
+            target.new_buffer(target.context().upload(dtype, layout, data as u64)?)
         })
     }
 }
@@ -132,14 +115,18 @@ pub unsafe extern "C" fn spry_buffer_write(
         check_data(data, bytes, buffer.dtype, &buffer.layout)?;
         // SAFETY: `data` is as the header requires, and has the size that the layout needs.
         unsafe {
-            match &*target {
-                Target::Stream(stream) => {
+            match target.context() {
+                Context::Stream(stream) => {
                     check_usable(stream, &buffer, true)?;
                     ops::write_view(&mut stream.work(&[buffer.storage.writing()]), buffer.view(), data as u64)
                 }
-                Target::Recorder(recorder) => {
-                    let snapshot =
-                        uploaded(&recorder.stream, buffer.dtype, Layout::contiguous(buffer.layout.shape())?, data)?;
+                Context::Recorder(recorder) => {
+                    let snapshot = Buffer::uploaded(
+                        &recorder.stream,
+                        buffer.dtype,
+                        Layout::contiguous(buffer.layout.shape())?,
+                        data as u64,
+                    )?;
                     recorder.record(&CopyElements, &[&snapshot, &*buffer].map(Argument::Buffer))
                 }
             }
@@ -195,5 +182,5 @@ pub unsafe extern "C" fn spry_buffer_describe(buffer: spry_buffer, out: *mut spr
 /// Does not wait.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_buffer_free(buffer: spry_buffer) -> *mut spry_error {
-    guard(|| free_list::free(buffer))
+    guard(|| BUFFERS.unname(buffer.id, "buffer").map(|unnamed| unnamed.into_iter().for_each(free_list::free)))
 }

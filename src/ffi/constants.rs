@@ -15,6 +15,9 @@ pub const SPRY_MAX_RANK: usize = 32;
 /// A kernel has at most this many inputs and outputs together.
 pub const SPRY_MAX_PARAMETERS: usize = 64;
 
+/// A function has at most this many results, and a loop this many arrays in its state.
+pub const SPRY_MAX_RESULTS: usize = 256;
+
 /// A bool takes one byte.
 pub const SPRY_BOOL: u32 = 0x10806;
 /// Two int4 share a byte, the first in the low bits.
@@ -97,6 +100,15 @@ pub const SPRY_COMMAND_REDUCE: u32 = 17;
 pub const SPRY_COMMAND_FFT: u32 = 18;
 /// The command does what `spry_copy` does.
 pub const SPRY_COMMAND_COPY: u32 = 19;
+
+/// The entry picks the position `start`, and drops its axis.
+pub const SPRY_INDEX_AT: u32 = 0;
+/// The entry is Python's `start:stop:step`.
+pub const SPRY_INDEX_SLICE: u32 = 1;
+/// The entry adds an axis of length 1.
+pub const SPRY_INDEX_NEW_AXIS: u32 = 2;
+/// The entry stands for all the axes that the others leave.
+pub const SPRY_INDEX_ELLIPSIS: u32 = 3;
 
 /// The transform's exponent is negative.
 pub const SPRY_FFT_FORWARD: u32 = 0;

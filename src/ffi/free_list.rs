@@ -1,11 +1,9 @@
 //! The short cut for making and freeing buffers.
 //!
 //! A freed buffer gives its memory back to the pool at once. Its thread keeps the empty buffer, still in its slot, on a
-//! free list, and refills it in place for the next one: no heap allocation, no lock on the table, no pin on the stream.
+//! free list, and uses it for the next one: no heap allocation, and no lock on the table.
 
 use super::handles::Unnamed;
-use super::objects::{BUFFERS, RecentStream};
-use super::types::{spry_buffer, spry_stream};
 use crate::base::Result;
 use crate::base::fork::LeakedInChild;
 use crate::layout::Dtype;
@@ -15,44 +13,41 @@ use std::cell::RefCell;
 
 const MAX_EMPTY_BUFFERS: usize = 16;
 
-struct FreeList {
-    buffers: ArrayVec<Unnamed<Buffer>, MAX_EMPTY_BUFFERS>,
-    stream: RecentStream,
-}
-
 thread_local! {
-    static FREE_LIST: LeakedInChild<RefCell<FreeList>> =
-        const { LeakedInChild::new(RefCell::new(FreeList { buffers: ArrayVec::new_const(), stream: RecentStream::NONE })) };
+    static FREE_LIST: LeakedInChild<RefCell<ArrayVec<Unnamed<Buffer>, MAX_EMPTY_BUFFERS>>> =
+        const { LeakedInChild::new(RefCell::new(ArrayVec::new_const())) };
 }
 
-pub struct EmptyBuffer(Unnamed<Buffer>, StreamCore);
+pub struct EmptyBuffer(Unnamed<Buffer>);
 
 impl EmptyBuffer {
-    /// `None` if this thread has none, or `stream` is not a live stream.
+    /// `None` if this thread has none.
     #[inline]
-    pub fn for_stream(stream: spry_stream) -> Option<Self> {
-        let take = |list: &mut FreeList| {
-            let (_, stream) = list.stream.get(stream)?;
-            Some(Self(list.buffers.pop()?, stream))
-        };
-        FREE_LIST.try_with(|list| take(&mut list.borrow_mut())).ok()?
+    pub fn take() -> Option<Self> {
+        FREE_LIST.try_with(|list| list.borrow_mut().pop()).ok()?.map(Self)
     }
 
+    /// Gives it new memory in place, and a handle.
     #[inline]
-    pub fn fill(mut self, dtype: Dtype, shape: &[i64]) -> Result<spry_buffer> {
+    pub fn fill(mut self, stream: StreamCore, dtype: Dtype, shape: &[i64]) -> Result<u64> {
         // SAFETY: only buffers that were emptied are on the free list.
-        unsafe { self.0.object().refill(self.1, dtype, shape)? };
-        Ok(spry_buffer { id: self.0.name() })
+        unsafe { self.0.object().refill(stream, dtype, shape)? };
+        Ok(self.0.name())
+    }
+
+    /// Gives its slot, and a handle, to another buffer.
+    #[inline]
+    pub fn replace(mut self, buffer: Buffer) -> u64 {
+        // SAFETY: as for `fill`.
+        unsafe { std::mem::replace(self.0.object(), buffer).keep_as_spare() };
+        self.0.name()
     }
 }
 
 #[inline]
-pub fn free(buffer: spry_buffer) -> Result<()> {
-    if let Some(mut buffer) = BUFFERS.unname(buffer.id, "buffer")?
-        && buffer.object().empty()
-    {
+pub fn free(mut buffer: Unnamed<Buffer>) {
+    if buffer.object().empty() {
         // A buffer that finds no room on the list is dropped.
-        let _ = FREE_LIST.try_with(|list| list.borrow_mut().buffers.try_push(buffer));
+        let _ = FREE_LIST.try_with(|list| list.borrow_mut().try_push(buffer));
     }
-    Ok(())
 }

@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::*};
 
 /// A handle's kind is its place here plus one.
-const KINDS: [&str; 6] = ["stream", "buffer", "kernel", "event", "FFT plan", "program"];
+const KINDS: [&str; 7] = ["stream", "buffer", "kernel", "event", "FFT plan", "program", "function"];
 
 const INDEX_BITS: u32 = 28;
 const KIND_SHIFT: u32 = 60;

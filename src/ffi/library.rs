@@ -19,7 +19,7 @@ enum Source {
     Transforms,
 }
 
-const COUNTERS: [(&CStr, Source); 29] = [
+const COUNTERS: [(&CStr, Source); 34] = [
     (c"cpu.parallel_runs", Source::Process(|| counters::PARALLEL_RUNS.get())),
     (c"device.context_switches", Source::Process(|| counters::CONTEXT_SWITCHES.get())),
     (c"fft.cache_bytes", Source::Transforms),
@@ -28,9 +28,14 @@ const COUNTERS: [(&CStr, Source); 29] = [
     (c"fft.cache_misses", Source::Transforms),
     (c"fft.plans_cached", Source::Transforms),
     (c"fft.plans_created", Source::Transforms),
+    (c"function.cache_evictions", Source::Process(|| counters::FUNCTION_EVICTIONS.get())),
+    (c"function.cache_hits", Source::Process(|| counters::FUNCTION_HITS.get())),
+    (c"function.cached", Source::Process(cached_traces)),
+    (c"function.traces", Source::Process(|| counters::FUNCTION_TRACES.get())),
     (c"handles.buffers", Source::Process(|| BUFFERS.live())),
     (c"handles.events", Source::Process(|| EVENTS.live())),
     (c"handles.fft_plans", Source::Process(|| FFT_PLANS.live())),
+    (c"handles.functions", Source::Process(|| FUNCTIONS.live())),
     (c"handles.kernels", Source::Process(|| KERNELS.live())),
     (c"handles.live", Source::Process(live_handles)),
     (c"handles.programs", Source::Process(|| PROGRAMS.live())),
@@ -52,7 +57,18 @@ const COUNTERS: [(&CStr, Source); 29] = [
 ];
 
 fn live_handles() -> u64 {
-    STREAMS.live() + BUFFERS.live() + KERNELS.live() + EVENTS.live() + FFT_PLANS.live() + PROGRAMS.live()
+    STREAMS.live()
+        + BUFFERS.live()
+        + KERNELS.live()
+        + EVENTS.live()
+        + FFT_PLANS.live()
+        + PROGRAMS.live()
+        + FUNCTIONS.live()
+}
+
+fn cached_traces() -> u64 {
+    let removed = counters::FUNCTION_ENTRIES_REMOVED.get();
+    counters::FUNCTION_ENTRIES_ADDED.get().saturating_sub(removed)
 }
 
 fn stat(full_name: &str) -> Result<u64> {

@@ -5,7 +5,10 @@
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
 mod arguments;
+mod array;
+mod array_tools;
 mod batch;
+mod body;
 mod boundary;
 mod buffer;
 mod builtin;
@@ -17,14 +20,17 @@ mod error;
 mod event;
 mod fft;
 mod free_list;
+mod function;
 mod handles;
 mod kernel;
 mod launch;
 mod library;
 mod objects;
 mod program;
+mod results;
 mod sharing;
 mod stream;
 mod types;
 mod unpinned;
+mod values;
 mod view;

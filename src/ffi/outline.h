@@ -9,16 +9,18 @@
 // spry: array kernels and FFTs on CUDA and the CPU. `make header` writes this file from src/ffi.
 //
 // A caller opens a stream on a device, makes buffers and kernels, queues launches and transforms on the stream, and
-// reads the results back. The sections follow that order, and then turn to what only some callers need:
+// reads the results back. spry_array.h adds NumPy's operations. The sections follow that order, and then turn to what
+// only some callers need:
 //
 //   Streams, Devices, Errors, Dtypes, Buffers, Views, Arguments, Kernels, Whole CUDA kernels, Built-ins, FFT,
-//   Batches, Programs, Events, Sharing, Bundles, Library
+//   Batches, Programs, Arrays, Functions, Events, Sharing, Bundles, Library
 //
 // Errors. A call returns NULL, or an error that the caller frees. A refused call sets its result to 0 and changes
 // nothing else. No call aborts, unwinds or prints.
 //
 // Pointers. A pointer is NULL or valid for what its call describes, and texts end in NUL. None is kept after the call
-// returns, explicit imports aside. The caller zeroes a struct that starts with `struct_size`, and then sets that field.
+// returns, but an import or a callback. The caller zeroes a struct that starts with `struct_size`, and then sets that
+// field.
 //
 // Handles. A handle that is stale, freed or of the wrong kind is an error, and a freed one never becomes valid again.
 // Handles may be freed in any order, even while their work is queued or another thread uses them. Freeing 0 does
@@ -49,7 +51,8 @@ extern "C" {
 //> section Streams
 // A stream chooses the device, and every call that does work takes one. On a GPU most calls only queue their work.
 
-//> items spry_stream spry_stream_create spry_stream_sync spry_stream_query spry_stream_free
+//> items spry_stream spry_stream_create spry_stream_sync spry_stream_query spry_release spry_stream_notify
+//> items spry_stream_free
 
 //> section Devices
 // A device has no handle. Its id, "cpu" or "cuda:N", names it.
@@ -249,6 +252,49 @@ static inline spry_arg spry_arg_none(void) { return spry_arg_make(SPRY_ARG_NONE,
 
 //> items spry_program_run_host spry_program_describe spry_program_free
 
+//> section Arrays
+// spry_array.h has the operations that make their own results. These are the types that they take, and their helpers.
+
+// This value of an optional integer leaves it to its default.
+#define SPRY_UNSET INT64_MIN
+
+//> constants SPRY_INDEX_*
+//> items spry_index
+
+// Makes an entry of a key from its fields.
+static inline spry_index spry_index_make(uint32_t kind, int64_t start, int64_t stop, int64_t step) {
+  spry_index entry;
+  entry.kind = kind;
+  entry.start = start;
+  entry.stop = stop;
+  entry.step = step;
+  return entry;
+}
+
+// Each of these makes an entry of its kind.
+static inline spry_index spry_index_at(int64_t position) { return spry_index_make(SPRY_INDEX_AT, position, 0, 0); }
+static inline spry_index spry_index_new_axis(void) { return spry_index_make(SPRY_INDEX_NEW_AXIS, 0, 0, 0); }
+static inline spry_index spry_index_ellipsis(void) { return spry_index_make(SPRY_INDEX_ELLIPSIS, 0, 0, 0); }
+
+// Makes a slice, as `start:stop:step` does in Python.
+static inline spry_index spry_index_slice(int64_t start, int64_t stop, int64_t step) {
+  return spry_index_make(SPRY_INDEX_SLICE, start, stop, step);
+}
+
+//> items spry_apply spry_result_type spry_buffer_format
+
+//> section Functions
+// A function is the caller's code on arrays. spry traces it on a recorder once for each signature, which is the device
+// and the arguments' dtypes and layouts, and replays the fused program at each call. A scalar argument reaches the body
+// as a weak array of rank 0, and never causes a trace.
+//
+// The trace owns the inputs, and every handle that the body makes on its stream or as a view, and frees them when the
+// body returns. While a thread runs a body, its calls of spry_array.h and of this section go to the trace, whichever
+// stream of the device they name.
+
+//> constants SPRY_MAX_RESULTS
+//> items spry_function spry_body spry_function_* spry_while_loop spry_cond
+
 //> section Events
 // Events time work, and order it across streams. Work on the same storage is ordered without them.
 
@@ -261,7 +307,7 @@ static inline spry_arg spry_arg_none(void) { return spry_arg_make(SPRY_ARG_NONE,
 
 //> constants SPRY_ACCESS_*
 
-//> items spry_buffer_data spry_release spry_buffer_import spry_buffer_export spry_stream_import spry_stream_export
+//> items spry_buffer_data spry_buffer_import spry_buffer_export spry_stream_import spry_stream_export
 
 // DLPack 1.x defines this tensor in dlpack.h, which only a caller that looks inside it needs.
 struct DLManagedTensorVersioned;

@@ -6,10 +6,12 @@ use super::constants::*;
 use super::error::spry_error;
 use super::objects::{BUFFERS, PROGRAMS, STREAMS, Target};
 use super::types::{spry_arg, spry_program, spry_stream};
+use crate::array::Context;
 use crate::base::Result;
-use crate::program::{Recorder, Replacement};
+use crate::program::{Program, Recorder, Replacement, build};
 use smallvec::SmallVec;
 use std::ffi::c_char;
+use std::sync::Arc;
 
 const MAX_MARKS: usize = 1 << 20;
 
@@ -17,6 +19,17 @@ fn recorder(target: &Target) -> Result<&Recorder> {
     match target {
         Target::Recorder(recorder) => Ok(recorder),
         Target::Stream(_) => bail!(Argument, "recorder is an ordinary stream; expected one from spry_program_begin"),
+        Target::Trace(_) => bail!(Argument, "recorder is a function's trace; expected one from spry_program_begin"),
+    }
+}
+
+/// # Safety
+/// As for `Program::run`.
+unsafe fn run_or_record(target: &Target, program: &Program, replacements: Option<&[Replacement]>) -> Result<()> {
+    match (target, target.context()) {
+        (Target::Trace(_), Context::Recorder(recorder)) => program.record(recorder, replacements),
+        // SAFETY: the caller's promise.
+        _ => unsafe { program.run(target.live("a program's run")?, replacements) },
     }
 }
 
@@ -31,7 +44,10 @@ unsafe fn run(
 ) -> Result<()> {
     let (target, program) = (Target::of(stream)?, PROGRAMS.get(program.id, "program")?);
     // SAFETY: the caller's promise.
-    let (stream, args) = (target.live("a program's run")?, unsafe { array(args, count, MAX_MARKS, "args")? });
+    let args = unsafe { array(args, count, MAX_MARKS, "args")? };
+    if takes_host {
+        target.live("a program's run")?;
+    }
     let at_fault = |index: usize| move |error: crate::base::Error| error.within(format_args!("args[{index}]"));
     let mut buffers = SmallVec::<[_; 8]>::new();
     for (index, arg) in args.iter().enumerate() {
@@ -59,9 +75,9 @@ unsafe fn run(
         replacements.push(replacement.map_err(at_fault(index))?);
     }
     // SAFETY: the caller's promise.
-    unsafe { program.run(stream, Some(&replacements))? };
+    unsafe { run_or_record(&target, &program, Some(&replacements))? };
     let has_waited = args.iter().any(|arg| arg.kind == SPRY_ARG_HOST);
-    if takes_host && !has_waited { stream.sync() } else { Ok(()) }
+    if takes_host && !has_waited { target.stream().sync() } else { Ok(()) }
 }
 
 /// Creates a recorder for the stream's device. Calls made on it, from any thread, are checked and recorded, not run;
@@ -71,7 +87,7 @@ unsafe fn run(
 pub unsafe extern "C" fn spry_program_begin(stream: spry_stream, recorder: *mut spry_stream) -> *mut spry_error {
     let begin = || {
         let recorder = Recorder::new(Target::of(stream)?.live("another recorder")?.clone());
-        STREAMS.insert(Target::Recorder(Box::new(recorder))).map(|id| spry_stream { id })
+        STREAMS.insert(Target::Recorder(Arc::new(recorder))).map(|id| spry_stream { id })
     };
     // SAFETY: the pointer is as the header requires.
     unsafe { produce_as(recorder, "recorder", begin) }
@@ -117,18 +133,18 @@ pub unsafe extern "C" fn spry_program_end(recorder: spry_stream, out: *mut spry_
     }
     // SAFETY: the pointer is as the header requires.
     unsafe {
-        produce(out, || PROGRAMS.insert(Box::new(self::recorder(&*take()?)?.end()?)).map(|id| spry_program { id }))
+        produce(out, || PROGRAMS.insert(Box::new(build(self::recorder(&*take()?)?)?)).map(|id| spry_program { id }))
     }
 }
 
-/// Runs a program as it was recorded, on any stream of its device. Runs of one program take turns. Does not wait,
-/// unless the program has a checked kernel.
+/// Runs a program as it was recorded, on any stream of its device. Runs of one program take turns. In a function's
+/// body, its steps become the function's. Does not wait, unless the program has a checked kernel.
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_program_run(stream: spry_stream, program: spry_program) -> *mut spry_error {
     guard(|| {
         let (target, program) = (Target::of(stream)?, PROGRAMS.get(program.id, "program")?);
         // SAFETY: there is no host data.
-        unsafe { program.run(target.live("a program's run")?, None) }
+        unsafe { run_or_record(&target, &program, None) }
     })
 }
 

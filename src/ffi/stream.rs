@@ -4,10 +4,10 @@ use super::boundary::{guard, optional_text, produce, produce_as, produce_struct}
 use super::device;
 use super::error::spry_error;
 use super::objects::{STREAMS, Target};
-use super::types::{spry_device_info, spry_stream};
+use super::types::{spry_device_info, spry_release, spry_stream};
 use crate::base::{Result, settings};
 use crate::runtime::{Device, Stream};
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
 /// # Safety
@@ -65,6 +65,22 @@ pub unsafe extern "C" fn spry_stream_query(stream: spry_stream, idle: *mut bool)
 #[unsafe(no_mangle)]
 pub extern "C" fn spry_stream_sync(stream: spry_stream) -> *mut spry_error {
     guard(|| Target::of(stream)?.live("a sync")?.sync())
+}
+
+/// Has `reached` called with `context` once the stream's work so far has run, or has failed. It runs on a thread of the
+/// driver's, or in this call, and must call neither spry nor CUDA. It is not called if this call fails. Does not wait.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spry_stream_notify(
+    stream: spry_stream,
+    reached: spry_release,
+    context: *mut c_void,
+) -> *mut spry_error {
+    guard(|| {
+        let (target, context) = (Target::of(stream)?, context as usize);
+        let reached = reached.ok_or_else(|| error!(Argument, "reached is NULL; expected a function"))?;
+        // SAFETY: the application gave this callback and context for this one call, on any thread.
+        target.live("a notification")?.notify(Box::new(move || unsafe { reached(context as _) }))
+    })
 }
 
 /// Frees a stream. Its queued work goes on. Freeing a recorder abandons its recording. Waits only for a launch that

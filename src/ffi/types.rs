@@ -1,6 +1,7 @@
 //! The header's types.
 #![allow(non_camel_case_types)]
 
+use super::error::spry_error;
 use std::ffi::{c_char, c_void};
 
 /// A dtype is the type of an element, in DLPack's encoding: `code | bits << 8 | lanes << 16`.
@@ -52,6 +53,28 @@ pub struct spry_fft_plan {
 pub struct spry_program {
     /// The id is opaque, and 0 is no program.
     pub id: u64,
+}
+
+/// A function is the caller's code on arrays, with the programs that it has become.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct spry_function {
+    /// The id is opaque, and 0 is no function.
+    pub id: u64,
+}
+
+/// An index is one entry of the key in `x[key]`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct spry_index {
+    /// The kind is one of `SPRY_INDEX_*`.
+    pub kind: u32,
+    /// This is a position, or where a slice starts. A negative one counts from the end.
+    pub start: i64,
+    /// A slice stops before this. For either of its ends, `SPRY_UNSET` leaves the end open.
+    pub stop: i64,
+    /// A slice takes steps of this size, which may be negative.
+    pub step: i64,
 }
 
 /// An argument is a buffer, a scalar or another entry of a call, tagged with its kind.
@@ -141,5 +164,17 @@ pub struct spry_grid {
     pub shared_bytes: u64,
 }
 
-/// This callback tells the owner of imported memory that spry has finished with it.
+/// A body makes its calls on `stream`, which is a recorder, and puts its results at the start of `results`, which has
+/// `SPRY_MAX_RESULTS` zeroed handles. It returns NULL, or an error that spry takes over and passes on.
+pub type spry_body = Option<
+    unsafe extern "C" fn(
+        context: *mut c_void,
+        stream: spry_stream,
+        inputs: *const spry_buffer,
+        count: usize,
+        results: *mut spry_buffer,
+    ) -> *mut spry_error,
+>;
+
+/// This callback tells the application that spry has finished with what `context` stands for.
 pub type spry_release = Option<unsafe extern "C" fn(context: *mut c_void)>;

@@ -5,7 +5,7 @@
 
 use super::arguments::{host_data, scalar};
 use super::constants::{SPRY_ARG_BUFFER, SPRY_ARG_CONST_BUFFER, SPRY_ARG_HOST, SPRY_ARG_SCALAR, SPRY_ARG_SIZE};
-use super::objects::{BUFFERS, Kernel, RecentStream};
+use super::objects::{BUFFERS, Kernel, recent_stream};
 use super::types::{spry_arg, spry_kernel, spry_stream};
 use crate::base::Result;
 use crate::kernel::{Operand, Revision};
@@ -13,17 +13,12 @@ use crate::layout::{Axes, Dtype, Layout, View};
 use crate::ops::{self, ArgumentName, Key};
 use crate::runtime::{Access, Buffer, Device, Launch, Unpinned};
 use arrayvec::ArrayVec;
-use std::cell::RefCell;
 
 const MAX_OPERANDS: usize = 32;
 const MAX_HOST_ARRAYS: usize = 8;
 
 /// A call's buffers, each with its position among the arguments. They last only as long as the call's `Unpinned`.
 type Buffers = ArrayVec<(usize, &'static Buffer), MAX_OPERANDS>;
-
-thread_local! {
-    static STREAM: RefCell<RecentStream> = const { RefCell::new(RecentStream::NONE) };
-}
 
 /// `None` if nothing was done. `axes` are `None` for an elementwise kernel. With `TAKES_HOST_DATA`, the launch has run
 /// on return.
@@ -38,7 +33,7 @@ pub unsafe fn launch<const TAKES_HOST_DATA: bool>(
     axes: Option<Axes>,
 ) -> Option<Result<()>> {
     let key = ops::Kernel::key_of(Kernel::serial(kernel, axes.is_some())?, axes.unwrap_or(Axes::NONE))?;
-    let (stream_handle, stream) = STREAM.with(|recent| recent.try_borrow_mut().ok()?.get(stream))?;
+    let (stream_handle, stream) = recent_stream(stream)?;
     if args.len() > MAX_OPERANDS || (TAKES_HOST_DATA && !stream.takes_caller_memory()) {
         return None;
     }

@@ -2,7 +2,7 @@
 
 use super::boundary::{array, produce};
 use super::error::spry_error;
-use super::objects::{self, new_buffer};
+use super::objects::{self, new_view};
 use super::types::{spry_buffer, spry_dtype};
 use crate::base::Result;
 use crate::layout::{Dtype, Layout, MAX_RANK};
@@ -19,7 +19,7 @@ unsafe fn view(
     let make = || {
         let base = objects::buffer(base, "base")?;
         let (layout, offset) = lay_out(&base.layout)?;
-        new_buffer(base.relaid(layout, offset)?)
+        new_view(base.relaid(layout, offset)?)
     };
     // SAFETY: the caller's promise.
     unsafe { produce(out, make) }
@@ -121,5 +121,5 @@ pub unsafe extern "C" fn spry_buffer_reinterpret(
     out: *mut spry_buffer,
 ) -> *mut spry_error {
     // SAFETY: the pointer is as the header requires.
-    unsafe { produce(out, || new_buffer(objects::buffer(base, "base")?.reinterpreted(Dtype::from_code(dtype)?)?)) }
+    unsafe { produce(out, || new_view(objects::buffer(base, "base")?.reinterpreted(Dtype::from_code(dtype)?)?)) }
 }

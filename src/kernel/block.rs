@@ -3,7 +3,7 @@
 use super::traversal::{Pass, Traversal};
 use super::{Compiled, Operand, Problem};
 use crate::base::Result;
-use crate::codegen::{AddressField, GeometryField, Path, Routine, Track};
+use crate::codegen::{AddressField, GeometryField, Routine, Track};
 use crate::layout::{Dtype, Scalar, division_magic};
 
 /// Laying a block out again reuses its vectors, so it allocates nothing once they have grown.
@@ -198,9 +198,6 @@ pub fn write_geometry(bytes: &mut Vec<u8>, traversal: &Traversal, pass: &Pass) {
         }
     }
     debug_assert_eq!(at, end, "the geometry is not as large as its description");
-    // A port compiles its geometry in as it is, and a launch's block ends on a whole word.
     bytes.truncate(end);
-    if variant.path != Path::Port {
-        bytes.resize(end.next_multiple_of(8), 0);
-    }
+    bytes.resize(end.next_multiple_of(8), 0);
 }

@@ -9,6 +9,8 @@ pub struct Builtin {
     inputs: &'static str,
     outputs: &'static str,
     code: &'static [&'static str],
+    reduce_type: &'static str,
+    preamble: &'static str,
     definition: OnceLock<Result<Arc<Definition>>>,
 }
 
@@ -20,13 +22,24 @@ impl Builtin {
         outputs: &'static str,
         code: &'static [&'static str],
     ) -> Self {
-        Self { name, inputs, outputs, code, definition: OnceLock::new() }
+        Self { name, inputs, outputs, code, reduce_type: "", preamble: "", definition: OnceLock::new() }
+    }
+
+    /// Gives a reduction its accumulator, and the preamble that declares it.
+    pub const fn accumulating_in(mut self, reduce_type: &'static str, preamble: &'static str) -> Self {
+        (self.reduce_type, self.preamble) = (reduce_type, preamble);
+        self
     }
 
     #[inline]
     pub fn definition(&self) -> Result<&Arc<Definition>> {
-        let Self { name, inputs, outputs, code, .. } = *self;
-        let description = Description { inputs, outputs, code, options: Options { name, ..Options::default() } };
+        let Self { name, inputs, outputs, code, reduce_type, preamble, .. } = *self;
+        let description = Description {
+            inputs,
+            outputs,
+            code,
+            options: Options { name, reduce_type, preamble, ..Options::default() },
+        };
         self.definition.get_or_init(|| Definition::new(&description).map(Arc::new)).as_ref().map_err(Clone::clone)
     }
 }

@@ -3,16 +3,26 @@
 use super::traversal::Profile;
 use super::{Operand, Problem, bundle};
 use crate::backend::{Entry, Function};
+use crate::base::once_cache::OnceCache;
 use crate::base::{Result, settings};
-use crate::codegen::{self, Routine, Variant};
+use crate::codegen::{self, Routine, Slot, Variant};
 use crate::layout::Dims;
 use crate::runtime::{Work, code};
 use parking_lot::RwLock;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 const MAX_VARIANTS: usize = 256;
+
+/// Each step's text, by its address, and its wires; and the slots. The routine that is kept with it holds the texts.
+type Wiring = (Vec<(usize, Vec<usize>)>, Vec<Slot>);
+
+static FUSED: LazyLock<OnceCache<Wiring, Arc<Compiled>>> = LazyLock::new(OnceCache::new);
+
+pub(super) fn shrink_fused(capacity: usize) {
+    FUSED.shrink(capacity);
+}
 
 pub struct Compiled {
     pub routine: Routine,
@@ -68,6 +78,15 @@ impl Compiled {
             variants: RwLock::default(),
             with_all_indices: OnceLock::new(),
         })
+    }
+
+    /// As `new`, for steps that a pass has fused. A trace for another shape fuses the same steps, and so finds their
+    /// code without writing its source again.
+    pub fn fused(routine: Routine) -> Arc<Self> {
+        let steps = routine.steps.iter().map(|step| (Arc::as_ptr(&step.text).addr(), step.wires.clone())).collect();
+        let capacity = settings::KERNEL_CACHE_ENTRIES.number() as usize;
+        let build = || Ok(Self::new(routine.clone()));
+        FUSED.get_or_build(&(steps, routine.slots.clone()), capacity, build).unwrap_or_else(|_| Self::new(routine))
     }
 
     pub(super) fn variant(&self, work: &mut Work, variant: &Variant, problem: &Problem) -> Result<Arc<Loaded>> {

@@ -79,6 +79,7 @@ pub fn define(description: &Description) -> Result<Arc<Definition>> {
 /// Leaves at most `capacity` definitions, and as much loaded code. Live handles and programs keep what they use.
 pub fn shrink_caches(capacity: usize) {
     DEFINITIONS.shrink(capacity);
+    super::compiled::shrink_fused(capacity);
     code::shrink_loaded(capacity);
 }
 

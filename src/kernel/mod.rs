@@ -21,7 +21,7 @@ pub use builtin::Builtin;
 pub use compiled::{Bound, Compiled};
 pub use definition::{Definition, Description, Options, define, shrink_caches};
 pub use launcher::Launcher;
-pub use ported::Ported;
+pub use ported::{Known, Ported};
 pub use problem::{Operand, Operands, Problem};
 pub use traversal::{VECTOR_HALF_BYTES, block_threads};
 pub use whole::WholeKernel;

@@ -18,7 +18,7 @@ pub use axes::Axes;
 pub use divisor::division_magic;
 pub use dtype::{Class, Dtype};
 pub use index::ViewIndex;
-pub use scalar::Scalar;
+pub use scalar::{Number, Scalar};
 pub use space::{Axis, Space};
 pub use strided::{Dims, Layout, MAX_RANK, broadcast_into, checked_count};
 pub use view::View;

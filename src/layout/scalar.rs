@@ -11,7 +11,8 @@ pub struct Scalar {
     pub bits: [u64; 2],
 }
 
-enum Number {
+/// A scalar's value, whatever its dtype.
+pub enum Number {
     Integer(i128),
     Real(f64),
     Complex(f64, f64),
@@ -30,6 +31,19 @@ impl Scalar {
 
     pub fn of_float(value: f64) -> Self {
         Self::new(Dtype::Float64, [value.to_bits(), 0])
+    }
+
+    pub fn of_integer(value: i64) -> Self {
+        Self::new(Dtype::Int64, [value as u64, 0])
+    }
+
+    pub fn of_bool(value: bool) -> Self {
+        Self::new(Dtype::Bool, [value.into(), 0])
+    }
+
+    /// A complex scalar is refused.
+    pub fn to_real(self) -> Result<f64> {
+        Ok(f64::from_bits(self.convert(Dtype::Float64)?.bits[0]))
     }
 
     /// Refuses to lose anything but floating-point precision.
@@ -58,7 +72,7 @@ impl Scalar {
         Ok(Self::new(to, bits))
     }
 
-    fn number(self) -> Number {
+    pub fn number(self) -> Number {
         let [low, high] = self.bits;
         let single = |bits: u64| f64::from(f32::from_bits(bits as u32));
         match self.dtype {

@@ -11,6 +11,7 @@ static SATURATING_CAST: Builtin =
 /// A kernel sees a 4-bit integer as an 8-bit one, so its type does not tell the range.
 static SATURATING_CAST_TO_4_BITS: Builtin =
     Builtin::new("cast", "S source", "T destination", &["destination = spry::saturate<T, 4>(source)"]);
+static TRUTH: Builtin = Builtin::new("cast", "S source", "bool destination", &["destination = source != S(0)"]);
 static SUM: Builtin = Builtin::new("sum", "S in", "T out", &["in", "a + b", "out = a", "0"]);
 static SUM_OF_SATURATED: Builtin =
     Builtin::new("sum", "S in", "T out", &["spry::saturate<T>(in)", "a + b", "out = a", "0"]);
@@ -37,6 +38,11 @@ pub fn cast_kernel(from: Dtype, to: Dtype) -> Result<&'static Arc<Definition>> {
         (true, _) => SATURATING_CAST.definition(),
         (false, _) => CAST.definition(),
     }
+}
+
+/// The cast to bool that takes complex numbers too.
+pub fn truth_kernel() -> Result<&'static Arc<Definition>> {
+    TRUTH.definition()
 }
 
 pub fn sum_kernel(from: Dtype, to: Dtype) -> Result<&'static Arc<Definition>> {

@@ -38,7 +38,9 @@ pub fn copy_kernel() -> Result<&'static Arc<Definition>> {
 /// A copy from one slot to another, as a step of a routine that has the compiler options of `like`.
 pub fn copy_step(like: &Text, wires: [usize; 2]) -> Result<Step> {
     let mut step = copy_kernel()?.step(wires.into());
-    step.text = Arc::new(Text { flags: like.flags.clone(), fast_math: like.fast_math, ..Text::clone(&step.text) });
+    if step.text.compiler_options() != like.compiler_options() {
+        step.text = Arc::new(Text { flags: like.flags.clone(), fast_math: like.fast_math, ..Text::clone(&step.text) });
+    }
     Ok(step)
 }
 

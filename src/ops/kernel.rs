@@ -70,6 +70,10 @@ impl Operation for Kernel<'_> {
         self.definition.facts.is_pure()
     }
 
+    fn takes_scalar(&self, position: usize) -> bool {
+        self.definition.text.parameters.get(position).is_some_and(|parameter| !parameter.output)
+    }
+
     fn infer(&self, operands: &[Operand]) -> Result<Outputs> {
         outputs_of(&self.bind(operands)?, operands).map_err(|error| blame(&self.definition.text.name, error))
     }

@@ -17,15 +17,13 @@ mod transfer;
 mod whole;
 
 pub use argument::{Argument, Resolved};
-pub use builtin::{Extreme, cast_kernel, sum_kernel};
+pub use builtin::{Extreme, cast_kernel, sum_kernel, truth_kernel};
 pub use cache::{ArgumentName, forget_plans, with_cached_launch, with_ready_launch};
 pub use copy::{CopyElements, Fill, check_copy, copy_step};
 pub use dispatch::{KeptPlan, dry_run, run};
 pub use host_data::{HostArray, run_on_host_data};
 pub use kernel::Kernel;
-pub use operation::{Effect, Fusion, Joined, Key, Obstacle, Operation, Side};
-#[cfg(test)]
-pub use operation::{Outputs, Plan};
+pub use operation::{Effect, Fusion, Joined, Joining, Key, Obstacle, Operation, Outputs, Plan, Side};
 pub use routine::{BoundRoutine, effect_on};
 pub use transfer::{copy_between_devices, read_view, write_view};
 pub use whole::Whole;

@@ -28,6 +28,16 @@ pub trait Operation: Send + Sync {
         true
     }
 
+    /// Whether the host must wait for it as it runs, so that it cannot go on a tape.
+    fn waits(&self) -> bool {
+        false
+    }
+
+    /// Whether the operand at this position may be a scalar as well as an array.
+    fn takes_scalar(&self, _position: usize) -> bool {
+        false
+    }
+
     /// Refuses operands that do not fit, and gives the type of each output. An output that is `Operand::Absent` gets
     /// the type that the other operands call for.
     fn infer(&self, operands: &[Operand]) -> Result<Outputs>;
@@ -39,9 +49,8 @@ pub trait Operation: Send + Sync {
         Ok(Fusion::Barrier)
     }
 
-    /// For a `Fusion::Anchor`: itself and the kernels at its two sides, as one operation on `operands`. `in_place` says
-    /// that the second side writes elements that the first reads or writes at the same index, or reads what it writes.
-    fn join(&self, _stream: &Stream, _sides: [Side; 2], _operands: &[Operand], _in_place: bool) -> Joined {
+    /// For a `Fusion::Anchor`: itself and the kernels at its two sides, as one operation on `operands`.
+    fn join(&self, _stream: &Stream, _sides: [Side; 2], _operands: &[Operand], _how: Joining) -> Joined {
         Err("it takes no kernels at its sides".to_owned())
     }
 
@@ -124,6 +133,15 @@ pub struct Side {
     pub kernel: Option<(Bound, usize)>,
     /// This side's share of the joined operation's operands.
     pub operands: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Joining {
+    /// Whether the second side writes elements that the first reads or writes at the same index, or reads what it
+    /// writes.
+    pub in_place: bool,
+    /// Whether the same steps will be joined for other shapes too, so that no code may be built for this one alone.
+    pub shapes_vary: bool,
 }
 
 /// Why two steps stay apart.

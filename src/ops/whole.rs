@@ -59,6 +59,10 @@ impl Operation for Whole<'_> {
         false
     }
 
+    fn takes_scalar(&self, _: usize) -> bool {
+        true
+    }
+
     fn infer(&self, operands: &[Operand]) -> Result<Outputs> {
         let is_absent = |operand: &Operand| matches!(operand, Operand::Absent);
         require!(!operands.iter().any(is_absent), "a whole kernel cannot make its outputs; they must be given");

@@ -7,7 +7,8 @@ DIST_GLIBC ?= 2.28
 DIST_SYSROOT ?= build/sysroot-$(DIST_GLIBC)/x86_64-conda-linux-gnu/sysroot
 DIST_NAME := spry-$(VERSION)-linux-$(shell uname -m)
 
-INSTALLED := include/spry.h include/spry.hpp lib/libspry.so.$(VERSION) lib/$(SONAME) lib/libspry.so lib/libspry.a \
+HEADERS := $(wildcard include/*.h include/*.hpp include/spry/*.hpp)
+INSTALLED := $(HEADERS) lib/libspry.so.$(VERSION) lib/$(SONAME) lib/libspry.so lib/libspry.a \
   lib/pkgconfig/spry.pc lib/cmake/spry/spry-config.cmake lib/cmake/spry/spry-config-version.cmake
 
 # Paths reach the shell as variables, so that no character in them is special. Only a leading ~ is expanded.
@@ -33,8 +34,8 @@ $(STATIC_LIBRARY): build/lib/spry.o
 # $(1): the folder to fill. $(2): the prefix that spry.pc states. $(3): the shared library.
 define install-into
 	root=$(1); \
-	install -d "$$root"/{include,lib/pkgconfig,lib/cmake/spry}; \
-	install -m 644 include/spry.h include/spry.hpp "$$root/include"; \
+	install -d "$$root"/{include/spry,lib/pkgconfig,lib/cmake/spry}; \
+	for header in $(HEADERS); do install -m 644 $$header "$$root/$$header"; done; \
 	install -m 644 $(STATIC_LIBRARY) "$$root/lib"; \
 	install -m 755 $(3) "$$root/lib/libspry.so.$(VERSION)"; \
 	ln -sf libspry.so.$(VERSION) "$$root/lib/$(SONAME)"; \
@@ -55,7 +56,9 @@ install: $(if $(shell command -v $(CARGO)),$(STATIC_LIBRARY))
 uninstall:
 	@root="$$DESTDIR"$(ABSOLUTE_PREFIX); \
 	for file in $(INSTALLED); do rm -fv "$$root/$$file"; done; \
-	if [ -d "$$root/lib/cmake/spry" ]; then rmdir --ignore-fail-on-non-empty "$$root/lib/cmake/spry"; fi
+	for folder in "$$root"/{include,lib/cmake}/spry; do \
+	  if [ -d "$$folder" ]; then rmdir --ignore-fail-on-non-empty "$$folder"; fi; \
+	done
 
 build/sysroot-%/x86_64-conda-linux-gnu/sysroot:
 	@command -v micromamba > /dev/null || \

@@ -1,28 +1,30 @@
 //! From a recording to a program: marks get regions of their own, the passes run, and memory is found.
 
 use super::describe::describe;
-use super::graph::{Bindings, Graph, Node};
+use super::graph::Graph;
+use super::inline::Recorded;
 use super::marks::Replaceable;
-use super::passes::{self, Target};
+use super::optimise::{Shapes, optimise};
+use super::passes;
+use super::recorder::Recorder;
 use super::recording::Recording;
 use super::run::Program;
-use crate::backend::Dialect;
 use crate::backend::MemoryKind;
-use crate::base::{Result, settings};
-use crate::kernel::{Operand, bundle};
+use crate::base::Result;
 use crate::layout::Address;
-use crate::ops::{Joined, Side};
-use crate::runtime::{Storage, Stream, Work};
+use crate::runtime::{Storage, Stream};
 use std::sync::Arc;
 
-pub fn build(stream: &Stream, recording: Recording) -> Result<Program> {
-    let Recording { mut graph, storages, mut marks, .. } = recording;
+/// Ends the recording.
+pub fn build(recorder: &Recorder) -> Result<Program> {
+    let (stream, Recording { mut graph, storages, mut marks, .. }) = (&*recorder.stream, recorder.take()?);
     marks.split_off_regions(&mut graph)?;
     for (region, storage) in graph.bindings.regions.iter_mut().zip(&storages) {
         let is_temporary = !storage.is_placed() && Arc::strong_count(storage) == 1;
         region.temporary_bytes = is_temporary.then_some(storage.bytes);
     }
-    passes::run_all(&mut graph, stream, settings::PROGRAM_FUSE.is_on());
+    let recorded = graph;
+    let mut graph = optimise(stream, &recorded, Shapes::Fixed)?;
 
     // Storage that outlives the recording gets memory now, even if no node uses it.
     let mut kept: Vec<_> = storages.into_iter().enumerate().collect();
@@ -39,8 +41,12 @@ pub fn build(stream: &Stream, recording: Recording) -> Result<Program> {
         }
     }
     let temporaries = allocate_temporaries(stream, &mut graph)?;
-    let description = describe(stream.device(), &graph, &marks.all, &temporaries);
-    Program::new(stream, graph, marks.all, kept, temporaries, description)
+    let mut description =
+        describe("program", stream.device(), &graph, temporaries.iter().map(|block| block.bytes).sum());
+    for (number, _) in marks.all.iter().enumerate().filter(|(_, mark)| !mark.is_used) {
+        description += &format!("mark {number} is unused: no step uses it\n");
+    }
+    Program::new(stream, graph, marks.all, Recorded { graph: recorded, kept }, temporaries, description)
 }
 
 fn allocate_temporaries(stream: &Stream, graph: &mut Graph) -> Result<Vec<Storage>> {
@@ -53,24 +59,4 @@ fn allocate_temporaries(stream: &Stream, graph: &mut Graph) -> Result<Vec<Storag
         }
     }
     Ok(blocks)
-}
-
-impl Target for Stream {
-    fn is_cpu(&self) -> bool {
-        self.device().dialect == Dialect::Cpu
-    }
-
-    fn compile(&self, node: &Node, bindings: &Bindings) -> Result<()> {
-        node.operation.plan(&mut Work::dry_run(self), &bindings.operands(&node.sources), None).map(drop)
-    }
-
-    fn join(&self, anchor: &Node, sides: [Side; 2], operands: &[Operand], in_place: bool) -> Joined {
-        anchor.operation.join(self, sides, operands, in_place)
-    }
-
-    fn remember(&self, node: &Node, bindings: &Bindings) {
-        if let Some(bound) = node.bound() {
-            bundle::remember(bound.routine(), &bound.problem(&bindings.operands(&node.sources)));
-        }
-    }
 }

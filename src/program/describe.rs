@@ -1,21 +1,21 @@
 //! What a program became, in words.
 
 use super::graph::{Graph, Node};
-use super::marks::Mark;
-use crate::runtime::{Device, Storage};
+use crate::runtime::Device;
 
-pub fn describe(device: &Device, graph: &Graph, marks: &[Mark], temporaries: &[Storage]) -> String {
-    let bytes: u64 = temporaries.iter().map(|storage| storage.bytes).sum();
-    let mut text = format!("program on {}, with {bytes} bytes of temporaries\n", device.id());
+/// `noun` says what the graph is of.
+pub fn describe(noun: &str, device: &Device, graph: &Graph, temporary_bytes: u64) -> String {
+    format!("{noun} on {}, with {temporary_bytes} bytes of temporaries\n{}", device.id(), describe_nodes(graph))
+}
+
+pub fn describe_nodes(graph: &Graph) -> String {
+    let mut text = String::new();
     for (index, node) in graph.nodes.iter().enumerate() {
         let of_snapshot = if node.initialises { " of a snapshot" } else { "" };
         text += &format!("{}. {}{of_snapshot}{}\n", index + 1, node.operation.describe(), shape(graph, node));
         if let Some(reason) = node.obstacle.as_ref().filter(|_| index + 1 < graph.nodes.len()) {
             text += &format!("   not fused with the next: {reason}\n");
         }
-    }
-    for (number, _) in marks.iter().enumerate().filter(|(_, mark)| !mark.is_used) {
-        text += &format!("mark {number} is unused: no step uses it\n");
     }
     text
 }

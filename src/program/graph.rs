@@ -1,5 +1,5 @@
-//! A program as its passes see it: nodes that apply operations to places in regions of memory. `flow.rs` finds the values
-//! that pass between the nodes.
+//! A program as its passes see it: nodes that apply operations to places in regions of memory. `flow.rs` finds the
+//! values that pass between the nodes.
 
 use crate::base::{Error, Result};
 use crate::kernel::{Bound, Operand, Operands};
@@ -8,7 +8,7 @@ use crate::ops::{Effect, Fusion, Obstacle, Operation};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Graph {
     /// In an order in which they may run.
     pub nodes: Vec<Node>,
@@ -16,7 +16,7 @@ pub struct Graph {
 }
 
 /// What a run may change without changing the nodes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Bindings {
     pub regions: Vec<Region>,
     /// The value of each marked scalar, by its mark's number.
@@ -69,6 +69,17 @@ pub struct Place {
 
 /// What tells one view from another, wherever their regions go.
 pub type PlaceKey<'a> = (usize, i64, Dtype, &'a Layout);
+
+impl Graph {
+    /// For each region, whether the nodes write it, or `None` if they do not use it.
+    pub fn region_uses(&self) -> Vec<Option<bool>> {
+        let mut uses = vec![None; self.bindings.regions.len()];
+        for place in self.nodes.iter().flat_map(Node::places) {
+            *uses[place.region].get_or_insert(false) |= place.effect.writes;
+        }
+        uses
+    }
+}
 
 impl Source {
     pub fn place(&self) -> Option<&Place> {
@@ -153,7 +164,7 @@ impl Node {
 
     /// A checked kernel waits for its verdict, and so cannot be put on a tape.
     pub fn is_checked(&self) -> bool {
-        self.bound().is_some_and(|bound| bound.routine().checked)
+        self.bound().is_some_and(|bound| bound.routine().checked) || self.operation.waits()
     }
 
     /// Says which of the recorded steps an error is about.

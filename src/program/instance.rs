@@ -159,6 +159,11 @@ impl Instance {
         Ok(())
     }
 
+    /// The size of the scratch memory that the ops keep.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.tape.scratch.iter().map(|storage| storage.bytes).sum()
+    }
+
     /// `accesses` covers every region.
     pub fn run<'a>(&'a mut self, stream: &Stream, accesses: impl Iterator<Item = Access<'a>>) -> Result<()> {
         if self.is_checked {

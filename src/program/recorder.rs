@@ -1,14 +1,15 @@
 //! A recorder checks each call as a stream would, and keeps it as a node.
 
-use super::build::build;
+use super::conditional::enclose;
 use super::graph::{Node, Place, Source};
 use super::recording::Recording;
-use super::run::Program;
+use crate::backend::Condition;
 use crate::base::{Result, headroom};
 use crate::layout::{Dtype, Layout, Scalar};
-use crate::ops::{Argument, Effect, Fusion, Operation};
+use crate::ops::{Argument, Effect, Fill, Fusion, Operation};
 use crate::runtime::{Buffer, Storage, Stream};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -30,9 +31,79 @@ impl Recorder {
     }
 
     pub fn create_buffer(&self, dtype: Dtype, layout: Layout) -> Result<Buffer> {
+        self.create_in_scope(dtype, layout, 0)
+    }
+
+    /// As `create_buffer`, for a buffer that outlasts the conditional which is being recorded.
+    pub fn create_outer_buffer(&self, dtype: Dtype, shape: &[i64]) -> Result<Buffer> {
+        self.create_in_scope(dtype, Layout::contiguous(shape)?, 1)
+    }
+
+    /// `outward` counts scopes from the innermost.
+    fn create_in_scope(&self, dtype: Dtype, layout: Layout, outward: usize) -> Result<Buffer> {
         let buffer = Buffer::filling(Storage::promise(&self.stream, dtype.bytes_for(layout.count())), dtype, layout);
-        self.recording()?.add_region(&buffer.storage);
+        let mut recording = self.recording()?;
+        let region = recording.add_region(&buffer.storage);
+        if let Some(scope) = recording.scopes.iter_mut().rev().nth(outward) {
+            scope.push(region);
+        }
         Ok(buffer)
+    }
+
+    /// What a function's body gets for an argument. A scalar becomes a weak array of rank 0, which steps that can take
+    /// the scalar itself never read.
+    pub fn input_for(&self, argument: Argument) -> Result<Buffer> {
+        let (scalar, dtype) = match argument {
+            Argument::Buffer(buffer) => return Ok(buffer.clone()),
+            Argument::Scalar(scalar) => (Argument::Scalar(scalar), Some(scalar.dtype)),
+            Argument::Mark(serial, mark) => (
+                Argument::Mark(serial, mark),
+                self.recording()?.graph.bindings.scalars.get(mark).map(|value| value.dtype),
+            ),
+            Argument::Host(_) | Argument::Size(_) => (Argument::Size(0), None),
+        };
+        let dtype = dtype.ok_or_else(|| error!(Argument, "expected a buffer, a scalar or a mark of this recorder"))?;
+        let mut input = self.create_buffer(dtype, Layout::contiguous(&[])?)?;
+        input.is_weak = true;
+        self.record(&Fill, &[scalar, Argument::Buffer(&input)])?;
+        let mut recording = self.recording()?;
+        let region = recording.region(&input.storage)?;
+        recording.scalar_inputs.insert(region, scalar);
+        Ok(input)
+    }
+
+    /// The scalar or the mark that `input_for` made this buffer of.
+    pub fn scalar_behind(&self, buffer: &Buffer) -> Option<Argument<'static>> {
+        let recording = self.recording().ok().filter(|_| buffer.is_weak)?;
+        recording.scalar_inputs.get(&recording.known_region(&buffer.storage)?).copied()
+    }
+
+    /// Makes the calls of `body` one step, which runs them as the condition says of `flag`, a bool of rank 0. The
+    /// buffers that are made meanwhile serve only there.
+    pub fn record_conditional(
+        &self,
+        flag: &Buffer,
+        condition: Condition,
+        body: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let mut recording = self.recording()?;
+        let first = recording.graph.nodes.len();
+        recording.scopes.push(Vec::new());
+        drop(recording);
+        let outcome = body();
+
+        let recording = &mut *self.recording()?;
+        let nodes = recording.graph.nodes.drain(first.min(recording.graph.nodes.len())..).collect();
+        let own: HashSet<_> = recording.scopes.pop().into_iter().flatten().collect();
+        own.iter().for_each(|&region| recording.close_region(region));
+        outcome?;
+        let flag = self.source(recording, &Argument::Buffer(flag), Effect::READ, false)?;
+        let temporary_bytes = |region: usize| own.contains(&region).then(|| recording.storages[region].bytes);
+        let bindings = &recording.graph.bindings;
+        let (operation, sources) = enclose(&self.stream, bindings, nodes, temporary_bytes, (flag, condition))?;
+        let node = Node::new(operation, sources, &[first + 1], bindings)?;
+        recording.graph.nodes.push(node);
+        Ok(())
     }
 
     pub fn record(&self, operation: &dyn Operation, arguments: &[Argument]) -> Result<()> {
@@ -78,9 +149,9 @@ impl Recorder {
         Ok(recording.marks.all.len() - 1)
     }
 
-    pub fn end(&self) -> Result<Program> {
-        let recording = self.recording.lock().take().ok_or_else(|| error!(Handle, "the recorder has ended"))?;
-        build(&self.stream, recording)
+    /// Ends the recording.
+    pub(super) fn take(&self) -> Result<Recording> {
+        self.recording.lock().take().ok_or_else(|| error!(Handle, "the recorder has ended"))
     }
 
     fn node(&self, recording: &mut Recording, operation: &dyn Operation, arguments: &[Argument]) -> Result<Node> {
@@ -88,7 +159,7 @@ impl Recorder {
         recording.graph.nodes.try_reserve(1)?;
         let mut sources = Vec::with_capacity(arguments.len());
         for (position, argument) in arguments.iter().enumerate() {
-            let source = self.source(recording, argument, operation.effect(position));
+            let source = self.source(recording, argument, operation.effect(position), operation.takes_scalar(position));
             sources.push(source.map_err(|error| error.within(operation.operand_name(position)))?);
         }
         let graph = &recording.graph;
@@ -99,8 +170,23 @@ impl Recorder {
         Node::new(retained, sources, &[graph.nodes.len() + 1], &graph.bindings)
     }
 
-    fn source(&self, recording: &mut Recording, argument: &Argument, effect: Effect) -> Result<Source> {
+    fn source(
+        &self,
+        recording: &mut Recording,
+        argument: &Argument,
+        effect: Effect,
+        takes_scalar: bool,
+    ) -> Result<Source> {
         argument.check(self.stream.device(), effect.writes)?;
+        if let Argument::Buffer(buffer) = argument
+            && let Some(&scalar) =
+                recording.known_region(&buffer.storage).and_then(|own| recording.scalar_inputs.get(&own))
+        {
+            if takes_scalar && buffer.is_weak {
+                return self.source(recording, &scalar, effect, false);
+            }
+            require!(!effect.writes, "it is a function's scalar argument, which cannot be written; copy it first");
+        }
         Ok(match *argument {
             Argument::Buffer(buffer) => Source::Array(Place {
                 region: recording.region(&buffer.storage)?,

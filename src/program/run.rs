@@ -2,24 +2,18 @@
 
 use super::clashes::{FixedViews, RunArray};
 use super::graph::{Graph, Node};
+use super::inline::Recorded;
 use super::instance::Instance;
 use super::marks::{Mark, MarkedBuffer, Replaceable};
+use super::recorder::Recorder;
+use super::replacement::{Replacement, require_same_layout};
 use crate::base::Result;
-use crate::layout::{Address, Dtype, Scalar, View};
+use crate::layout::{Address, Scalar, View};
 use crate::ops::{Argument, HostArray};
 use crate::runtime::{Access, Buffer, Device, Storage, Stream};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::sync::Arc;
-
-/// What stands for one mark in one run.
-#[derive(Clone, Copy)]
-pub enum Replacement<'a> {
-    Recorded,
-    Scalar(Scalar),
-    Buffer(&'a Buffer),
-    Host { dtype: Dtype, data: u64, count: u64 },
-}
 
 pub struct Program {
     device: &'static Device,
@@ -31,6 +25,7 @@ pub struct Program {
     /// Every run writes these, so that runs on different streams follow one another.
     owned: Vec<Storage>,
     instance: Mutex<Instance>,
+    recorded: Recorded,
 }
 
 /// What the marks stand for in one run.
@@ -44,27 +39,39 @@ struct Run<'a> {
 }
 
 impl Program {
-    /// `kept` is the storage that others can reach, in the order of its regions.
     pub(super) fn new(
         stream: &Stream,
         graph: Graph,
         marks: Vec<Mark>,
-        kept: Vec<(usize, Arc<Storage>)>,
+        recorded: Recorded,
         mut owned: Vec<Storage>,
         description: String,
     ) -> Result<Self> {
         let places = || graph.nodes.iter().flat_map(Node::places);
-        let mut is_written: Vec<Option<bool>> = vec![None; graph.bindings.regions.len()];
-        for place in places() {
-            *is_written[place.region].get_or_insert(false) |= place.effect.writes;
-        }
+        let (kept, is_written) = (&recorded.kept, graph.region_uses());
         let is_kept = |region: usize| kept.binary_search_by_key(&region, |&(region, _)| region).is_ok();
         let fixed =
             FixedViews::new(places().filter(|place| !marks.is_empty() && is_kept(place.region)), &graph.bindings);
-        let shared = kept.into_iter().filter_map(|(region, storage)| Some((storage, is_written[region]?))).collect();
+        let shared =
+            kept.iter().filter_map(|(region, storage)| Some((storage.clone(), is_written[*region]?))).collect();
         owned.push(Storage::token(stream));
         let instance = Mutex::new(Instance::new(stream, graph)?);
-        Ok(Self { device: stream.device(), description, marks, shared, fixed, owned, instance })
+        Ok(Self { device: stream.device(), description, marks, shared, fixed, owned, instance, recorded })
+    }
+
+    fn check_call(&self, stream: &Stream, replacements: Option<&[Replacement]>) -> Result<()> {
+        let (own, asked) = (self.device.id(), stream.device().id());
+        require!(self.device.is(stream.device()), "the program is for device {own}, but the stream is on {asked}");
+        let (marks, given) = (self.marks.len(), replacements.map_or(self.marks.len(), <[_]>::len));
+        require!(given == marks, "args: {given} arguments were given, but the program has {marks} marks");
+        Ok(())
+    }
+
+    /// Makes the program's steps part of a function's trace. No replacements means those that were recorded.
+    pub fn record(&self, recorder: &Recorder, replacements: Option<&[Replacement]>) -> Result<()> {
+        self.check_call(&recorder.stream, replacements)?;
+        let recorded = vec![Replacement::Recorded; self.marks.len()];
+        self.recorded.record_on(recorder, &self.marks, replacements.unwrap_or(&recorded))
     }
 
     /// No replacements means those that were recorded. It waits if any is host data.
@@ -72,16 +79,14 @@ impl Program {
     /// # Safety
     /// Host data is valid for its count, and writable if the program writes its mark.
     pub unsafe fn run(&self, stream: &Stream, replacements: Option<&[Replacement]>) -> Result<()> {
-        let (own, asked) = (self.device.id(), stream.device().id());
-        require!(self.device.is(stream.device()), "the program is for device {own}, but the stream is on {asked}");
-        let (marks, given) = (self.marks.len(), replacements.map_or(self.marks.len(), <[_]>::len));
-        require!(given == marks, "args: {given} arguments were given, but the program has {marks} marks");
-
+        self.check_call(stream, replacements)?;
         let mut run = Run::default();
         for (number, mark) in self.marks.iter().enumerate() {
             let replacement = replacements.map_or(Replacement::Recorded, |all| all[number]);
             let taken = match &mark.replaceable {
-                Replaceable::Scalar(recorded) => run.take_scalar(number, *recorded, replacement),
+                Replaceable::Scalar(recorded) => {
+                    replacement.scalar_for(*recorded).map(|scalar| run.scalars.push((number, scalar)))
+                }
                 Replaceable::Buffer(marked) => run.take_array(self.device, number, marked, replacement),
             };
             taken.map_err(|error| error.within(format_args!("args[{number}]")))?;
@@ -127,18 +132,6 @@ impl Program {
 }
 
 impl<'a> Run<'a> {
-    fn take_scalar(&mut self, mark: usize, recorded: Scalar, replacement: Replacement) -> Result<()> {
-        let scalar = match replacement {
-            Replacement::Recorded => recorded,
-            Replacement::Scalar(new) => new.convert(recorded.dtype)?,
-            Replacement::Buffer(_) | Replacement::Host { .. } => {
-                bail!(Argument, "the mark is a scalar, but an array was given")
-            }
-        };
-        self.scalars.push((mark, scalar));
-        Ok(())
-    }
-
     fn take_array(
         &mut self,
         device: &Device,
@@ -148,7 +141,6 @@ impl<'a> Run<'a> {
     ) -> Result<()> {
         let (recorded, layout) = (marked.buffer.view(), &marked.buffer.layout);
         let view = match replacement {
-            Replacement::Scalar(_) => bail!(Argument, "the mark is a buffer, but a scalar was given"),
             Replacement::Host { dtype, data, count } => {
                 require!(layout.is_contiguous(), "host data can stand only for a contiguous buffer");
                 require!(count == layout.count() as u64, "{count} elements were given; expected {}", layout.count());
@@ -156,8 +148,7 @@ impl<'a> Run<'a> {
                 self.host.push(HostArray::new(&view, marked.effect));
                 view
             }
-            Replacement::Recorded => self.take_buffer(device, marked, &marked.buffer)?,
-            Replacement::Buffer(buffer) => self.take_buffer(device, marked, buffer)?,
+            _ => self.take_buffer(device, marked, replacement.buffer_for(&marked.buffer)?)?,
         };
         require!(view.dtype == recorded.dtype, "dtype {} was given; expected {}", view.dtype, recorded.dtype);
         let is_aligned = view.at.distance_from(recorded.at).unsigned_abs().is_multiple_of(marked.alignment);
@@ -179,13 +170,7 @@ impl<'a> Run<'a> {
 
     fn take_buffer(&mut self, device: &Device, marked: &MarkedBuffer, buffer: &'a Buffer) -> Result<View<'a>> {
         Argument::Buffer(buffer).check_now(device, marked.effect.writes)?;
-        let (recorded, shape, strides) = (marked.buffer.view(), buffer.layout.shape(), buffer.layout.strides());
-        require!(
-            shape == recorded.layout.shape() && View { layout: &buffer.layout, ..recorded }.coincides(&recorded),
-            "the buffer has shape {shape:?} and strides {strides:?}; expected {:?} and {:?}",
-            recorded.layout.shape(),
-            recorded.layout.strides()
-        );
+        require_same_layout(&marked.buffer, buffer)?;
         self.accesses.push(Access { storage: &buffer.storage, writes: marked.effect.writes });
         Ok(buffer.view())
     }

@@ -4,7 +4,10 @@ use super::storage::{Foreign, Storage};
 use super::stream::{Stream, StreamCore};
 use crate::backend::{Dialect, MemoryKind};
 use crate::base::Result;
+use crate::base::fork::LeakedInChild;
 use crate::layout::{Address, Class, Dtype, Layout, View};
+use arrayvec::ArrayVec;
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{Ordering::Acquire, fence};
 
@@ -15,19 +18,46 @@ pub struct Buffer {
     pub offset: u64,
     pub dtype: Dtype,
     pub layout: Layout,
+    /// Whether it holds a scalar, or what was computed from scalars alone, so that only its kind counts in promotion.
+    pub is_weak: bool,
+}
+
+const MAX_SPARE_BUFFERS: usize = 16;
+
+thread_local! {
+    /// Buffers that were emptied. Refilling one spares the heap allocation of a storage.
+    static SPARE: LeakedInChild<RefCell<ArrayVec<Buffer, MAX_SPARE_BUFFERS>>> =
+        const { LeakedInChild::new(RefCell::new(ArrayVec::new_const())) };
 }
 
 impl Buffer {
     /// For storage that was made to fit a contiguous layout.
     #[inline]
     pub fn filling(storage: Storage, dtype: Dtype, layout: Layout) -> Self {
-        Self { storage: Arc::new(storage), offset: 0, dtype, layout }
+        Self { storage: Arc::new(storage), offset: 0, dtype, layout, is_weak: false }
     }
 
     /// `layout` is contiguous.
     #[inline]
     pub fn allocate(stream: &Stream, kind: MemoryKind, dtype: Dtype, layout: Layout) -> Result<Self> {
-        Ok(Self::filling(Storage::allocate(stream, kind, dtype.bytes_for(layout.count()))?, dtype, layout))
+        let bytes = dtype.bytes_for(layout.count());
+        let spare = if kind == MemoryKind::Own { SPARE.try_with(|spare| spare.borrow_mut().pop()) } else { Ok(None) };
+        let Ok(Some(mut buffer)) = spare else {
+            return Ok(Self::filling(Storage::allocate(stream, kind, bytes)?, dtype, layout));
+        };
+        (buffer.offset, buffer.dtype, buffer.layout, buffer.is_weak) = (0, dtype, layout, false);
+        // SAFETY: a spare buffer was emptied, so it holds its storage's only reference.
+        unsafe { buffer.own_storage() }.refill(stream.core, bytes)?;
+        Ok(buffer)
+    }
+
+    /// Keeps the buffer for this thread's next `allocate`, if there is room.
+    ///
+    /// # Safety
+    /// As for `refill`.
+    #[inline]
+    pub unsafe fn keep_as_spare(self) {
+        let _ = SPARE.try_with(|spare| spare.borrow_mut().try_push(self).is_ok());
     }
 
     /// Gives the memory back, if it is a pool's and this is its only view. The buffer is then only good for `refill`.
@@ -51,7 +81,7 @@ impl Buffer {
     #[inline]
     pub unsafe fn refill(&mut self, stream: StreamCore, dtype: Dtype, shape: &[i64]) -> Result<()> {
         self.layout.make_contiguous(shape)?;
-        (self.offset, self.dtype) = (0, dtype);
+        (self.offset, self.dtype, self.is_weak) = (0, dtype, false);
         let bytes = dtype.bytes_for(self.layout.count());
         // SAFETY: the caller's promise.
         unsafe { self.own_storage() }.refill(stream, bytes)
@@ -86,7 +116,7 @@ impl Buffer {
     /// `offset` is in half-bytes.
     pub fn within(storage: Arc<Storage>, offset: i128, dtype: Dtype, layout: Layout) -> Result<Self> {
         if layout.count() == 0 {
-            return Ok(Self { storage, offset: 0, dtype, layout });
+            return Ok(Self { storage, offset: 0, dtype, layout, is_weak: false });
         }
         let unit = i128::from(dtype.nibbles());
         let [start, end] = [layout.span().start, layout.span().end].map(|element| offset + i128::from(element) * unit);
@@ -99,7 +129,7 @@ impl Buffer {
             (end + 1).div_euclid(2),
             storage.bytes
         );
-        let buffer = Self { storage, offset: offset as u64, dtype, layout };
+        let buffer = Self { storage, offset: offset as u64, dtype, layout, is_weak: false };
         Self::require_aligned(buffer.view(), buffer.storage.device().dialect == Dialect::Cpu)?;
         Ok(buffer)
     }

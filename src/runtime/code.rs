@@ -6,6 +6,7 @@ use crate::backend::{self, Compiler, Entry, Function, Product, Unit};
 use crate::base::once_cache::OnceCache;
 use crate::base::{Code, Result, counters, settings};
 use parking_lot::Mutex;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
@@ -19,9 +20,26 @@ type Bundled = BTreeMap<Digest, BTreeMap<String, Arc<[u8]>>>;
 static LOADED: LazyLock<Loaded> = LazyLock::new(OnceCache::new);
 static BUNDLED: Mutex<Bundled> = Mutex::new(BTreeMap::new());
 
+thread_local!(static MAY_OBTAIN: Cell<bool> = const { Cell::new(true) });
+
+/// While `probe` runs, `load` refuses code that is not loaded yet.
+pub fn without_obtaining<R>(probe: impl FnOnce() -> R) -> R {
+    struct Restored(bool);
+    impl Drop for Restored {
+        fn drop(&mut self) {
+            MAY_OBTAIN.set(self.0);
+        }
+    }
+    let _restored = Restored(MAY_OBTAIN.replace(false));
+    probe()
+}
+
 pub fn load(device: &Device, unit: &Unit, entry: &Entry) -> Result<Arc<dyn Function>> {
     let key = (device.index, settings::code_epoch(), digest(&(unit, entry)));
     LOADED.get_or_build(&key, settings::KERNEL_CACHE_ENTRIES.number() as usize, || {
+        if !MAY_OBTAIN.get() {
+            bail!(Unsupported, "{} is not loaded", entry.symbol);
+        }
         obtain(device, unit, &entry.symbol, |binary| {
             let function = device.making_room(|| device.backend.load(binary, entry))?;
             log!("load {} on {}", entry.symbol, device.id());

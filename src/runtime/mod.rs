@@ -22,7 +22,7 @@ pub use buffer::Buffer;
 pub use device::{Device, on_memory_pressure};
 pub use event::Event;
 pub use memory::Figures;
-pub use memory::release::{Release, run_requested_releases};
+pub use memory::release::{Release, release_soon, run_requested_releases};
 pub use storage::{Access, Foreign, Storage};
 pub use stream::{Stream, StreamCore};
 pub use unpinned::Unpinned;

@@ -180,7 +180,11 @@ impl Storage {
 
     #[inline]
     pub fn require_placed(&self) -> Result<()> {
-        require!(self.is_placed(), "the buffer was made on a recorder, and has no memory until its program has ended");
+        require!(
+            self.is_placed(),
+            "the buffer was made on a recorder, and has no memory until its program has ended, or ever if that was a \
+             function's trace or a loop's body"
+        );
         Ok(())
     }
 

@@ -105,6 +105,17 @@ impl Stream {
         self.timeline().is_synchronous()
     }
 
+    /// Whether the application is capturing the stream into a graph of its own.
+    pub fn is_captured(&self) -> bool {
+        self.queue.is_captured()
+    }
+
+    /// As `Queue::notify`, behind any submission in progress.
+    pub fn notify(&self, reached: Box<dyn FnOnce() + Send>) -> Result<()> {
+        self.timeline().issued_between_submissions();
+        self.queue.notify(reached)
+    }
+
     pub fn export(&self) -> Result<usize> {
         self.queue.export()
     }

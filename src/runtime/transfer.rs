@@ -1,8 +1,11 @@
 //! Contiguous bytes between a caller's CPU memory and a device, each size by its cheapest route.
 
+use super::buffer::Buffer;
+use super::stream::Stream;
 use super::work::Work;
-use crate::backend::{Fence, Op};
+use crate::backend::{Fence, MemoryKind, Op};
 use crate::base::{Code, Result, parallel};
+use crate::layout::{Dtype, Layout};
 use std::sync::Arc;
 
 /// The driver puts an upload this small into its command buffer, and returns without waiting.
@@ -14,6 +17,22 @@ const PIECES_IN_FLIGHT: usize = 3;
 const MIN_DIRECT_BYTES: u64 = 1 << 20;
 /// An upload waits for earlier ones rather than hold more staging memory than this.
 const MAX_STAGED_BYTES: u64 = 128 << 20;
+
+impl Buffer {
+    /// A new buffer with a copy of the caller's memory.
+    ///
+    /// # Safety
+    /// `data` holds the elements of the layout, which is contiguous.
+    pub unsafe fn uploaded(stream: &Stream, dtype: Dtype, layout: Layout, data: u64) -> Result<Self> {
+        let buffer = Self::allocate(stream, MemoryKind::Own, dtype, layout)?;
+        let storage = &buffer.storage;
+        if storage.bytes > 0 {
+            // SAFETY: the caller's promise, and the storage is exactly that large.
+            unsafe { stream.work(&[storage.writing()]).upload(data, storage.pointer(), storage.bytes)? };
+        }
+        Ok(buffer)
+    }
+}
 
 impl Work<'_> {
     /// The caller's memory is not used after this returns.

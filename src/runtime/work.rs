@@ -21,6 +21,8 @@ pub struct Work<'a> {
     /// It begins with the first operation, so that checking and compiling hold no lock.
     submission: Option<Submission>,
     scratch: SmallVec<[Scratch; 3]>,
+    /// While `gather` runs, operations go here and not to the sink.
+    gathered: Option<Vec<Op<'static>>>,
 }
 
 /// A block that only this work uses, and the last submission that may have.
@@ -64,19 +66,26 @@ impl Stream {
     /// What is submitted to the result is ordered against all other work on `accesses`, on any stream.
     #[inline]
     pub fn work<'a>(&'a self, accesses: &'a [Access<'a>]) -> Work<'a> {
-        Work { stream: self, sink: Sink::Stream, accesses, submission: None, scratch: SmallVec::new() }
+        Work { stream: self, sink: Sink::Stream, accesses, submission: None, scratch: SmallVec::new(), gathered: None }
     }
 }
 
 impl<'a> Work<'a> {
     pub fn taped(stream: &'a Stream, tape: &'a mut Tape) -> Self {
         tape.taken = 0;
-        Self { stream, sink: Sink::Tape(tape), accesses: &[], submission: None, scratch: SmallVec::new() }
+        Self {
+            stream,
+            sink: Sink::Tape(tape),
+            accesses: &[],
+            submission: None,
+            scratch: SmallVec::new(),
+            gathered: None,
+        }
     }
 
     /// A dry run, which checks, compiles and plans, but runs and allocates nothing.
     pub fn dry_run(stream: &'a Stream) -> Self {
-        Self { stream, sink: Sink::Nowhere, accesses: &[], submission: None, scratch: SmallVec::new() }
+        Self { stream, sink: Sink::Nowhere, accesses: &[], submission: None, scratch: SmallVec::new(), gathered: None }
     }
 
     #[inline]
@@ -86,7 +95,15 @@ impl<'a> Work<'a> {
 
     #[inline]
     pub fn is_live(&self) -> bool {
-        matches!(self.sink, Sink::Stream)
+        matches!(self.sink, Sink::Stream) && self.gathered.is_none()
+    }
+
+    /// The operations that `body` submits, for the caller to submit here as part of another.
+    pub fn gather(&mut self, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Op<'static>>> {
+        let outer = self.gathered.replace(Vec::new());
+        let outcome = body(self);
+        let gathered = std::mem::replace(&mut self.gathered, outer);
+        outcome.map(|()| gathered.unwrap_or_default())
     }
 
     /// # Safety
@@ -94,6 +111,10 @@ impl<'a> Work<'a> {
     /// keeps valid until the operation has run.
     #[inline]
     pub unsafe fn submit(&mut self, op: Op) -> Result<()> {
+        if let Some(gathered) = &mut self.gathered {
+            gathered.push(op.into_owned());
+            return Ok(());
+        }
         let launches = op.launches();
         match &mut self.sink {
             Sink::Stream => {
@@ -193,14 +214,29 @@ impl<'a> Work<'a> {
         Ok(result)
     }
 
+    /// For `return_scratch_since`.
+    #[inline]
+    pub fn scratch_count(&self) -> usize {
+        self.scratch.len()
+    }
+
+    /// Gives back the scratch memory that was taken since there were `kept` blocks. No later operation uses it.
+    #[inline]
+    pub fn return_scratch_since(&mut self, kept: usize) {
+        if self.scratch.len() > kept && self.gathered.is_none() {
+            self.return_scratch(kept);
+        }
+    }
+
     #[inline(never)]
-    fn return_scratch(&self) {
+    fn return_scratch(&mut self, kept: usize) {
+        self.pause();
+        let returned = self.scratch.drain(kept..);
         if self.stream.queue().is_captured() {
             // The application's graph points at the scratch from now on.
-            let kept = self.scratch.iter().map(|scratch| (scratch.pool, scratch.id));
-            return self.stream.captured_scratch.lock().extend(kept);
+            return self.stream.captured_scratch.lock().extend(returned.map(|scratch| (scratch.pool, scratch.id)));
         }
-        for &Scratch { pool, id, sequence } in &self.scratch {
+        for Scratch { pool, id, sequence } in returned {
             pool.free_behind(id, Point { timeline: self.stream.timeline(), sequence });
         }
     }
@@ -267,7 +303,7 @@ impl Drop for Work<'_> {
     fn drop(&mut self) {
         self.pause();
         if !self.scratch.is_empty() {
-            self.return_scratch();
+            self.return_scratch(0);
         }
     }
 }

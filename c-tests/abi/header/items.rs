@@ -30,6 +30,8 @@ pub fn translate(sources: &[PathBuf]) -> Vec<Item> {
     let tensor = "DLManagedTensorVersioned";
     config.export.exclude.push(tensor.into());
     config.export.rename.insert(tensor.into(), format!("struct {tensor}"));
+    // Only the functions of spry_array.h take this type.
+    config.export.include.push("spry_index".into());
 
     let builder = sources.iter().fold(cbindgen::Builder::new().with_config(config), cbindgen::Builder::with_src);
     let mut text = Vec::new();

@@ -30,6 +30,10 @@ impl Queue for Immediate {
                         constant.as_ref().map_or(*from, |constant| Address::of_pointer(constant.as_ptr() as u64));
                     strided_copy::copy(space, *dtype, *to, from);
                 }
+                Op::Conditional { condition, flag, body } => {
+                    let read_flag = |_: &mut ()| Ok((*flag as *const u8).read_volatile());
+                    condition.drive(&mut (), read_flag, |_| body.iter().try_for_each(|op| self.submit(op)))?
+                }
                 Op::Strands(strands) => self.run_strands(strands)?,
             }
         }
@@ -45,6 +49,11 @@ impl Queue for Immediate {
     }
 
     fn sync(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn notify(&self, reached: Box<dyn FnOnce() + Send>) -> Result<()> {
+        reached();
         Ok(())
     }
 

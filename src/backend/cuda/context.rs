@@ -40,6 +40,8 @@ pub struct Context {
     /// Shared by library calls that wait for the whole context, and exclusive for spry's own captures, which such a
     /// wait would spoil.
     pub capture_lock: RwLock<()>,
+    /// The kernel that sets a graph's condition, or `None` if the driver cannot load it.
+    pub condition_setter: OnceLock<Option<Handle>>,
     handle: OnceLock<Handle>,
     starting: Mutex<()>,
     lost: OnceLock<Error>,
@@ -64,6 +66,7 @@ impl Context {
     pub fn new(driver: &'static Driver, id: String, device: i32, overlaps_launches: bool) -> Self {
         let (handle, lost) = (OnceLock::new(), OnceLock::new());
         Self {
+            condition_setter: OnceLock::new(),
             driver,
             id,
             device,

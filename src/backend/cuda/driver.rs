@@ -1,7 +1,7 @@
 //! The driver functions that spry uses. The required ones are all in CUDA 12.1.
 
 use crate::base::Result;
-use cudarc::driver::sys::{CUDA_KERNEL_NODE_PARAMS, CUlaunchConfig};
+use cudarc::driver::sys::{CUDA_KERNEL_NODE_PARAMS, CUgraphNodeParams, CUlaunchConfig};
 use std::ffi::{CStr, c_char, c_void};
 
 /// A context, stream, event, module, function, graph or node. As an integer it can cross threads, as the driver allows.
@@ -39,6 +39,7 @@ function_table! {
         fn cuStreamCreate(*mut Handle, u32);
         fn cuStreamDestroy_v2(Handle);
         fn cuStreamGetCtx(Handle, *mut Handle);
+        fn cuStreamAddCallback(Handle, extern "C" fn(Handle, i32, *mut c_void), *mut c_void, u32);
         fn cuStreamQuery(Handle);
         fn cuStreamSynchronize(Handle);
         fn cuStreamWaitEvent(Handle, Handle, u32);
@@ -72,6 +73,10 @@ function_table! {
     }
     optional {
         fn cuFuncGetParamInfo(Handle, usize, *mut usize, *mut usize);
+        fn cuGraphConditionalHandleCreate(*mut u64, Handle, Handle, u32, u32);
+        fn cuGraphAddNode(*mut Handle, Handle, *const Handle, usize, *mut CUgraphNodeParams);
+        fn cuStreamUpdateCaptureDependencies(Handle, *mut Handle, usize, u32);
+        fn cuStreamBeginCaptureToGraph(Handle, Handle, *const Handle, *const c_void, usize, u32);
     }
 }
 

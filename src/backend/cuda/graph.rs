@@ -1,12 +1,13 @@
 //! CUDA graphs: of one kernel for repeated launches, and of a program's operations.
 
+use super::conditional::capture_state;
 use super::context::Context;
 use super::driver::Handle;
 use super::function::Module;
 use crate::backend::{Function, Graph, Grid, Op, Queue};
 use crate::base::Result;
 use cudarc::driver::sys::{CUDA_KERNEL_NODE_PARAMS, CUstreamCaptureMode};
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 use std::sync::Arc;
 
 /// A graph with its instance. Nodes are named by the graph, so it is kept too.
@@ -76,7 +77,7 @@ pub struct Captured {
 
 impl Captured {
     /// `stream` is private to this call.
-    pub fn new(context: &'static Context, stream: &dyn Queue, ops: &[Op<'static>]) -> Result<Self> {
+    pub fn new(context: &'static Context, stream: &dyn Queue, ops: &[Op]) -> Result<Self> {
         let (_entered, mut executable) = (context.enter_beside_capture()?, Executable::empty(context));
         let _alone = context.capture_lock.write();
         let handle = stream.native();
@@ -104,10 +105,9 @@ impl Captured {
 }
 
 fn last_node(context: &Context, stream: Handle) -> Result<Option<Handle>> {
-    let (mut status, mut nodes, mut count) = (0, null(), 0);
-    // SAFETY: the pointers are to locals, and the driver's array of `count` nodes lasts until the stream's next call.
+    // SAFETY: the stream is live, and the driver's array of `count` nodes lasts until the stream's next call.
     unsafe {
-        cu!(context, cuStreamGetCaptureInfo_v2(stream, &mut status, null_mut(), null_mut(), &mut nodes, &mut count))?;
+        let (_, nodes, count) = capture_state(context, stream)?;
         Ok((count == 1).then(|| *nodes))
     }
 }

@@ -3,6 +3,7 @@
 #[macro_use]
 mod library;
 
+mod conditional;
 mod context;
 mod destroyer;
 mod device;

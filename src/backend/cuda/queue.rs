@@ -1,13 +1,16 @@
 //! A CUDA stream as a queue.
 
+use super::conditional::Conditionals;
 use super::context::Context;
 use super::driver::Handle;
+use super::graph::Captured;
 use super::pending::is_captured;
 use super::{event::Event, function::Module, replay::Replays};
-use crate::backend::{Fence, Op, Queue};
+use crate::backend::{Condition, Fence, Graph, Op, Queue};
 use crate::base::lock::FairLock;
-use crate::base::{Result, settings};
+use crate::base::{Code, Result, settings};
 use cudarc::driver::sys::CUstream_flags::CU_STREAM_NON_BLOCKING;
+use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -49,6 +52,41 @@ impl Stream {
         Ok(Self { context, handle, owned: false, exposed: true.into(), replays: FairLock::default() }.listed())
     }
 
+    /// `op` is the conditional that the other parameters are the parts of.
+    ///
+    /// # Safety
+    /// As for `submit`, and the context is current.
+    #[inline(never)]
+    unsafe fn submit_conditional(&self, op: &Op, condition: Condition, flag: u64, body: &[Op]) -> Result<()> {
+        let (context, _entered) = (self.context, self.context.enter_beside_capture()?);
+        // SAFETY: the caller's promises. A stream that `unlisted` makes is idle and private.
+        unsafe {
+            let submit_body = |stream: &Self| body.iter().try_for_each(|op| stream.submit(op));
+            match (Conditionals::get(context), is_captured(context, self.handle)) {
+                (Some(conditionals), true) => {
+                    let inner = Self::unlisted(context)?;
+                    return conditionals
+                        .capture(context, [self.handle, inner.handle], (condition, flag), || submit_body(&inner));
+                }
+                (None, true) => {
+                    bail!(Unsupported, "a capture cannot hold a loop or a branch without conditional nodes")
+                }
+                (Some(_), false) => match Captured::new(context, &Self::unlisted(context)?, std::slice::from_ref(op)) {
+                    Ok(graph) => return graph.launch(self),
+                    Err(error) if error.code() == Code::DeviceLost => return Err(error),
+                    Err(error) => log!("a condition is read by the host: {error}"),
+                },
+                (None, false) => {}
+            }
+            let read_flag = |_: &mut ()| {
+                let mut byte = 0u8;
+                cu!(context, cuMemcpyAsync(&raw mut byte as u64, flag, 1, self.handle))?;
+                self.sync().map(|()| byte)
+            };
+            condition.drive(&mut (), read_flag, |_| submit_body(self))
+        }
+    }
+
     /// Asking a captured stream about its work would spoil the capture.
     fn refuse_if_captured(&self) -> Result<()> {
         if self.is_captured() {
@@ -76,6 +114,7 @@ impl Queue for Stream {
                     cu!(self.context, cuMemcpyAsync(*destination, *source, *bytes as usize, self.handle))
                 }
                 Op::Call { call, addresses } => call.run(self, addresses),
+                Op::Conditional { condition, flag, body } => self.submit_conditional(op, *condition, *flag, body),
                 Op::Move { .. } | Op::Strands(_) => bail!(Internal, "a CPU operation reached a GPU"),
             }
         }
@@ -101,6 +140,22 @@ impl Queue for Stream {
         let _entered = self.context.enter_beside_capture()?;
         // SAFETY: the stream is live.
         unsafe { cu!(self.context, cuStreamSynchronize(self.handle)) }
+    }
+
+    fn notify(&self, reached: Box<dyn FnOnce() + Send>) -> Result<()> {
+        type Reached = Box<dyn FnOnce() + Send>;
+        extern "C" fn call(_: Handle, _: i32, reached: *mut c_void) {
+            // SAFETY: the pointer is the box from below, and the driver calls this once.
+            unsafe { Box::from_raw(reached.cast::<Reached>())() }
+        }
+        self.refuse_if_captured()?;
+        let (_entered, reached) = (self.context.enter_beside_capture()?, Box::into_raw(Box::new(reached)));
+        // A host function would not be called after a fault, and its waiter would wait for ever.
+        // SAFETY: the stream is live, and the box is freed by the callback or else here.
+        unsafe {
+            cu!(self.context, cuStreamAddCallback(self.handle, call, reached.cast(), 0))
+                .inspect_err(|_| drop(Box::from_raw(reached)))
+        }
     }
 
     fn is_idle(&self) -> Result<bool> {

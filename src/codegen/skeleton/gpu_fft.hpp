@@ -118,9 +118,9 @@ template <class F> SPRY_FN void transform(const F &p) {
     SPRY_UNROLL for (int k = 2; k < 4; k++) untangle[k] = untangle[k - 2].by_eighth();
   }
 
-  _Pragma("unroll 1") for (unsigned round = 0; round < F::rounds; round++) {
-    const auto row = ((unsigned long long)block_index() * F::rounds + round) * rows_per_block + row_in_block;
-    const bool live = row < F::rows;
+  _Pragma("unroll 1") for (unsigned round = 0; round < (unsigned)p.rounds; round++) {
+    const auto row = ((unsigned long long)block_index() * (unsigned)p.rounds + round) * rows_per_block + row_in_block;
+    const bool live = row < p.rows;
     Point v[8] = {};
     if (live) {
       SPRY_UNROLL for (int k = 0; k < 8; k++) v[k] = load(p, (typename F::Load::Index)row * points + t + k * team);

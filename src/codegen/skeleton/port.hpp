@@ -1,11 +1,18 @@
-// One element at a time, for a transform that loads or stores through a routine. A plan has one shape, so the geometry
-// is compiled in, and only the addresses are read from memory.
+// One element at a time, for a transform that loads or stores through a routine.
 namespace spry {
 
-template <class V, class... A>
-SPRY_FN V with_geometry(const Addresses<V> &addresses, Words<sizeof(Geometry<V>) / 4> geometry, Tracks<A...>) {
+// Each 32-bit word of a geometry, or -1 for one that is read from the argument block.
+template <class V> struct KnownWords {
+  long long at[sizeof(Geometry<V>) / 4];
+};
+
+template <class V, class... A> SPRY_FN V with_geometry(const V &block, KnownWords<V> known, Tracks<A...>) {
+  constexpr int count = sizeof(Geometry<V>) / 4;
+  const unsigned *given = (const unsigned *)&(const Geometry<V> &)block;
+  Words<count> geometry;
+  SPRY_UNROLL for (int k = 0; k < count; k++) geometry.at[k] = known.at[k] < 0 ? given[k] : (unsigned)known.at[k];
   V p;
-  (Addresses<V> &)p = addresses;
+  (Addresses<V> &)p = block;
   (Geometry<V> &)p = reinterpreted<Geometry<V>>(geometry);
 #ifdef __CUDACC_RTC__
   // A pointer that comes from memory is not known to be to device memory, whose loads are cheaper.

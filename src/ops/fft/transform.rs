@@ -7,7 +7,7 @@ use super::spec::{self, Placement, Request, Spec};
 use crate::backend::FftFacts;
 use crate::base::Result;
 use crate::kernel::Operand;
-use crate::ops::operation::{ArrayType, Effect, Fusion, Joined, Key, Operation, Outputs, Plan, Side, arrays};
+use crate::ops::operation::{ArrayType, Effect, Fusion, Joined, Joining, Key, Operation, Outputs, Plan, Side, arrays};
 use crate::runtime::plans::Ticket;
 use crate::runtime::{Stream, Work};
 use smallvec::smallvec;
@@ -89,8 +89,8 @@ impl Operation for Transform<'_> {
         Ok(Fusion::Anchor)
     }
 
-    fn join(&self, stream: &Stream, sides: [Side; 2], operands: &[Operand], in_place: bool) -> Joined {
-        joined::join(stream, &self.spec, sides, operands, in_place)
+    fn join(&self, stream: &Stream, sides: [Side; 2], operands: &[Operand], how: Joining) -> Joined {
+        joined::join(stream, &self.spec, sides, operands, how)
     }
 
     fn plan(&self, work: &mut Work, operands: &[Operand], _: Option<Box<dyn Plan>>) -> Result<Box<dyn Plan>> {

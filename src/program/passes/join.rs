@@ -1,4 +1,5 @@
-//! The kernels before and after an anchor, such as a transform, join it. The values between them then never exist whole.
+//! The kernels before and after an anchor, such as a transform, join it. The values between them then never exist
+//! whole.
 
 use super::obstacles::own_obstacle;
 use super::target::Target;
@@ -158,7 +159,11 @@ impl<'a> Joiner<'a> {
             Side { dtype: array.dtype, layout: array.layout.clone(), kernel, operands: start..sources.len() }
         });
         let operation = self.target.join(&nodes[self.anchor], sides, &bindings.operands(&sources), in_place)?;
-        Node::new(operation, sources, &steps, bindings).map_err(|error| error.to_string())
+        let node = Node::new(operation, sources, &steps, bindings).map_err(|error| error.to_string())?;
+        match self.target.compile(&node, bindings) {
+            Ok(()) => Ok(node),
+            Err(error) => Err(format!("they cannot be built as one: {}", error.to_string().replace('\n', " "))),
+        }
     }
 }
 
@@ -193,8 +198,8 @@ fn set_effects(bound: &Bound, sources: &mut [Source]) {
     }
 }
 
-/// Whether the two sides meet in memory that one of them writes. They may do so only element by element, since then each
-/// row is finished with before it is written.
+/// Whether the two sides meet in memory that one of them writes. They may do so only element by element, since then
+/// each row is finished with before it is written.
 fn is_in_place(first: &Flank, second: &Flank, bindings: &Bindings) -> Result<bool, Obstacle> {
     let mut in_place = false;
     for ours in first.sources.iter().filter_map(Source::place) {

@@ -96,7 +96,7 @@ impl Wiring {
             }
         }
         let (slots, sources) = self.wires.into_iter().map(|wire| (wire.slot, wire.source)).unzip();
-        let compiled = Compiled::new(Routine { steps: self.steps, slots, checked: false });
+        let compiled = Compiled::fused(Routine { steps: self.steps, slots, checked: false });
         (Bound { compiled, ..like.clone() }, sources)
     }
 }

@@ -27,6 +27,11 @@ pub fn after(pending: Points, release: Release) {
     request_check();
 }
 
+/// Has `release` called as this thread leaves spry.
+pub fn release_soon(release: Release) {
+    after(Points::new(), release);
+}
+
 /// Has the callbacks that are due run when this thread leaves spry.
 #[inline]
 pub fn request_check() {

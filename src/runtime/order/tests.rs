@@ -45,6 +45,10 @@ impl Fence for ClockFence {
 }
 
 impl Queue for ClockQueue {
+    fn notify(&self, _: Box<dyn FnOnce() + Send>) -> Result<()> {
+        unreachable!("ordering asks for no notification")
+    }
+
     unsafe fn submit(&self, _: &Op) -> Result<()> {
         unreachable!()
     }

@@ -10,7 +10,7 @@ use crate::ops::fft::cache;
 use crate::ops::fft::spec::{self, Placement, Request};
 use crate::ops::operation::{Obstacle, Plan, Side};
 use crate::ops::routine::blame;
-use crate::runtime::{Storage, Tape, Work};
+use crate::runtime::{Storage, Stream, Tape, Work};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -45,8 +45,14 @@ pub fn rows_per_band(pipeline: &Pipeline) -> std::result::Result<i64, Obstacle> 
 }
 
 impl Banded {
-    pub fn new(pipeline: Arc<Pipeline>, rows: i64) -> Self {
-        Self { pipeline, rows, tapes: Vec::new() }
+    /// It compiles the kernels of the first band, which are mostly those of all.
+    pub fn new(stream: &Stream, pipeline: Arc<Pipeline>, rows: i64, operands: &[Operand]) -> Result<Self> {
+        let (band, work) = (Band { pipeline: &pipeline, operands, first: 0, rows }, &mut Work::dry_run(stream));
+        for side in [&pipeline.input, &pipeline.output] {
+            let (at, layout) = band.array(work, side)?;
+            band.run_kernel(work, side, View { at, dtype: side.dtype, layout: &layout })?;
+        }
+        Ok(Self { pipeline, rows, tapes: Vec::new() })
     }
 }
 
@@ -66,8 +72,8 @@ impl Plan for Banded {
             }
             per_thread.push(std::mem::take(&mut tape.ops));
         }
-        // SAFETY: the operations use the operands and the tapes' memory, which `add_own_storage` puts among the accesses
-        // of every run.
+        // SAFETY: the operations use the operands and the tapes' memory, which `add_own_storage` puts among the
+        // accesses of every run.
         unsafe { work.submit(Op::Strands(per_thread)) }
     }
 

@@ -4,7 +4,7 @@ use super::pipeline::Pipeline;
 use crate::backend::{self, Dimension, FftProblem, MemoryKind, Op, PlannedFft};
 use crate::base::Result;
 use crate::codegen;
-use crate::kernel::{Bound, Operand, Ported};
+use crate::kernel::{Bound, Known, Operand, Ported};
 use crate::layout::View;
 use crate::ops::dispatch::copy;
 use crate::ops::fft::cache::RECIPES;
@@ -102,7 +102,7 @@ impl LinkedPlan {
         let sides = [&self.linked.pipeline.input, &self.linked.pipeline.output];
         for ((callback, side), sent) in self.linked.callbacks.iter().zip(sides).zip(&mut self.sent) {
             let Some(Callback { ported, block }) = callback else { continue };
-            let bytes = ported.addresses(&operands[side.operands.clone()])?;
+            let bytes = ported.arguments(&operands[side.operands.clone()])?;
             if bytes != *sent {
                 // SAFETY: the block was made for this many bytes, and is the work's one access.
                 unsafe {
@@ -153,8 +153,8 @@ impl Callback {
     fn new(stream: &Stream, side: &Side, operands: &[Operand]) -> Result<Option<Self>> {
         let Some((bound, port)) = &side.kernel else { return Ok(None) };
         let operands = &operands[side.operands.clone()];
-        let ported = Ported::new(&stream.device().backend.limits(), bound, *port, operands);
-        let block = Storage::allocate(stream, MemoryKind::Own, ported.addresses(operands)?.len() as u64)?;
+        let ported = Ported::new(&stream.device().backend.limits(), bound, *port, operands, Known::All);
+        let block = Storage::allocate(stream, MemoryKind::Own, ported.arguments(operands)?.len() as u64)?;
         Ok(Some(Self { ported, block }))
     }
 

@@ -10,7 +10,7 @@ use crate::backend::Dialect;
 use crate::base::{Result, settings};
 use crate::kernel::Operand;
 use crate::layout::Class;
-use crate::ops::operation::{ArrayType, Effect, Joined, Key, Obstacle, Operation, Outputs, Plan, Side};
+use crate::ops::operation::{ArrayType, Effect, Joined, Joining, Key, Obstacle, Operation, Outputs, Plan, Side};
 use crate::ops::routine::effect_on;
 use crate::runtime::{Stream, Work};
 use banded::Banded;
@@ -33,12 +33,12 @@ enum Method {
     OnChip(Arc<OnChip>),
 }
 
-pub fn join(stream: &Stream, spec: &Spec, [input, output]: [Side; 2], operands: &[Operand], in_place: bool) -> Joined {
+pub fn join(stream: &Stream, spec: &Spec, [input, output]: [Side; 2], operands: &[Operand], how: Joining) -> Joined {
     let pipeline = Arc::new(Pipeline { spec: spec.clone(), input, output });
     let method = if stream.device().dialect == Dialect::Cpu {
         Method::Banded { rows: banded::rows_per_band(&pipeline)? }
     } else {
-        method_on_gpu(stream, &pipeline, operands, in_place)?
+        method_on_gpu(stream, &pipeline, operands, how)?
     };
     Ok(Arc::new(JoinedTransform { pipeline, method }))
 }
@@ -47,11 +47,11 @@ fn method_on_gpu(
     stream: &Stream,
     pipeline: &Arc<Pipeline>,
     operands: &[Operand],
-    in_place: bool,
+    how: Joining,
 ) -> std::result::Result<Method, Obstacle> {
     let (mode, rank) = (settings::PROGRAM_FFT_CALLBACKS.text(), pipeline.input.layout.rank());
     let mut texts = pipeline.kernels().flat_map(|bound| &bound.routine().steps).map(|step| &step.text);
-    let points = on_chip::points(pipeline).filter(|_| mode == "auto");
+    let points = on_chip::points(pipeline).filter(|_| mode == "auto" || how.shapes_vary);
     let obstacle = if mode == "off" {
         Some("program.fft_callbacks is off")
     } else if rank == 0 || *pipeline.spec.axes != [rank as u8 - 1] {
@@ -62,7 +62,9 @@ fn method_on_gpu(
         Some("a transform has no loop for loop_prep and after_loop")
     } else if points.is_some() {
         None
-    } else if in_place {
+    } else if how.shapes_vary {
+        Some("callbacks would be linked anew for each shape")
+    } else if how.in_place {
         Some("the two sides overlap in memory that one writes, and a load callback may run after a store")
     } else {
         linked::obstacle(pipeline, operands, mode == "on")
@@ -129,12 +131,15 @@ impl Operation for JoinedTransform {
         Ok(Arc::new(self.clone()))
     }
 
-    fn plan(&self, _: &mut Work, _: &[Operand], spare: Option<Box<dyn Plan>>) -> Result<Box<dyn Plan>> {
+    fn plan(&self, work: &mut Work, operands: &[Operand], spare: Option<Box<dyn Plan>>) -> Result<Box<dyn Plan>> {
         // No method depends on alignment, and only a program's own step plans this, so a spare plan is this step's.
-        Ok(spare.unwrap_or_else(|| match &self.method {
-            Method::Banded { rows } => Box::new(Banded::new(self.pipeline.clone(), *rows)),
-            Method::OnChip(on_chip) => Box::new(on_chip.clone()),
+        if let Some(spare) = spare {
+            return Ok(spare);
+        }
+        Ok(match &self.method {
+            Method::Banded { rows } => Box::new(Banded::new(work.stream, self.pipeline.clone(), *rows, operands)?),
+            Method::OnChip(on_chip) => on_chip.plan(work.device())?,
             Method::Linked(linked) => linked.plan(),
-        }))
+        })
     }
 }

@@ -5,13 +5,13 @@ use super::pipeline::Pipeline;
 use crate::backend::{Entry, Function, Grid};
 use crate::base::Result;
 use crate::codegen;
-use crate::kernel::{Operand, Ported, block_threads, bundle};
+use crate::kernel::{Known, Operand, Ported, block_threads, bundle};
 use crate::layout::{Class, Layout, View};
 use crate::ops::copy::copy_kernel;
 use crate::ops::kernel::Kernel;
 use crate::ops::operation::{Plan, Side};
-use crate::runtime::{Launch, Stream, Work, code};
-use std::sync::Arc;
+use crate::runtime::{Device, Launch, Stream, Work, code};
+use std::sync::{Arc, OnceLock};
 
 const POINTS_PER_THREAD: i64 = 8;
 /// A row takes from one thread to one block.
@@ -22,9 +22,17 @@ const MAX_ROUNDS: i64 = 8;
 
 pub struct OnChip {
     pipeline: Arc<Pipeline>,
-    function: Arc<dyn Function>,
+    points: i64,
+    /// The rows in all, and how many times each block takes new ones.
+    batch: [i64; 2],
     grid: Grid,
     sides: [Ported; 2],
+    function: OnceLock<Arc<dyn Function>>,
+}
+
+struct OnChipPlan {
+    on_chip: Arc<OnChip>,
+    function: Arc<dyn Function>,
 }
 
 /// The complex points in a row, if this method serves a transform of the last axis.
@@ -54,7 +62,7 @@ fn ported(stream: &Stream, side: &Side, loads: bool, operands: &[Operand]) -> Re
             (Kernel::elementwise(copy_kernel()?).bind(&example)?, usize::from(loads))
         }
     };
-    Ok(Ported::new(&stream.device().backend.limits(), &bound, port, &operands_of(side, loads, operands)))
+    Ok(Ported::new(&stream.device().backend.limits(), &bound, port, &operands_of(side, loads, operands), Known::Row))
 }
 
 impl OnChip {
@@ -68,25 +76,36 @@ impl OnChip {
         let Ok(blocks) = i32::try_from(groups.div_ceil(rounds as u64)) else {
             bail!(Unsupported, "{rows} rows are more than one launch can cover");
         };
+        let grid = Grid { blocks: [blocks as u32, 1, 1], threads: [threads.into(), 1, 1], ..Grid::default() };
+        Ok(Self { pipeline, points, batch: [rows, rounds], grid, sides, function: OnceLock::new() })
+    }
+
+    pub fn plan(self: &Arc<Self>, device: &Device) -> Result<Box<dyn Plan>> {
+        let function = self.function.get().cloned().map_or_else(|| self.load(device), Ok)?;
+        Ok(Box::new(OnChipPlan { on_chip: self.clone(), function: self.function.get_or_init(|| function).clone() }))
+    }
+
+    fn load(&self, device: &Device) -> Result<Arc<dyn Function>> {
+        let (pipeline, sides) = (&self.pipeline, self.sides.each_ref().map(Ported::side));
         let transform =
-            codegen::OnChip { points, rows, rounds, inverse: pipeline.spec.inverse, scale: pipeline.scale() };
-        let [first, last] = sides.each_ref().map(|side| side.side().routine.symbol());
+            codegen::OnChip { points: self.points, inverse: pipeline.spec.inverse, scale: pipeline.scale() };
+        let [first, last] = sides.each_ref().map(|side| side.routine.symbol());
         let symbol = format!("{first}_fft{}", last.trim_start_matches("spry"));
-        let unit =
-            codegen::on_chip_source(device.backend.dialect(), &sides.each_ref().map(Ported::side), &transform, &symbol);
+        let unit = codegen::on_chip_source(device.backend.dialect(), &sides, &transform, &symbol);
         let entry = Entry { symbol, generated: true };
         let function = code::load(device, &unit, &entry)?;
         bundle::remember_whole(&unit, &entry.symbol);
-        let grid = Grid { blocks: [blocks as u32, 1, 1], threads: [threads.into(), 1, 1], ..Grid::default() };
-        Ok(Self { pipeline, function, grid, sides })
+        Ok(function)
     }
 }
 
-impl Plan for Arc<OnChip> {
+impl Plan for OnChipPlan {
     fn submit(&mut self, work: &mut Work, operands: &[Operand]) -> Result<()> {
-        let mut arguments = self.sides[0].addresses(&operands_of(&self.pipeline.input, true, operands))?;
-        arguments.extend(self.sides[1].addresses(&operands_of(&self.pipeline.output, false, operands))?);
+        let OnChip { pipeline, batch, grid, sides, .. } = &*self.on_chip;
+        let mut arguments = sides[0].arguments(&operands_of(&pipeline.input, true, operands))?;
+        arguments.extend(sides[1].arguments(&operands_of(&pipeline.output, false, operands))?);
+        arguments.extend(batch.iter().flat_map(|count| count.to_le_bytes()));
         // SAFETY: each side visits exactly the elements of the views that it was laid out for.
-        unsafe { work.launch(Launch { function: &self.function, grid: self.grid, arguments: &arguments }) }
+        unsafe { work.launch(Launch { function: &self.function, grid: *grid, arguments: &arguments }) }
     }
 }

@@ -1,0 +1,3 @@
+"""What spry has of `scipy.special`."""
+
+from ._operations import erf, expit, log_softmax, logsumexp, sinc, softmax

@@ -1,0 +1,10 @@
+//! Functions: a caller's code on arrays, traced once for each signature and replayed with each call's arguments.
+
+mod cache;
+mod runner;
+mod signature;
+mod trace;
+
+pub use cache::{Function, call_if_warm, run_once};
+pub use runner::{Call, Results};
+pub use trace::Body;

@@ -1,0 +1,65 @@
+//! Running the passes for a device, and compiling what they leave, in parallel.
+
+use super::graph::{Bindings, Graph, Node};
+use super::passes::{self, Target};
+use crate::backend::Dialect;
+use crate::base::{Result, parallel, settings};
+use crate::kernel::{Operand, bundle};
+use crate::ops::{Joined, Joining, Side};
+use crate::runtime::{Stream, Work, code};
+
+/// Whether a graph is one of many that differ in their shapes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shapes {
+    Fixed,
+    Varying,
+}
+
+struct Builder<'a> {
+    stream: &'a Stream,
+    shapes: Shapes,
+    /// Whether the passes may take it that whatever they fuse will compile.
+    is_hopeful: bool,
+}
+
+/// Steps nearly always compile as one, so the passes first run on that hope, which leaves all compiling to the end.
+/// Only if something fails do they run again, and compile each group as they form it.
+pub fn optimise(stream: &Stream, recorded: &Graph, shapes: Shapes) -> Result<Graph> {
+    let attempt = |is_hopeful: bool| {
+        let mut graph = recorded.clone();
+        passes::run_all(&mut graph, &Builder { stream, shapes, is_hopeful }, settings::PROGRAM_FUSE.is_on());
+        load_code(stream, &graph).map(|()| graph)
+    };
+    attempt(true).or_else(|_| attempt(false))
+}
+
+fn load_code(stream: &Stream, graph: &Graph) -> Result<()> {
+    let load = |node: &&Node| plan(stream, node, &graph.bindings).map_err(|error| node.blame(error));
+    let missing: Vec<_> = code::without_obtaining(|| graph.nodes.iter().filter(|node| load(node).is_err()).collect());
+    parallel::try_each_on_own_threads(&missing, load)
+}
+
+fn plan(stream: &Stream, node: &Node, bindings: &Bindings) -> Result<()> {
+    node.operation.plan(&mut Work::dry_run(stream), &bindings.operands(&node.sources), None).map(drop)
+}
+
+impl Target for Builder<'_> {
+    fn is_cpu(&self) -> bool {
+        self.stream.device().dialect == Dialect::Cpu
+    }
+
+    fn compile(&self, node: &Node, bindings: &Bindings) -> Result<()> {
+        if self.is_hopeful { Ok(()) } else { plan(self.stream, node, bindings) }
+    }
+
+    fn join(&self, anchor: &Node, sides: [Side; 2], operands: &[Operand], in_place: bool) -> Joined {
+        let joining = Joining { in_place, shapes_vary: self.shapes == Shapes::Varying };
+        anchor.operation.join(self.stream, sides, operands, joining)
+    }
+
+    fn remember(&self, node: &Node, bindings: &Bindings) {
+        if let Some(bound) = node.bound() {
+            bundle::remember(bound.routine(), &bound.problem(&bindings.operands(&node.sources)));
+        }
+    }
+}
