@@ -1,6 +1,7 @@
 # make            the shared and static libraries, in build/lib
 # make run        the spectrogram example on the best device; INPUT= names raw 16-bit samples
 # make test       every test on $SPRY_DEVICE; ONLY='fft_* go_*' picks some
+# make test-dtypes the array tests for every dtype and mixture of dtypes
 # make test-races the tests of threads under ThreadSanitizer; it needs clang and rust-src
 # make lint       formatters and linters
 # make bench      every benchmark; BENCH_ARGS= goes to benches/run.py

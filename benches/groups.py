@@ -52,16 +52,17 @@ COMPILE_AHEAD = Program(
 )
 PROGRAMS = [
     Program(NATIVE, ["cuda-launch", "cuda-memory", "cuda-small-fft", "cuda-programs", "cuda-crossover"]),
+    Program(NATIVE, ["cuda-functions"]),
     Program([GO, "cuda"], ["cuda-go"], takes_groups=False),
     Program(
         PYTHON,
         ["cuda-reserve", "cuda-scoreboard", "cuda-fusion", "cuda-peers", "cuda-layouts", "cuda-sums"]
-        + ["cuda-large-fft", "cuda-compile"],
+        + ["cuda-large-fft", "cuda-compile", "cuda-first-call"],
         PEER_COMPILERS | {"XLA_PYTHON_CLIENT_MEM_FRACTION": "0.25"},
         needs="torch",
         ahead=COMPILE_AHEAD,
     ),
-    Program(NATIVE, ["cpu-launch", "cpu-fft"]),
+    Program(NATIVE, ["cpu-launch", "cpu-fft", "cpu-functions"]),
     Program([GO, "cpu"], ["cpu-go"], takes_groups=False),
     Program(
         PYTHON,

@@ -191,6 +191,36 @@ def programs() -> Iterator[Row]:
     yield Row("log-mel with copies", "logmel.host", [Beside("PyTorch"), *others], by="Go")
 
 
+def new_shapes() -> Iterator[Row]:
+    yield Row("first call with a new batch size, 20 steps with an FFT", "function.batch", by="C++", limit=1)
+    yield Row("- compiles", "function.batch.compiles", by="C++", limit=0)
+    yield Row("log-mel of 1,000 clip lengths, each", "function.clips", by="C++")
+    yield Row("- compiles", "function.clips.compiles", by="C++", limit=12)
+    yield Row("- memory reserved at the end", "function.clips.memory", by="C++")
+    yield Row("a trace of 10,000 steps", "function.trace", [Beside("1000 steps", within=12)], by="C++")
+
+
+def gpu_functions() -> Iterator[Row]:
+    peers = libraries_with(Beside("PyTorch", within=0.4))
+    yield Row("a + b, 1024 floats", "array.add", peers, by="C++", headline="a + b on 1024 floats, from C++")
+    yield Row("- from Go", "array.add", peers, by="Go")
+    peers = libraries_with(Beside("driver", within=1))
+    yield Row("warm call, 10 steps", "function.warm", peers, by="C++")
+    yield Row("- from Go", "function.warm", peers, by="Go")
+    peers = [Beside("torch.compile", within=0.1)]
+    yield Row("first softmax, caches empty", "function.first", peers, by="Python", headline="The first softmax ever")
+    yield from new_shapes()
+
+
+def cpu_functions() -> Iterator[Row]:
+    yield Row("a + b, 1024 floats", "array.add", [Beside("NumPy", within=0.6)], by="C++")
+    yield Row("- from Go", "array.add", [Beside("NumPy", within=1)], by="Go")
+    yield Row("warm call, 10 steps", "function.warm", by="C++")
+    yield Row("- from Go", "function.warm", by="Go")
+    yield Row("- 8 threads", "function.threads", [Beside("one thread", speed=5)], by="C++")
+    yield from new_shapes()
+
+
 def variants() -> Iterator[Row]:
     for layout in ("contiguous", "row", "transposed"):
         yield Row(f"variants, {layout}", f"variants.{layout}", limit=8)
@@ -265,9 +295,11 @@ SECTIONS = [
         ("GPU: memory, and transfers of 256 MiB", "cuda", memory()),
         ("GPU: FFTs", "cuda", gpu_ffts()),
         ("GPU: programs", "cuda", programs()),
+        ("GPU: arrays and functions", "cuda", gpu_functions()),
         ("GPU: compiling", "cuda", compiles()),
         ("GPU: size from which it beats the CPU", "cuda", crossovers()),
         ("CPU: fixed costs", "cpu", cpu_calls()),
+        ("CPU: arrays and functions", "cpu", cpu_functions()),
         ("CPU: one thread", "cpu", cpu_arrays()),
         ("CPU: all cores", "cpu", cpu_threads()),
         ("Kernel arguments", "code", arguments()),

@@ -18,7 +18,7 @@ $(C_TESTS): build/c-tests/%: $$(call test_source,$$*) $(SUPPORT) | $(LIBRARY)
 	@mkdir -p $(@D)
 	$(if $(filter %.cpp,$<),$(CXX) $(CXX_FLAGS),$(CC) $(C_FLAGS)) -Ic-tests $< $(SUPPORT) -o $@ $(LINK_SPRY)
 
-.PHONY: go-tests go-programs rust-tests portable-tests test header abi
+.PHONY: go-tests go-programs rust-tests portable-tests test test-dtypes header abi
 
 # Go's cache does not see headers outside the module; the checksum makes it.
 export CGO_CPPFLAGS := -DSPRY_HEADER_CHECKSUM=$(firstword $(shell cat include/*.h | cksum))
@@ -53,3 +53,6 @@ portable-tests: lib $(C_TESTS) $(EXAMPLES) go-tests $$(TEST_FILES)
 
 test: portable-tests rust-tests $(STATIC_LIBRARY)
 	@set -f; c-tests/run $(ONLY)
+
+test-dtypes: lib
+	SPRY_TEST_FULL=1 c-tests/run -t 3600 'array_*.py'

@@ -143,12 +143,37 @@ func (e *entry) set(arg any) bool {
 		setScalar(e, C.SPRY_UINT64, uint64(v))
 	case Arg:
 		*e = v.entry
+	case Array:
+		*e = v.value().entry
+		return v.Err() == nil
 	case nil:
 		e.kind = C.SPRY_ARG_NONE
 	default:
-		return false
+		return e.setNamed(reflect.ValueOf(arg))
 	}
 	return true
+}
+
+// setNamed takes a scalar of a named type, by its kind.
+func (e *entry) setNamed(scalar reflect.Value) bool {
+	switch {
+	case scalar.Kind() == reflect.Bool:
+		setScalar(e, Bool, scalar.Bool())
+	case scalar.CanInt():
+		e.low = uint64(scalar.Int()) << (64 - scalar.Type().Bits()) >> (64 - scalar.Type().Bits())
+	case scalar.CanUint():
+		e.low = scalar.Uint()
+	case scalar.Kind() == reflect.Float32:
+		setScalar(e, F32, float32(scalar.Float()))
+	case scalar.Kind() == reflect.Float64:
+		setScalar(e, F64, scalar.Float())
+	case scalar.Kind() == reflect.Complex64:
+		setScalar(e, C64, complex64(scalar.Complex()))
+	case scalar.Kind() == reflect.Complex128:
+		setScalar(e, C128, scalar.Complex())
+	}
+	e.kind, e.dtype = C.SPRY_ARG_SCALAR, dtypeOfType(scalar.Type())
+	return e.dtype != 0
 }
 
 func (e *entry) setBuffer(b C.spry_buffer) { e.kind, e.low = C.SPRY_ARG_BUFFER, uint64(b.id) }
@@ -159,6 +184,9 @@ func setScalar[T Element](e *entry, dtype DType, value T) {
 }
 
 func typeError(index int, arg any) error {
+	if x, isArray := arg.(Array); isArray {
+		return x.Err()
+	}
 	given := reflect.TypeOf(arg)
 	if _, isSlice := asHost(arg); isSlice {
 		return argumentError("argument %d is a %v; only LaunchHost and RunHost take slices", index, given)

@@ -10,10 +10,13 @@ package spry
 #cgo nocallback go_buffer_from_host
 #cgo noescape go_buffer_write
 #cgo nocallback go_buffer_write
-#cgo noescape go_buffer_to_host
-#cgo nocallback go_buffer_to_host
 */
 import "C"
+
+import (
+	"context"
+	"unsafe"
+)
 
 // A Buffer is a typed, strided view of memory on a device. Its shape and strides never change. Views of one buffer
 // share its memory, which lives until the last of them is closed and the work queued on it is done.
@@ -28,7 +31,7 @@ type family struct {
 	temporaryOf *Recorder // made by Temporary
 }
 
-// AnyBuffer is a *[Buffer] of any element type.
+// AnyBuffer is a *[Buffer] of any element type, or an [Array].
 type AnyBuffer interface {
 	Info() (BufferInfo, error)
 	Close() error
@@ -140,8 +143,12 @@ type BufferInfo struct {
 // Info describes the buffer.
 func (b *Buffer[T]) Info() (BufferInfo, error) {
 	defer keepAlive(b)
+	return describe(b.c())
+}
+
+func describe(buffer C.spry_buffer) (BufferInfo, error) {
 	info := C.spry_buffer_info{struct_size: C.sizeof_spry_buffer_info}
-	if err := check(C.spry_buffer_describe(b.c(), &info)); err != nil {
+	if err := check(C.spry_buffer_describe(buffer, &info)); err != nil {
 		return BufferInfo{}, err
 	}
 	return BufferInfo{
@@ -177,18 +184,26 @@ func (b *Buffer[T]) Upload(s *Stream, data []T) error {
 
 // Download waits, and copies the buffer in C order into data, which must be of just that size.
 func (b *Buffer[T]) Download(s *Stream, data []T) error {
-	defer keepAlive(b, s)
-	return retrying(func() *C.spry_error { return C.go_buffer_to_host(s.c(), b.c(), firstByte(data), byteCount(data)) })
+	return b.DownloadContext(context.Background(), s, data)
+}
+
+// DownloadContext is [Buffer.Download], which stops waiting when ctx ends and then leaves data alone.
+func (b *Buffer[T]) DownloadContext(ctx context.Context, s *Stream, data []T) error {
+	defer keepAlive(b)
+	return s.download(ctx, b.c(), unsafe.Slice((*byte)(firstByte(data)), byteCount(data)))
 }
 
 // ToSlice is [Buffer.Download] into a new slice.
-func (b *Buffer[T]) ToSlice(s *Stream) ([]T, error) {
+func (b *Buffer[T]) ToSlice(s *Stream) ([]T, error) { return b.ToSliceContext(context.Background(), s) }
+
+// ToSliceContext is [Buffer.DownloadContext] into a new slice.
+func (b *Buffer[T]) ToSliceContext(ctx context.Context, s *Stream) ([]T, error) {
 	info, err := b.Info()
 	if err != nil {
 		return nil, err
 	}
 	data := make([]T, info.Bytes/sizeOf[T]())
-	if err := b.Download(s, data); err != nil {
+	if err := b.DownloadContext(ctx, s, data); err != nil {
 		return nil, err
 	}
 	return data, nil

@@ -24,6 +24,7 @@ const (
 var (
 	orphansFreed atomic.Uint64
 	sinceLook    atomic.Int64
+	pacing       atomic.Bool
 
 	// Held while collecting, so that goroutines which run out together queue instead of taking each other's memory.
 	collecting sync.Mutex
@@ -43,6 +44,16 @@ func pace(bytes int) {
 		collect()
 		live := bytesInUse()
 		collectAt = live + max(live/4, leastHeadroom)
+	}
+}
+
+// paceInBackground is pace for memory of unknown size. The caller does not wait for it.
+func paceInBackground() {
+	if !pacing.Swap(true) {
+		go func() {
+			defer pacing.Store(false)
+			pace(paceInterval)
+		}()
 	}
 }
 

@@ -3,7 +3,10 @@ package spry
 // #include <spry.h>
 import "C"
 
-import "unsafe"
+import (
+	"context"
+	"unsafe"
+)
 
 // Access says what the host will do with a buffer's memory, and so which queued work it must wait for.
 type Access uint32
@@ -26,6 +29,14 @@ func (b *Buffer[T]) Data(access Access) ([]T, error) {
 		b.cleanup.Stop()
 	}
 	return data, err
+}
+
+// DataContext is [Buffer.Data] for a buffer whose work is queued on s. It stops waiting when ctx ends.
+func (b *Buffer[T]) DataContext(ctx context.Context, s *Stream, access Access) ([]T, error) {
+	if err := s.SyncContext(ctx); err != nil {
+		return nil, err
+	}
+	return b.Data(access)
 }
 
 // WithData is [Buffer.Data] for the length of one call. The slice is valid until use returns, even if b is closed

@@ -1,9 +1,12 @@
-// Package spry runs array kernels, written as a line of C++, and FFTs on a GPU or the CPU.
+// Package spry computes with arrays as NumPy does, on a GPU or the CPU, and runs kernels of your own beside them.
 //
 // It binds the spry C library, which pkg-config must find as "spry". The comments in spry.h give the full rules of
 // each call; these pages say what is particular to Go.
 //
-// A [Stream] is a queue of work on one device. A [Buffer] is a typed, strided view of that device's memory. A [Kernel]
+// A [Stream] is a queue of work on one device. A [Scope] on it makes each [Array] and frees them all. [Compile] turns
+// code on arrays into a [Function], which runs fused for any shape.
+//
+// Below those, a [Buffer] is a typed, strided view of the device's memory. A [Kernel]
 // is text in the language of CuPy's ElementwiseKernel, compiled at its first launch. A [Program] is a recorded
 // sequence of calls, fused and replayed as one.
 //
@@ -11,13 +14,14 @@
 //
 // Launches and programs take their arguments as plain values:
 //
-//   - a *[Buffer] of any element type;
+//   - a *[Buffer] of any element type, or an [Array];
 //   - a scalar: an int, a uint or any [Element], converted to the type of the parameter;
 //   - an [Arg], from [Size], [Const] or [Recorder.Mark];
 //   - a slice of any [Element], for [Stream.LaunchHost] and [Stream.RunHost];
 //   - nil, for [Stream.Run] and [Stream.RunHost], where it stands for the value that was recorded.
 //
-// These calls do not allocate when they have at most eight arguments.
+// A named type counts as its underlying type, for scalars, slices and their elements alike. These calls do not allocate
+// when they have at most eight arguments.
 //
 // # Errors
 //
@@ -37,6 +41,10 @@
 //
 // Any goroutine may make any call, with no need for runtime.LockOSThread. Only a [Batch] must not be changed while
 // another goroutine uses it. Work on one buffer is ordered between streams with no call from the user.
+//
+// A call that waits for a GPU has a form that takes a context, such as [Stream.SyncContext]. In either form only a few
+// waiting goroutines hold a thread, and the rest are parked. A CPU stream computes inside each call, so there a context
+// is only looked at on entry.
 package spry
 
 // #cgo pkg-config: spry

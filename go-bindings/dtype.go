@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"fmt"
+	"reflect"
 	"unsafe"
 )
 
@@ -23,6 +24,54 @@ type Uint4x2 uint8
 
 // A DType names an element type at run time, in DLPack's encoding.
 type DType uint32
+
+// The element types, by name.
+const (
+	Bool DType = C.SPRY_BOOL
+	I8   DType = C.SPRY_INT8
+	I16  DType = C.SPRY_INT16
+	I32  DType = C.SPRY_INT32
+	I64  DType = C.SPRY_INT64
+	U8   DType = C.SPRY_UINT8
+	U16  DType = C.SPRY_UINT16
+	U32  DType = C.SPRY_UINT32
+	U64  DType = C.SPRY_UINT64
+	F16  DType = C.SPRY_FLOAT16
+	BF16 DType = C.SPRY_BFLOAT16
+	F32  DType = C.SPRY_FLOAT32
+	F64  DType = C.SPRY_FLOAT64
+	C64  DType = C.SPRY_COMPLEX64
+	C128 DType = C.SPRY_COMPLEX128
+)
+
+var (
+	dtypesByKind = map[reflect.Kind]DType{
+		reflect.Bool: Bool, reflect.Float32: F32, reflect.Float64: F64, reflect.Complex64: C64, reflect.Complex128: C128,
+		reflect.Int8: I8, reflect.Int16: I16, reflect.Int32: I32, reflect.Int64: I64, reflect.Int: I64,
+		reflect.Uint8: U8, reflect.Uint16: U16, reflect.Uint32: U32, reflect.Uint64: U64, reflect.Uint: U64,
+	}
+	// These types are integers to Go, and something else to the library.
+	dtypesByType = map[reflect.Type]DType{
+		reflect.TypeFor[Float16](): F16, reflect.TypeFor[BFloat16](): BF16,
+		reflect.TypeFor[Int4x2](): C.SPRY_INT4, reflect.TypeFor[Uint4x2](): C.SPRY_UINT4,
+	}
+)
+
+// dtypeOfType returns 0 for a type that is no number.
+func dtypeOfType(t reflect.Type) DType {
+	if dtype, isOwn := dtypesByType[t]; isOwn {
+		return dtype
+	}
+	return dtypesByKind[t.Kind()]
+}
+
+// ResultType returns the type that arrays of these types promote to together.
+func ResultType(dtypes ...DType) (DType, error) {
+	var out C.spry_dtype
+	first := (*C.spry_dtype)(unsafe.SliceData(dtypes))
+	err := check(C.spry_result_type(first, C.size_t(len(dtypes)), nil, 0, &out))
+	return DType(out), err
+}
 
 // DTypeOf returns the name of T.
 func DTypeOf[T Element]() DType {

@@ -3,10 +3,16 @@ package spry
 // #include <spry.h>
 import "C"
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // An Event is a point in a stream's work.
-type Event struct{ handle }
+type Event struct {
+	handle
+	device string
+}
 
 // RecordEvent returns an event that is done when the work queued so far is.
 func (s *Stream) RecordEvent() (*Event, error) {
@@ -15,7 +21,7 @@ func (s *Stream) RecordEvent() (*Event, error) {
 	if err := retrying(func() *C.spry_error { return C.spry_event_record(s.c(), &out) }); err != nil {
 		return nil, err
 	}
-	e := new(Event)
+	e := &Event{device: s.device}
 	e.own(uint64(out.id), freeEvent)
 	return e, nil
 }
@@ -52,14 +58,21 @@ func (e *Event) Done() (bool, error) {
 }
 
 // Sync waits until the stream has reached the event.
-func (e *Event) Sync() error {
-	defer keepAlive(e)
-	return check(C.spry_event_sync(e.c()))
-}
+func (e *Event) Sync() error { return e.SyncContext(context.Background()) }
 
 // Since waits for both events and returns the time from start to e on the device.
 func (e *Event) Since(start *Event) (time.Duration, error) {
+	return e.SinceContext(context.Background(), start)
+}
+
+// SinceContext is [Event.Since], which stops waiting when ctx ends.
+func (e *Event) SinceContext(ctx context.Context, start *Event) (time.Duration, error) {
 	defer keepAlive(e, start)
+	for _, event := range []*Event{start, e} {
+		if err := event.SyncContext(ctx); err != nil {
+			return 0, err
+		}
+	}
 	var seconds C.double
 	err := check(C.spry_event_elapsed(start.c(), e.c(), &seconds))
 	return time.Duration(float64(seconds) * float64(time.Second)), err

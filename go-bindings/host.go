@@ -10,6 +10,8 @@ import "C"
 
 import (
 	"bytes"
+	"context"
+	"reflect"
 	"runtime"
 	"unsafe"
 )
@@ -17,7 +19,12 @@ import (
 // LaunchHost is [Stream.Launch] where any argument may be a slice, which counts as an array with one axis. In one call
 // it uploads the inputs, runs the kernel, downloads the outputs and waits.
 func (s *Stream) LaunchHost(k *Kernel, args ...any) error {
-	err := s.callHost(k.c().id, false, args)
+	return s.LaunchHostContext(context.Background(), k, args...)
+}
+
+// LaunchHostContext is [Stream.LaunchHost], which gives up if ctx ends while it waits for the stream's earlier work.
+func (s *Stream) LaunchHostContext(ctx context.Context, k *Kernel, args ...any) error {
+	err := s.callHost(ctx, k.c().id, false, args)
 	runtime.KeepAlive(k)
 	return err
 }
@@ -25,12 +32,26 @@ func (s *Stream) LaunchHost(k *Kernel, args ...any) error {
 // RunHost is [Stream.Run] where a slice may stand for a contiguous marked buffer. It is uploaded if the program reads
 // the buffer, and downloaded if the program writes it. RunHost waits.
 func (s *Stream) RunHost(p *Program, args ...any) error {
-	err := s.callHost(p.c().id, true, args)
+	return s.RunHostContext(context.Background(), p, args...)
+}
+
+// RunHostContext is [Stream.RunHost], which gives up if ctx ends while it waits for the stream's earlier work.
+func (s *Stream) RunHostContext(ctx context.Context, p *Program, args ...any) error {
+	err := s.callHost(ctx, p.c().id, true, args)
 	runtime.KeepAlive(p)
 	return err
 }
 
-func (s *Stream) callHost(target C.uint64_t, isProgram bool, args []any) error {
+func (s *Stream) callHost(ctx context.Context, target C.uint64_t, isProgram bool, args []any) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if s.runsLater() {
+		if err := s.enterHostCall(ctx); err != nil {
+			return err
+		}
+		defer hostGate.leave()
+	}
 	var room entryRoom
 	entries := room.take(len(args))
 	var slots [C.GO_HOST_SLOTS]*C.uint8_t
@@ -148,6 +169,13 @@ func asHost(arg any) (host, bool) {
 		return hostOf(C.SPRY_COMPLEX64, v), true
 	case []complex128:
 		return hostOf(C.SPRY_COMPLEX128, v), true
+	}
+	// A named slice type, or a slice of a named type, goes by the kind of its elements.
+	if t := reflect.TypeOf(arg); t != nil && t.Kind() == reflect.Slice {
+		if dtype := dtypeOfType(t.Elem()); dtype != 0 {
+			slice := reflect.ValueOf(arg)
+			return host{(*C.uint8_t)(slice.UnsafePointer()), slice.Len() * int(t.Elem().Size()) * 8 / dtype.Bits(), dtype}, true
+		}
 	}
 	return host{}, false
 }

@@ -1,17 +1,7 @@
 package spry
 
 /*
-#include <errno.h>
-#include <spry.h>
-#include <unistd.h>
-
-// The library may release an import inside any call, and most calls promise cgo never to re-enter Go. So the callback
-// only writes its context, which is a pipe in the high half and a ticket in the low, to that pipe.
-static void go_release(void *context) {
-  const uint32_t ticket = (uint32_t)(uintptr_t)context;
-  while (write((int)((uintptr_t)context >> 32), &ticket, sizeof ticket) < 0 && errno == EINTR) {
-  }
-}
+#include "shim.h"
 
 static spry_error *go_buffer_import(spry_stream stream, spry_dtype dtype, const int64_t *shape, const int64_t *strides,
                                     size_t rank, uintptr_t data, size_t bytes, uint32_t flags, uintptr_t context,

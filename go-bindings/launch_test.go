@@ -26,7 +26,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	x := floats(s, 1, 2)
 	fails(t, s.Launch(k, "2", x, x), spry.ErrArgument, "argument 0 is a string")
 	fails(t, s.Launch(k, 2, []float32{1, 2}, x), spry.ErrArgument, "LaunchHost")
-	fails(t, s.LaunchHost(k, 2, []int{1, 2}, x), spry.ErrArgument, "argument 1 is a []int")
+	fails(t, s.LaunchHost(k, 2, []uintptr{1, 2}, x), spry.ErrArgument, "argument 1 is a []uintptr")
 	fails(t, s.Launch(k, 2, nil, x), spry.ErrArgument, "")
 	fails(t, s.Launch(k), spry.ErrArgument, "3")
 	fails(t, s.Launch(k, 2, floats(s, 1, 2, 3), x), spry.ErrArgument, "")

@@ -34,7 +34,7 @@ func TestEveryFunctionAndConstantIsBound(t *testing.T) {
 	}
 	// Go builds its own arguments, so it has no use for the inline helpers and list macros, and
 	// it passes marks on unread.
-	needless := regexp.MustCompile(`^spry_(arg|command)_|^SPRY_(H$|LIST$|ARGS$|SHAPE$|AXES$|VERSION|MAX_PARAMETERS|ARG_MARK)`)
+	needless := regexp.MustCompile(`^spry_(arg|command|index)_|^SPRY_(H$|LIST$|ARGS$|SHAPE$|AXES$|VERSION|MAX_PARAMETERS|ARG_MARK)`)
 	for _, name := range names {
 		if !needless.MatchString(name) && !slices.Contains(used, name) {
 			t.Errorf("%s is not bound", strings.TrimSuffix(name, "("))

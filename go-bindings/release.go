@@ -10,8 +10,8 @@ import (
 	"syscall"
 )
 
-// releases holds the imports that the library has not finished with. Its C callback, go_release, writes each one's
-// ticket to a pipe, and a goroutine reads them.
+// releases holds the imports, functions and waits that the library has not finished with. Its C callback, go_release,
+// writes each one's ticket to a pipe, and a goroutine reads them.
 var releases releaseTable
 
 type releaseTable struct {

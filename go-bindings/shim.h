@@ -3,8 +3,10 @@
 #ifndef SPRY_GO_SHIM_H
 #define SPRY_GO_SHIM_H
 
-#include <spry.h>
+#include <errno.h>
+#include <spry_array.h>
 #include <string.h>
+#include <unistd.h>
 
 static inline spry_error *go_buffer_from_host(spry_stream stream, spry_dtype dtype, const int64_t *shape, size_t rank,
                                               const uint8_t *data, size_t bytes, spry_buffer *out) {
@@ -84,6 +86,61 @@ static inline spry_error *go_launch_text(spry_stream stream, const char *packed,
                                          size_t count) {
   const go_definition d = go_unpack(packed, 3, flags);
   return spry_launch_text(stream, d.text[0], d.text[1], d.text[2], &d.options, args, count);
+}
+
+/* The library may call this inside any call, and most calls promise cgo never to re-enter Go. So it only writes its
+   context, which is a pipe in the high half and a ticket in the low, to that pipe. */
+static inline void go_release(void *context) {
+  const uint32_t ticket = (uint32_t)(uintptr_t)context;
+  while (write((int)((uintptr_t)context >> 32), &ticket, sizeof ticket) < 0 && errno == EINTR) {
+  }
+}
+
+static inline spry_error *go_stream_notify(spry_stream stream, uintptr_t context) {
+  return spry_stream_notify(stream, go_release, (void *)context);
+}
+
+/* These call an elementwise function of spry_array.h by its address. */
+static inline spry_error *go_unary(uintptr_t function, spry_stream stream, spry_buffer x, spry_buffer *out) {
+  return ((spry_error * (*)(spry_stream, spry_buffer, spry_buffer *)) function)(stream, x, out);
+}
+
+static inline spry_error *go_binary(uintptr_t function, spry_stream stream, const spry_arg *x, spry_buffer *out) {
+  return ((spry_error * (*)(spry_stream, spry_arg, spry_arg, spry_buffer *)) function)(stream, x[0], x[1], out);
+}
+
+/* A trace has already freed the buffers that were made in it, so errors are dropped. */
+static inline void go_free_buffers(const spry_buffer *buffers, size_t count) {
+  for (size_t i = 0; i < count; i++) spry_error_free(spry_buffer_free(buffers[i]));
+}
+
+/* body.go exports this. It runs one of the bodies that are registered under a context. */
+spry_error *spry_go_run_body(uintptr_t context, int which, spry_stream stream, spry_buffer *inputs, size_t count,
+                             spry_buffer *results);
+
+static inline spry_error *go_first_body(void *context, spry_stream stream, const spry_buffer *inputs, size_t count,
+                                        spry_buffer *results) {
+  return spry_go_run_body((uintptr_t)context, 0, stream, (spry_buffer *)inputs, count, results);
+}
+
+static inline spry_error *go_second_body(void *context, spry_stream stream, const spry_buffer *inputs, size_t count,
+                                         spry_buffer *results) {
+  return spry_go_run_body((uintptr_t)context, 1, stream, (spry_buffer *)inputs, count, results);
+}
+
+static inline spry_error *go_function_create(uintptr_t context, spry_function *out) {
+  return spry_function_create(go_first_body, (void *)context, go_release, out);
+}
+
+static inline spry_error *go_while_loop(spry_stream stream, uintptr_t context, const spry_arg *state, size_t count,
+                                        spry_buffer *out) {
+  return spry_while_loop(stream, go_first_body, go_second_body, (void *)context, state, count, out);
+}
+
+static inline spry_error *go_cond(spry_stream stream, spry_buffer predicate, uintptr_t context, const spry_arg *operands,
+                                  size_t count, spry_buffer *out, size_t capacity, size_t *result_count) {
+  return spry_cond(stream, predicate, go_first_body, go_second_body, (void *)context, operands, count, out, capacity,
+                   result_count);
 }
 
 #endif

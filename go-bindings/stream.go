@@ -7,6 +7,8 @@ package spry
 */
 import "C"
 
+import "context"
+
 // A Device is a GPU or the CPU.
 type Device struct {
 	ID          string // "cpu" or "cuda:N", as [NewStream] takes it
@@ -40,7 +42,10 @@ func goDevice(info *C.spry_device_info) Device {
 
 // A Stream is a queue of work on one device. On a GPU, calls return before their work is done unless they say that they
 // wait. On the CPU each call has run when it returns.
-type Stream struct{ handle }
+type Stream struct {
+	handle
+	device string // This is its id, or "" in the stream of a trace, which never waits.
+}
 
 // NewStream opens a stream on "cpu", "cuda" or "cuda:N". An empty name means $SPRY_DEVICE, else the first GPU, else the
 // CPU.
@@ -70,7 +75,9 @@ func newStream(create func(out *C.spry_stream) *C.spry_error) (*Stream, error) {
 	}
 	s := new(Stream)
 	s.own(uint64(out.id), freeStream)
-	return s, nil
+	device, err := s.Device()
+	s.device = device.ID
+	return s, err
 }
 
 func freeStream(id uint64) error { return check(C.spry_stream_free(C.spry_stream{C.uint64_t(id)})) }
@@ -107,10 +114,7 @@ func (s *Stream) Export() (uintptr, error) {
 }
 
 // Sync waits for all the work queued so far.
-func (s *Stream) Sync() error {
-	defer keepAlive(s)
-	return check(C.spry_stream_sync(s.c()))
-}
+func (s *Stream) Sync() error { return s.SyncContext(context.Background()) }
 
 // Idle reports, without waiting, whether all the work queued so far is done.
 func (s *Stream) Idle() (bool, error) {

@@ -104,6 +104,11 @@ inline std::vector<std::string> list_names(const char *(*name_at)(size_t)) {
   return names;
 }
 
+using Callback = std::function<void()>;
+
+// This is a spry_release whose context is a Callback on the heap.
+inline void call_once(void *callback) noexcept { (*std::unique_ptr<Callback>(static_cast<Callback *>(callback)))(); }
+
 // Owns one handle. It can be moved but not copied.
 template <class Raw, spry_error *(*free_raw)(Raw)> class Owned {
 public:
@@ -217,6 +222,12 @@ public:
   Event record() const { return Event(detail::fetch<spry_event>(spry_event_record, get())); }
   void wait(const Event &event) const { check(spry_stream_wait(get(), event.get())); }
   void sync() const { check(spry_stream_sync(get())); }
+  // `reached` runs once the work so far has, perhaps on the driver's thread. It must not throw, or call spry or CUDA.
+  void notify(std::function<void()> reached) const {
+    auto callback = std::make_unique<detail::Callback>(std::move(reached));
+    check(spry_stream_notify(get(), detail::call_once, callback.get()));
+    (void)callback.release();
+  }
 };
 
 // Buffers
@@ -252,14 +263,9 @@ public:
   static Buffer wrap_bytes(const Stream &stream, spry_dtype dtype, Shape shape, Shape strides, void *data, size_t bytes,
                            uint32_t flags = 0, std::function<void()> release = {}) {
     if (strides.size) expect_same_rank(shape, strides);
-    using Callback = std::function<void()>;
-    auto callback = release ? std::make_unique<Callback>(std::move(release)) : nullptr;
-    const spry_release call = [](void *held) noexcept {
-      const std::unique_ptr<Callback> owned(static_cast<Callback *>(held));
-      (*owned)();
-    };
+    auto callback = release ? std::make_unique<detail::Callback>(std::move(release)) : nullptr;
     Buffer buffer = make(spry_buffer_import, stream.get(), dtype, shape.data, strides.size ? strides.data : nullptr,
-                         shape.size, data, bytes, flags, callback ? call : nullptr, callback.get());
+                         shape.size, data, bytes, flags, callback ? detail::call_once : nullptr, callback.get());
     (void)callback.release();
     return buffer;
   }

@@ -1,4 +1,4 @@
-"""A warm launch on one element from C, beside NumPy's add from Python."""
+"""A warm launch on one element from C, beside NumPy's add from Python, and the peer of spry's own a + b."""
 
 import os
 import sys
@@ -47,3 +47,5 @@ def run() -> None:
             in_turn(name, 1, DTYPES[:1])
         with case("launch.many") as name:
             in_turn(name, KERNELS, DTYPES)
+    a, b = np.ones((2, 1024), np.float32)
+    compare("array.add", {"NumPy": Contender(lambda: a + b)}, rounds=21)

@@ -86,6 +86,15 @@ def allocation(name: str) -> None:
     compare(name, contenders)
 
 
+def array_sum(name: str) -> None:
+    a, b = gpu.random(1024), gpu.random(1024)
+    contenders = {"PyTorch": gpu.by_peer(lambda: a + b)}
+    if cupy:
+        first, second = cupy.from_dlpack(a), cupy.from_dlpack(b)
+        contenders["CuPy"] = gpu.by_peer(lambda: first + second)
+    compare(name, contenders)
+
+
 def small_fft(name: str) -> None:
     trial = Trial(name, gpu, FORMULAS[name])
     compare(name, trial.peers())
@@ -130,6 +139,7 @@ def run() -> None:
         "launch.repeat": launches,
         "chain": chain,
         "allocate": allocation,
+        "array.add": array_sum,
         "fft.1024": small_fft,
         "spectrogram.16": small_spectrogram,
         "logmel": log_mel,

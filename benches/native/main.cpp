@@ -9,7 +9,7 @@ int main(int argc, char **argv) {
   const std::map<std::string, void (*)()> groups = {
       {"cpu-fft", cpu_fft},         {"cpu-launch", cpu_launch},       {"cuda-crossover", cuda_crossover},
       {"cuda-launch", cuda_launch}, {"cuda-memory", cuda_memory},     {"cuda-programs", cuda_programs},
-      {"cuda-small-fft", cuda_fft},
+      {"cuda-small-fft", cuda_fft}, {"cpu-functions", cpu_functions}, {"cuda-functions", cuda_functions},
   };
   for (int i = 1; i < argc; i++) {
     const auto group = groups.find(argv[i]);

@@ -1,8 +1,6 @@
 // spry.hpp: ownership, exceptions, and that each wrapper hands its arguments to the right C call.
 // The harness fails any case that leaves a handle alive, so every case tests the destructors too.
-#include "support/check.h"
-
-#include <spry.hpp>
+#include "support/check.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -11,17 +9,6 @@ using spry::Buffer;
 using Floats = std::vector<float>;
 using Longs = std::vector<int64_t>;
 using Complex = std::complex<float>;
-
-#define EXPECT(...) check_that(HERE, (__VA_ARGS__), "%s", #__VA_ARGS__)
-// Checked as REFUSED checks a C call: the code, and a phrase of the message.
-#define THROWS(expected, phrase, ...)                  \
-  try {                                                \
-    __VA_ARGS__;                                       \
-    CHECKF(false, "%s did not throw", #__VA_ARGS__);   \
-  } catch (const spry::Error &error) {                 \
-    CHECK_EQ(error.code(), expected);                  \
-    CHECK_CONTAINS(error.what(), phrase);              \
-  }
 
 static_assert(!std::is_copy_constructible_v<Buffer> && std::is_nothrow_move_constructible_v<Buffer>);
 static_assert(!std::is_copy_constructible_v<spry::Stream> && std::is_nothrow_move_assignable_v<spry::Kernel>);
@@ -275,7 +262,9 @@ static void every_c_function_is_wrapped() {
     for (int letter; file && (letter = std::fgetc(file.get())) != EOF;) text += static_cast<char>(letter);
     return text;
   };
-  const std::string c = text_of("include/spry.h"), cpp = text_of("include/spry.hpp"), start = "spry_error *spry_";
+  const std::string c = text_of("include/spry.h"), start = "spry_error *spry_";
+  std::string cpp = text_of("include/spry.hpp");
+  for (const char *part : {"array", "body", "function"}) cpp += text_of(formatted("include/spry/%s.hpp", part));
   int functions = 0;
   for (size_t at = c.find(start); at != std::string::npos; at = c.find(start, at + 1), functions++) {
     const size_t first = c.find('*', at) + 1;
@@ -286,14 +275,6 @@ static void every_c_function_is_wrapped() {
   }
   CHECK(functions > 60);
 }
-
-// The harness is C, so no exception may reach it.
-template <void (*run)()> static void guarded() try {
-  run();
-} catch (const std::exception &error) {
-  CHECKF(false, "exception: %s", error.what());
-}
-#define GUARDED(function) {#function, guarded<function>, false}
 
 TEST_MAIN(GUARDED(handles_move_and_free_themselves), GUARDED(errors_become_exceptions), GUARDED(library_wide_calls),
           GUARDED(transfers_and_views), GUARDED(memory_shared_with_the_caller), GUARDED(events_and_streams),

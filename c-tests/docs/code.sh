@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Every C, C++ and Go block in the README and the docs compiles, and the README's programs run.
+# Every C, C++ and Go block in the README and the docs compiles, and every program runs. It prints what its
+# `// =>` comments say.
 source c-tests/support/check.sh
 root=$PWD
 # Go ignores a module at the top of the temporary folder.
@@ -30,11 +31,15 @@ build() {
   esac
 }
 
+runs_as_it_says() {
+  "$2" >"$2.out" && { ! grep -q '// => ' "$1" || sed -n 's,.*// => ,,p' "$1" | diff - "$2.out"; }
+}
+
 for source in */code.*; do
   block=${source%/*}
   check "the block at ${block%_*}.md:${block##*_} compiles" build "$source" "$block/program"
-  if [[ $block == README_* && -x $block/program ]]; then
-    check "the program at README.md:${block##*_} runs" "$block/program"
+  if [[ -x $block/program ]]; then
+    check "the program at ${block%_*}.md:${block##*_} runs as it says" runs_as_it_says "$source" "$block/program"
   fi
 done
 finish

@@ -279,7 +279,13 @@ class Handle:
         if held := self.release():
             self._free(held)
 
-    __del__ = free
+    def __del__(self) -> None:
+        try:
+            self.free()
+        except Error as error:
+            # A trace frees the buffers that were made in it.
+            if error.code != Code.HANDLE:
+                raise
 
     def __enter__(self) -> Self:
         return self

@@ -75,11 +75,12 @@ EXPORT int cuStreamGetCaptureInfo_v2(Handle handle, unsigned *status, uint64_t *
                                      size_t *count) {
   DRIVER_CALL({
     Shared<Stream> stream = stream_of(handle);
-    require_proper_use(!graph, invalid_value, "the stand-in cannot name a graph before its capture ends");
     *status = status_of(*stream);
     if (!stream->capture) return;
     const auto &nodes = stream->capture->graph.nodes;
     if (id) *id = Handle(stream->capture.get());
+    // The stand-in has no conditional nodes, so nothing can be done with a graph before its capture ends.
+    if (graph) *graph = 0;
     if (last) *last = nodes.empty() ? nullptr : &nodes.back().first;
     if (count) *count = nodes.empty() ? 0 : 1;
   });

@@ -158,6 +158,11 @@ template <class T> using if_element = std::enable_if_t<dtype_or_zero<std::remove
 
 } // namespace detail
 
+// The dtype that arrays of these dtypes promote to together.
+inline spry_dtype result_type(List<spry_dtype> dtypes) {
+  return detail::fetch<spry_dtype>(spry_result_type, dtypes.data, dtypes.size, nullptr, size_t{0});
+}
+
 // Copies a contiguous container, in C order. The dtype is that of its elements.
 template <class Range, class = detail::if_element<detail::element_of<const Range>>>
 Array asarray(const Range &values, const Lengths &shape) {

@@ -94,10 +94,10 @@ template <class Result, class Raw, size_t... K> Result adopt(const Raw &made, st
 // Makes a call that takes room for its results as spry_function_call does, and gives them as a Result.
 template <class Result, class Call> Result receive(Call call) {
   if constexpr (std::is_void_v<Result>) {
-    check_body(call(nullptr, 0, nullptr));
+    check_body(call(nullptr, size_t{0}, nullptr));
   } else if constexpr (std::is_same_v<Result, Array>) {
     spry_buffer made{};
-    check_body(call(&made, 1, nullptr));
+    check_body(call(&made, size_t{1}, nullptr));
     return Array(made);
   } else if constexpr (std::is_same_v<Result, std::vector<Array>>) {
     std::array<spry_buffer, SPRY_MAX_RESULTS> made;

@@ -113,7 +113,11 @@ impl Ufunc {
                 let widened =
                     values.iter().map(|x| if x.is_weak() { (x.dtype(), true) } else { (inexact(x.dtype()), false) });
                 let common = common_dtype(values);
-                if is_inexact(common) || values.iter().all(|value| value.is_weak()) {
+                let has_only_bool_arrays = values.iter().all(|x| x.is_weak() || x.dtype() == Dtype::Bool);
+                if self.rule == Rule::InexactReal && common == Dtype::Bool {
+                    // NumPy's `angle` sets a Python integer beside its operand.
+                    Dtype::Float64
+                } else if is_inexact(common) || has_only_bool_arrays {
                     inexact(common)
                 } else {
                     result_type(widened)

@@ -13,7 +13,7 @@ OPENING = f"""\
 # Array operations
 
 Each operation is `spry::NAME` in C++ and `spry_array_NAME` in C. In Go it is a method of `Array`, or of `Scope` if it
-takes no array, or a function if it takes a list of them. [Arrays and functions](arrays.md) has the rules that they share.
+takes no array, or a function if it takes a list of them. [Arrays and functions](arrays.md) has the common rules.
 
 An elementwise function lists the dtypes that it computes in: **b**ool, **i**nteger, real **f**loat and **c**omplex. Its
 rule says how it finds that dtype, and that of its result:

@@ -105,7 +105,7 @@ def body(operation: Operation) -> str:
     if operation.rule:
         first, *second = (parameter.name for parameter in operation.parameters)
         call = f'binary("{operation.name}", {function}, {second[0]})' if second else f"unary({function})"
-        return f" {{ return {first}.{call} }}"
+        return f" {{\n\treturn {first}.{call}\n}}"
     scope = "s" if takes_scope(operation) else "nil"
     options = "options" if any(map(is_option, operation.parameters)) else "nil"
     lines = [f'\tc := call{{name: "{operation.name}", scope: {scope}, options: {options}}}']
@@ -124,7 +124,9 @@ def body(operation: Operation) -> str:
 
 def definition(operation: Operation) -> str:
     doc = f"{method_name(operation)} {operation.doc[0].lower()}{operation.doc[1:]}".replace("`", "")
-    if options := [f"[{option_name(p)}] ({p.default.lower()})" for p in operation.parameters if p.default and is_option(p)]:
+    if options := [
+        f"[{option_name(p)}] ({p.default.lower()})" for p in operation.parameters if p.default and is_option(p)
+    ]:
         doc += f" Options and defaults: {', '.join(options)}."
     if optional := [local(p.name) for p in operation.parameters if p.kind == "maybe_operand"]:
         doc += f" A nil leaves out {' or '.join(optional)}."

@@ -11,7 +11,7 @@ from ._dtypes import *
 from ._functions import apply, compile, cond, while_loop
 from ._inspection import __array_namespace_info__, can_cast, result_type
 from ._operations import *
-from ._streams import use_stream
+from ._streams import current_stream, use_stream
 
 __array_api_version__ = "2024.12"
 newaxis = None

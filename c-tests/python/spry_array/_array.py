@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes as c
 import functools
 import operator
@@ -15,7 +14,7 @@ import numpy as np
 import spry_ctypes as raw
 
 from ._dtypes import BY_CODE, Dtype, OwnDtype, code_of
-from ._streams import stream_on
+from ._streams import current_stream
 
 Axes = int | Sequence[int] | None
 Lengths = int | Sequence[Any] | None
@@ -61,11 +60,6 @@ class Array:
         self.ndim: int = info.rank
         self.size: int = info.size
         self.device: str = info.device.decode()
-
-    def __del__(self) -> None:
-        # A trace has freed the arrays that were made in it.
-        with contextlib.suppress(raw.Error):
-            self.buffer.free()
 
     __add__, __radd__, __iadd__ = _operators("add")
     __sub__, __rsub__, __isub__ = _operators("subtract")
@@ -114,7 +108,7 @@ class Array:
         if dtype is None and isinstance(self.dtype, OwnDtype):
             dtype = {"f": "float32", "i": "int8", "u": "uint8"}[self.dtype.kind]
         source = self if dtype is None else asarray(self, dtype=dtype)
-        return stream_on(self.device).to_numpy(source.buffer)
+        return current_stream(self.device).to_numpy(source.buffer)
 
     def item(self) -> Any:
         return self.__array__().item()
@@ -137,7 +131,7 @@ class Array:
         return int(self)
 
     def __str__(self) -> str:
-        return raw.fetch_text(raw.library().buffer_format, stream_on(self.device), self.buffer)
+        return raw.fetch_text(raw.library().buffer_format, current_stream(self.device), self.buffer)
 
     def __repr__(self) -> str:
         return f"Array({self.dtype}, {self.shape}, {self.device})"
@@ -153,13 +147,13 @@ class Array:
             raise BufferError("spry exports DLPack 1.0 or later")
         device = None if dl_device is None else "cpu" if dl_device[0] == 1 else f"cuda:{dl_device[1]}"
         exported = asarray(self, device=device, copy=copy)
-        return stream_on(exported.device).to_dlpack(exported.buffer).__dlpack__()
+        return current_stream(exported.device).to_dlpack(exported.buffer).__dlpack__()
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return stream_on(self.device).to_dlpack(self.buffer).__dlpack_device__()
+        return current_stream(self.device).to_dlpack(self.buffer).__dlpack_device__()
 
     def to_device(self, device: str, /, *, stream: Any = None) -> Array:
-        target = stream_on(device)
+        target = current_stream(device)
         if target.device == self.device:
             return self
         moved = target.empty(self.shape, self.dtype.name)
@@ -181,10 +175,12 @@ def asarray(obj: Any, /, *, dtype: Any = None, device: str | None = None, copy: 
     if copy is False:
         raise ValueError("host data needs a copy")
     # Python's numbers have no dtype of their own, so they are packed straight into the one that is asked for.
-    packs_as = None if dtype is None or hasattr(obj, "dtype") or isinstance(BY_CODE[code_of(dtype)], OwnDtype) else dtype
+    packs_as = (
+        None if dtype is None or hasattr(obj, "dtype") or isinstance(BY_CODE[code_of(dtype)], OwnDtype) else dtype
+    )
     packed = np.asarray(obj, packs_as)
     native = packed.astype(packed.dtype.newbyteorder("="), copy=False)
-    return asarray(Array(stream_on(device).from_numpy(native, BY_CODE[code_of(native.dtype)])), dtype=dtype)
+    return asarray(Array(current_stream(device).from_numpy(native, BY_CODE[code_of(native.dtype)])), dtype=dtype)
 
 
 def _astype(x: Array, dtype: Dtype, copy: bool) -> Array:
@@ -193,7 +189,7 @@ def _astype(x: Array, dtype: Dtype, copy: bool) -> Array:
 
 def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
     kind, ordinal = x.__dlpack_device__()
-    shared = Array(stream_on("cpu" if kind == 1 else f"cuda:{ordinal}").from_dlpack(x))
+    shared = Array(current_stream("cpu" if kind == 1 else f"cuda:{ordinal}").from_dlpack(x))
     return asarray(shared, device=device, copy=copy)
 
 
@@ -307,7 +303,7 @@ def call(name: str, result: str, *parameters: tuple[str, Any], device: str | Non
             value = list(map(asarray, value))
         kept.append(value)
         forms += C_FORMS[kind](value)
-    function, stream = "spry_array_" + name, stream_on(home)
+    function, stream = "spry_array_" + name, current_stream(home)
     if result == "nothing":
         return invoke(function, stream, *forms)
     if result == "arrays":

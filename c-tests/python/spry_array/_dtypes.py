@@ -50,7 +50,9 @@ def code_of(dtype: Any) -> int:
 
 def dtype_of(subject: Any) -> Dtype:
     """The dtype of an array, or the one that is named."""
-    return BY_CODE[code_of(subject.dtype if hasattr(subject, "__dlpack__") and hasattr(subject.dtype, "kind") else subject)]
+    return BY_CODE[
+        code_of(subject.dtype if hasattr(subject, "__dlpack__") and hasattr(subject.dtype, "kind") else subject)
+    ]
 
 
 @dataclass(frozen=True)

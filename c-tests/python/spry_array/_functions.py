@@ -7,8 +7,20 @@ from typing import Any
 
 import spry_ctypes as raw
 
-from ._array import C_FORMS, Array, Axes, adopt, as_operand, asarray, counted, device_of, invoke, invoke_for_list, operand
-from ._streams import stream_on, use_stream
+from ._array import (
+    C_FORMS,
+    Array,
+    Axes,
+    adopt,
+    as_operand,
+    asarray,
+    counted,
+    device_of,
+    invoke,
+    invoke_for_list,
+    operand,
+)
+from ._streams import current_stream, use_stream
 
 Handles = c.POINTER(c.c_uint64)
 BodyType = c.CFUNCTYPE(c.c_void_p, c.c_void_p, c.c_uint64, Handles, c.c_size_t, Handles)
@@ -62,7 +74,7 @@ def _with_arguments(call: Callable[..., Any], name: str, head: Sequence[Any], va
     device = device or device_of(values)
     kept = [as_operand(value, device) for value in values]
     try:
-        return call(name, stream_on(device), *head, *counted(raw.Arg, list(map(operand, kept))), *tail)
+        return call(name, current_stream(device), *head, *counted(raw.Arg, list(map(operand, kept))), *tail)
     except raw.Error as error:
         raise vars(_raised).pop("exception", error) from None
 

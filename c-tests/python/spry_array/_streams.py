@@ -21,7 +21,7 @@ def default_device() -> str:
     return _shared(None)[1]
 
 
-def stream_on(device: str | None) -> Stream:
+def current_stream(device: str | None = None) -> Stream:
     """The stream that the thread has chosen, unless the call is for another device."""
     stream, its_device = getattr(_chosen, "stream", None) or _shared(device)
     return stream if device is None or _shared(device)[1] == its_device else _shared(device)[0]

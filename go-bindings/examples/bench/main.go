@@ -21,12 +21,16 @@ type benchmark struct {
 var cpuBenchmarks = []benchmark{
 	{"launch.one", launchOne},
 	{"host.one", hostOne},
+	{"array.add", arraySum},
+	{"function.warm", warmCall},
 	{"logmel", logMelOnCPU},
 }
 
 var gpuBenchmarks = []benchmark{
 	{"launch.repeat", launchRepeat},
 	{"launch.sizes", launchSizes},
+	{"array.add", arraySum},
+	{"function.warm", warmCall},
 	{"chain", chain},
 	{"roundtrip.4", func(c *session) { c.latency(roundTrip(c, 1)) }},
 	{"roundtrip.4096", func(c *session) { roundTrip(c, 1024) }},

@@ -1,5 +1,5 @@
 // Calls into the C library. They go by other names here, so that the compiler does not know them as its builtins and
-// merge sin with cos into a call that has no vector form.
+// merge sin with cos into a call that has no vector form. No kernel's symbol has their two underscores.
 #if defined(__x86_64__) && defined(__gnu_linux__)
 // Binds the oldest version of a symbol, so that a bundle loads on an older glibc than it was built on.
 #define SPRY_OLDEST(symbol) __asm__(".symver " #symbol "," #symbol "@GLIBC_2.2.5");
@@ -9,7 +9,7 @@
 #endif
 
 #define SPRY_IMPORT(T, symbol, parameters, ...)                                                 \
-  extern "C" T spry_##symbol parameters noexcept __asm__(#symbol) __attribute__((__VA_ARGS__)); \
+  extern "C" T spry__##symbol parameters noexcept __asm__(#symbol) __attribute__((__VA_ARGS__)); \
   SPRY_OLDEST(symbol)
 
 // libmvec has had sin, cos, exp, log and pow since glibc 2.22. Its forms of one function differ in the last bit from
@@ -107,10 +107,10 @@ template <class Lazy, auto... Functions> struct Kept {
 // Clang finds the vector forms through its builtins.
 #if defined(SPRY_HAS_LIBMVEC) && !defined(__clang__)
 #define SPRY_IMPORT_VECTOR(T, symbol, arity)                                      \
-  extern "C" T spry_##symbol SPRY_PARAMETERS_##arity(T) noexcept __asm__(#symbol) \
+  extern "C" T spry__##symbol SPRY_PARAMETERS_##arity(T) noexcept __asm__(#symbol) \
       __attribute__((const, simd("notinbranch")));                                \
   SPRY_ONE_FORM(T, symbol, arity)
-#define SPRY_CALL_VECTOR(symbol, known, ...) ((known) ? __builtin_##symbol(__VA_ARGS__) : spry_##symbol(__VA_ARGS__))
+#define SPRY_CALL_VECTOR(symbol, known, ...) ((known) ? __builtin_##symbol(__VA_ARGS__) : spry__##symbol(__VA_ARGS__))
 #else
 #define SPRY_IMPORT_VECTOR(T, symbol, arity) SPRY_ONE_FORM(T, symbol, arity)
 #define SPRY_CALL_VECTOR(symbol, known, ...) __builtin_##symbol(__VA_ARGS__)
@@ -124,7 +124,7 @@ template <class Lazy, auto... Functions> struct Kept {
   }
 #define SPRY_LIBM_1(T, name)       \
   SPRY_IMPORT(T, name, (T), const) \
-  SPRY_DEFAULT T name(T x) { return spry_##name(x); }
+  SPRY_DEFAULT T name(T x) { return spry__##name(x); }
 #define SPRY_LIBM_2(T, name)          \
   SPRY_IMPORT(T, name, (T, T), const) \
-  SPRY_DEFAULT T name(T x, T y) { return spry_##name(x, y); }
+  SPRY_DEFAULT T name(T x, T y) { return spry__##name(x, y); }

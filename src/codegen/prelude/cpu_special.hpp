@@ -32,8 +32,8 @@ SPRY_LIBM_BOTH_2(nextafter)
   SPRY_DEFAULT T modf##suffix(T x, T *whole) { return __builtin_modf##symbol_suffix(x, whole); }             \
   SPRY_DEFAULT T remquo##suffix(T x, T y, int *bits) { return __builtin_remquo##symbol_suffix(x, y, bits); } \
   SPRY_DEFAULT int ilogb##suffix(T x) { return __builtin_ilogb##symbol_suffix(x); }                          \
-  SPRY_DEFAULT T jn##suffix(int n, T x) { return T(spry_jn(n, x)); }                                         \
-  SPRY_DEFAULT T yn##suffix(int n, T x) { return T(n < 0 ? __builtin_nan("") : spry_yn(n, x)); }
+  SPRY_DEFAULT T jn##suffix(int n, T x) { return T(spry__jn(n, x)); }                                         \
+  SPRY_DEFAULT T yn##suffix(int n, T x) { return T(n < 0 ? __builtin_nan("") : spry__yn(n, x)); }
 
 SPRY_IMPORT(double, jn, (int, double), const)
 SPRY_IMPORT(double, yn, (int, double), const)
@@ -45,7 +45,7 @@ SPRY_LIBM_MIXED(float, f, f)
 SPRY_IMPORT(double, lgamma_r, (double, int *), nothrow)
 SPRY_DEFAULT double lgamma(double x) {
   int sign;
-  return spry_lgamma_r(x, &sign);
+  return spry__lgamma_r(x, &sign);
 }
 
 namespace spry::special {

@@ -1,0 +1,41 @@
+package spry
+
+// #include <spry.h>
+import "C"
+
+import "unsafe"
+
+// Apply runs a kernel that has one output as an array operation, which makes that output and fuses with the others. The
+// inputs are Arrays, *Buffers and scalars, perhaps after the results' *[Scope]. A reduction also takes [Axis] and
+// [KeepDims] among them.
+func (k *Kernel) Apply(inputs ...any) Array {
+	c, apply := k.prepareApply(inputs)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error { return apply(stream, out, 1, nil) })
+}
+
+// ApplyAll is [Kernel.Apply] for a kernel with any number of outputs.
+func (k *Kernel) ApplyAll(inputs ...any) ([]Array, error) {
+	c, apply := k.prepareApply(inputs)
+	return c.several(apply)
+}
+
+func (k *Kernel) prepareApply(inputs []any) (*call, func(C.spry_stream, *C.spry_buffer, C.size_t, *C.size_t) *C.spry_error) {
+	c := &call{name: "Apply", kept: []any{k}}
+	var args []C.spry_arg
+	for _, input := range inputs {
+		switch given := input.(type) {
+		case *Scope:
+			c.scope = given
+		case Option:
+			c.options = append(c.options, given)
+		default:
+			args = append(args, c.operand(given))
+		}
+	}
+	axes, axisCount := axisList(c.integers("Axis", AllAxes))
+	keepDims := C.bool(c.flag("KeepDims", false))
+	return c, func(stream C.spry_stream, out *C.spry_buffer, room C.size_t, count *C.size_t) *C.spry_error {
+		return C.spry_apply(stream, k.c(), unsafe.SliceData(args), C.size_t(len(args)), axes, axisCount, keepDims, out,
+			room, count)
+	}
+}
