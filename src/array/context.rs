@@ -46,10 +46,9 @@ impl<'a> Context<'a> {
     /// An array in C order, with undefined contents.
     #[inline]
     pub fn empty(self, dtype: Dtype, shape: &[i64]) -> Result<Buffer> {
-        let layout = Layout::contiguous(shape)?;
         match self {
-            Self::Stream(stream) => Buffer::allocate(stream, MemoryKind::Own, dtype, layout),
-            Self::Recorder(recorder) => recorder.create_buffer(dtype, layout),
+            Self::Stream(stream) => Buffer::allocate(stream, MemoryKind::Own, dtype, shape),
+            Self::Recorder(recorder) => recorder.create_buffer(dtype, Layout::contiguous(shape)?),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::base::Result;
 use crate::codegen::value_type;
 use crate::kernel::{Definition, Description, Options};
 use crate::layout::{Class, Dims, Dtype, broadcast_into};
-use crate::ops::{Argument, Kernel};
+use crate::ops::{self, Argument, Kernel};
 use crate::runtime::Buffer;
 use arrayvec::ArrayVec;
 use std::sync::OnceLock;
@@ -83,16 +83,14 @@ impl Ufunc {
         Self { name, rule, texts, kernels: OnceLock::new() }
     }
 
-    #[inline]
     pub fn call(&self, cx: Context, values: &[Value]) -> Result<Buffer> {
         let call = self.prepare(values)?;
         let mut result = cx.empty(call.dtype, &call.shape)?;
-        call.perform(cx, values, &result)?;
-        result.is_weak = values.iter().all(|value| value.is_weak());
+        call.fill(cx, values, &mut result)?;
         Ok(result)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn prepare(&self, values: &[Value]) -> Result<Call<'_>> {
         let typing = self.typing(values);
         let (definition, mut shape) = (self.definition(typing, values.len())?, Dims::new());
@@ -105,7 +103,7 @@ impl Ufunc {
         Ok(Call { definition, dtype: self.result_dtype(typing.computed), shape })
     }
 
-    #[inline]
+    #[inline(always)]
     fn typing(&self, values: &[Value]) -> Typing {
         let computed = match self.rule {
             Rule::Promoted | Rule::Real => unpacked(common_dtype(values)),
@@ -198,12 +196,27 @@ impl Ufunc {
 
 impl Call<'_> {
     /// `result` has the call's dtype and shape.
-    #[inline]
     pub fn perform(&self, cx: Context, values: &[Value], result: &Buffer) -> Result<()> {
-        let mut arguments: ArrayVec<_, { MAX_OPERANDS + 1 }> = values.iter().map(|value| value.argument()).collect();
-        arguments.push(Argument::Buffer(result));
-        cx.perform(&Kernel::elementwise(self.definition), &arguments)
+        cx.perform(&Kernel::elementwise(self.definition), &arguments(values, result))
     }
+
+    /// As `perform`, for a result that has just been made.
+    #[inline(always)]
+    pub fn fill(&self, cx: Context, values: &[Value], result: &mut Buffer) -> Result<()> {
+        result.is_weak = values.iter().all(|value| value.is_weak());
+        let Context::Stream(stream) = cx else { return self.perform(cx, values, result) };
+        ops::run_into_new(stream, &Kernel::elementwise(self.definition), &arguments(values, result))
+    }
+}
+
+#[inline(always)]
+fn arguments<'a>(values: &[Value<'a>], result: &'a Buffer) -> ArrayVec<Argument<'a>, { MAX_OPERANDS + 1 }> {
+    let mut arguments = ArrayVec::new();
+    for value in values {
+        arguments.push(value.argument());
+    }
+    arguments.push(Argument::Buffer(result));
+    arguments
 }
 
 /// An array keeps its dtype. `of_scalar` takes a scalar's position and dtype, and gives the one to convert it to.

@@ -74,7 +74,7 @@ pub unsafe extern "C" fn spry_buffer_create_shared(
     unsafe {
         produce(out, || {
             let (target, (dtype, layout)) = (Target::of(stream)?, dense(dtype, shape, rank)?);
-            target.new_buffer(Buffer::allocate(target.stream(), MemoryKind::Shared, dtype, layout)?)
+            target.new_buffer(Buffer::allocate(target.stream(), MemoryKind::Shared, dtype, layout.shape())?)
         })
     }
 }

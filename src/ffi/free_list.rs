@@ -29,9 +29,22 @@ impl EmptyBuffer {
 
     /// Gives it new memory in place, and a handle.
     #[inline]
-    pub fn fill(mut self, stream: StreamCore, dtype: Dtype, shape: &[i64]) -> Result<u64> {
+    pub fn fill(self, stream: StreamCore, dtype: Dtype, shape: &[i64]) -> Result<u64> {
+        self.fill_with(stream, dtype, shape, |_| Ok(()))
+    }
+
+    /// As `fill`. It gets its handle only once `write` has succeeded.
+    #[inline(always)]
+    pub fn fill_with(
+        mut self,
+        stream: StreamCore,
+        dtype: Dtype,
+        shape: &[i64],
+        write: impl FnOnce(&mut Buffer) -> Result<()>,
+    ) -> Result<u64> {
         // SAFETY: only buffers that were emptied are on the free list.
         unsafe { self.0.object().refill(stream, dtype, shape)? };
+        write(self.0.object())?;
         Ok(self.0.name())
     }
 

@@ -20,7 +20,7 @@ impl HeldValue {
     /// It fills a place until the place gets its value.
     pub const NONE: Self = Self::Plain(Value::Scalar(Scalar { dtype: Dtype::Bool, bits: [0; 2] }));
 
-    #[inline]
+    #[inline(always)]
     pub fn new(arg: &spry_arg, name: &str) -> Result<Self> {
         let plain = match arg.kind {
             SPRY_ARG_BUFFER | SPRY_ARG_CONST_BUFFER => return BUFFERS.get(arg.bits[0], name).map(Self::Buffer),

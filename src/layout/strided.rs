@@ -161,9 +161,14 @@ pub fn checked_count(shape: &[i64]) -> Result<i64> {
 }
 
 /// Widens `common` by NumPy's rules to take in `shape`. False, with `common` unchanged, if they do not broadcast.
+#[inline]
 pub fn broadcast_into(common: &mut Dims, shape: &[i64]) -> bool {
     if !common.iter().rev().zip(shape.iter().rev()).all(|(&ours, &theirs)| ours == theirs || ours == 1 || theirs == 1) {
         return false;
+    }
+    if common.is_empty() {
+        shape.iter().for_each(|&length| common.push(length));
+        return true;
     }
     while common.len() < shape.len() {
         common.insert(0, 1);

@@ -6,7 +6,7 @@ use super::copy::{CopyElements, snapshot};
 use super::operation::{Operation, Plan};
 use super::signature::{Signature, phase_mask};
 use crate::base::Result;
-use crate::kernel::{Operand, Operands};
+use crate::kernel::{Operand, Operands, Revision};
 use crate::layout::View;
 use crate::runtime::{Storage, Stream, Work};
 use smallvec::SmallVec;
@@ -69,12 +69,15 @@ fn submit_on_copies(work: &mut Work, operation: &dyn Operation, operands: &[Oper
 pub struct KeptPlan {
     signature: Signature,
     plan: Option<Box<dyn Plan>>,
+    /// Whether the plan is one launch, which `submit_revised` can repeat.
+    is_ready: bool,
 }
 
 impl KeptPlan {
     /// Every call has the same operation and device.
     pub fn submit(&mut self, work: &mut Work, operation: &dyn Operation, operands: &[Operand]) -> Result<()> {
         let phase_mask = phase_mask(work.device());
+        self.is_ready = false;
         let plan = match self.plan.take() {
             Some(plan) if self.signature.matches(operands, phase_mask) => plan,
             spare => {
@@ -83,6 +86,28 @@ impl KeptPlan {
             }
         };
         submit_planned(work, operation, &mut **self.plan.insert(plan), operands)
+    }
+
+    /// Prepares `submit_revised`, if the plan allows it. The operands are those that were last submitted.
+    pub fn make_ready(&mut self, operands: &[Operand]) {
+        let has_whole_bytes = operands.iter().filter_map(Operand::array).all(|view| view.dtype.bits() >= 8);
+        self.is_ready = has_whole_bytes && self.plan.as_mut().is_some_and(|plan| plan.make_ready(operands));
+    }
+
+    #[inline]
+    pub fn is_ready(&self) -> bool {
+        self.is_ready
+    }
+
+    /// As `submit`, for operands that are aligned and overlap as the last did. `None` if nothing was done.
+    ///
+    /// # Safety
+    /// The plan is ready, and the revisions put each of its arrays in memory that `work` may touch.
+    #[inline]
+    pub unsafe fn submit_revised(&mut self, work: &mut Work, revisions: &[(usize, Revision)]) -> Option<Result<()>> {
+        let launch = self.plan.as_mut()?.ready_launch(revisions)?;
+        // SAFETY: the caller's promise.
+        Some(unsafe { work.launch(launch) })
     }
 
     /// As `Plan::add_own_storage`.

@@ -65,7 +65,7 @@ pub fn copy_between_devices(stream: &Stream, source: &Buffer, destination: &Buff
     let (sending, receiving) = (sending.as_deref().unwrap_or(stream), receiving.as_deref().unwrap_or(stream));
     let packed = |stream: &Stream, buffer: &Buffer| match buffer.view() {
         view if view.is_plain_bytes() && view.bytes() == bytes => Ok(buffer.clone()),
-        _ => Buffer::allocate(stream, MemoryKind::Own, source.dtype, dense.clone()),
+        _ => Buffer::allocate(stream, MemoryKind::Own, source.dtype, dense.shape()),
     };
     let local = |stream: &Stream, source: &Buffer, destination: &Buffer| {
         copy(

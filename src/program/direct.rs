@@ -1,8 +1,9 @@
 //! Running a graph's nodes one by one, with temporaries that belong to the run.
 
-use super::graph::{Bindings, Graph, Node};
+use super::graph::{Bindings, Graph, Node, Source};
 use super::passes;
 use crate::base::Result;
+use crate::kernel::Revision;
 use crate::layout::Address;
 use crate::ops::KeptPlan;
 use crate::runtime::{Storage, Work};
@@ -74,8 +75,43 @@ impl Direct {
         Ok(())
     }
 
+    /// As `submit`, where the regions are aligned and overlap as they did at the last call of either.
+    #[inline]
+    pub fn submit_again(&mut self, work: &mut Work, nodes: &[Node]) -> Result<()> {
+        let kept = work.scratch_count();
+        for (node, plan) in nodes.iter().zip(&mut self.plans) {
+            if let Some(outcome) = revise(work, node, &self.bindings, plan) {
+                outcome.map_err(|error| node.blame(error))?;
+                continue;
+            }
+            let operands = self.bindings.operands(&node.sources);
+            plan.submit(work, &*node.operation, &operands).map_err(|error| node.blame(error))?;
+            plan.make_ready(&operands);
+            work.return_scratch_since(kept);
+        }
+        Ok(())
+    }
+
     /// As `Plan::add_own_storage`.
     pub fn add_own_storage<'a>(&'a self, found: &mut SmallVec<[&'a Storage; 8]>) {
         self.plans.iter().for_each(|plan| plan.add_own_storage(found));
     }
+}
+
+/// Repeats a node's launch with the present addresses and marked scalars. `None` if nothing was done.
+#[inline(always)]
+fn revise(work: &mut Work, node: &Node, bindings: &Bindings, plan: &mut KeptPlan) -> Option<Result<()>> {
+    if !plan.is_ready() {
+        return None;
+    }
+    let mut revisions = SmallVec::<[(usize, Revision); 8]>::new();
+    for (position, source) in node.sources.iter().enumerate() {
+        match source {
+            Source::Array(place) => revisions.push((position, Revision::Pointer(bindings.view(place).pointer()))),
+            Source::Marked(mark) => revisions.push((position, Revision::Scalar(bindings.scalars[*mark]))),
+            _ => {}
+        }
+    }
+    // SAFETY: the plan is ready, and every array is revised to its place in the regions.
+    unsafe { plan.submit_revised(work, &revisions) }
 }

@@ -37,18 +37,19 @@ impl Buffer {
         Self { storage: Arc::new(storage), offset: 0, dtype, layout, is_weak: false }
     }
 
-    /// `layout` is contiguous.
-    #[inline]
-    pub fn allocate(stream: &Stream, kind: MemoryKind, dtype: Dtype, layout: Layout) -> Result<Self> {
-        let bytes = dtype.bytes_for(layout.count());
+    /// An array in C order, with undefined contents.
+    #[inline(always)]
+    pub fn allocate(stream: &Stream, kind: MemoryKind, dtype: Dtype, shape: &[i64]) -> Result<Self> {
         let spare = if kind == MemoryKind::Own { SPARE.try_with(|spare| spare.borrow_mut().pop()) } else { Ok(None) };
-        let Ok(Some(mut buffer)) = spare else {
-            return Ok(Self::filling(Storage::allocate(stream, kind, bytes)?, dtype, layout));
-        };
-        (buffer.offset, buffer.dtype, buffer.layout, buffer.is_weak) = (0, dtype, layout, false);
-        // SAFETY: a spare buffer was emptied, so it holds its storage's only reference.
-        unsafe { buffer.own_storage() }.refill(stream.core, bytes)?;
+        let Ok(Some(mut buffer)) = spare else { return Self::allocate_anew(stream, kind, dtype, shape) };
+        // SAFETY: a spare buffer was emptied.
+        unsafe { buffer.refill(stream.core, dtype, shape)? };
         Ok(buffer)
+    }
+
+    fn allocate_anew(stream: &Stream, kind: MemoryKind, dtype: Dtype, shape: &[i64]) -> Result<Self> {
+        let layout = Layout::contiguous(shape)?;
+        Ok(Self::filling(Storage::allocate(stream, kind, dtype.bytes_for(layout.count()))?, dtype, layout))
     }
 
     /// Keeps the buffer for this thread's next `allocate`, if there is room.

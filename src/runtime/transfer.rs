@@ -24,7 +24,7 @@ impl Buffer {
     /// # Safety
     /// `data` holds the elements of the layout, which is contiguous.
     pub unsafe fn uploaded(stream: &Stream, dtype: Dtype, layout: Layout, data: u64) -> Result<Self> {
-        let buffer = Self::allocate(stream, MemoryKind::Own, dtype, layout)?;
+        let buffer = Self::allocate(stream, MemoryKind::Own, dtype, layout.shape())?;
         let storage = &buffer.storage;
         if storage.bytes > 0 {
             // SAFETY: the caller's promise, and the storage is exactly that large.

@@ -4,12 +4,15 @@ mod kinds;
 
 use super::boundary::{guard, produce};
 use super::error::spry_error;
+use super::free_list::EmptyBuffer;
 use super::objects::Target;
 use super::results::{ResultList, deliver};
 use super::types::{spry_arg, spry_buffer, spry_stream};
 use super::values::{HeldValue, blame};
 use crate::array::ufunc::Ufunc;
-use crate::array::{Context, arithmetic, assignment, creation, fft, joining, pad, reduce, softmax, ufuncs, views};
+use crate::array::{
+    Context, Value, arithmetic, assignment, creation, fft, joining, pad, reduce, softmax, ufuncs, views,
+};
 use crate::base::Result;
 use kinds::{Kind, List};
 
@@ -30,12 +33,24 @@ unsafe fn call_elementwise<const N: usize>(
         }
         let cx = target.context();
         let values = held.each_ref().map(|held| held.value(cx));
-        let result =
-            ufunc.call(cx, &values).map_err(|error| blame(error, ufunc.name, values.map(|value| value.to_string())))?;
-        target.new_buffer(result)
+        apply(&target, ufunc, &values).map_err(|error| blame(error, ufunc.name, values.map(|value| value.to_string())))
     };
     // SAFETY: the caller's promise.
     unsafe { produce(out, call) }
+}
+
+/// On a stream, the result is made in the place of a buffer that was freed, which spares moving it.
+#[inline(always)]
+fn apply(target: &Target, ufunc: &Ufunc, values: &[Value]) -> Result<spry_buffer> {
+    let cx = target.context();
+    if let Context::Stream(stream) = cx
+        && let Some(empty) = EmptyBuffer::take()
+    {
+        let call = ufunc.prepare(values)?;
+        let id = empty.fill_with(stream.core, call.dtype, &call.shape, |result| call.fill(cx, values, result))?;
+        return Ok(spry_buffer { id });
+    }
+    target.new_buffer(ufunc.call(cx, values)?)
 }
 
 /// Exports one elementwise function. That of one operand takes a buffer, and that of two takes arguments.

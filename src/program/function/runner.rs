@@ -1,10 +1,10 @@
 //! Replaying a trace on one stream, with each call's arguments and new memory for its results and temporaries.
 
-use super::trace::{Origin, Parameter, Trace};
+use super::trace::{Origin, Output, Parameter, Trace};
 use crate::backend::{Dialect, MemoryKind};
 use crate::base::Result;
-use crate::layout::{Address, Dtype, Layout, Scalar};
-use crate::ops::Argument;
+use crate::layout::{Address, Scalar};
+use crate::ops::{Argument, phase_mask};
 use crate::program::clashes::RunArray;
 use crate::program::direct::Direct;
 use crate::program::graph::{Graph, Node};
@@ -32,6 +32,8 @@ pub struct Runner {
     pub trace: Arc<Trace>,
     direct: Direct,
     calls: u32,
+    /// This is `Bound::phases` of the call that `direct` last ran.
+    phases: Option<u128>,
     instance: Option<Box<Instance>>,
 }
 
@@ -41,41 +43,46 @@ struct Bound<'a> {
     bases: SmallVec<[(usize, Address); 8]>,
     scalars: SmallVec<[(usize, Scalar); 4]>,
     accesses: SmallVec<[Access<'a>; 8]>,
+    /// The bits of the arguments' addresses that plans depend on, or `None` if they are too many for this.
+    phases: Option<u128>,
 }
 
 impl Runner {
     pub fn new(trace: Arc<Trace>) -> Self {
-        Self { direct: Direct::new(&trace.graph), trace, calls: 0, instance: None }
+        Self { direct: Direct::new(&trace.graph), trace, calls: 0, phases: None, instance: None }
     }
 
     /// Plans every step, and runs none.
     pub fn warm(&mut self, stream: &Stream) -> Result<()> {
+        self.phases = None;
         self.direct.submit(&mut Work::dry_run(stream), &self.trace.graph.nodes)
     }
 
     /// False if nothing was done, because the arguments overlap or are aligned in a way that the trace did not foresee.
     pub fn call(&mut self, call: &Call, results: &mut Results) -> Result<bool> {
         let (trace, stream) = (&*self.trace, &**call.stream);
-        let mut outputs = Results::new();
+        let mut viewed = Results::new();
         let mut bound = Bound::default();
         if !bound.take_arguments(trace, stream, call.arguments)? {
             return Ok(false);
         }
-        for &(_, bytes) in &trace.outputs {
-            outputs.push(Buffer::allocate(
-                stream,
-                MemoryKind::Own,
-                Dtype::Uint8,
-                Layout::contiguous(&[bytes as i64])?,
-            )?);
+        let outputs = if trace.results_are_outputs { &mut *results } else { &mut viewed };
+        for Output { dtype, layout, is_weak, .. } in &trace.outputs {
+            outputs.push(Buffer::allocate(stream, MemoryKind::Own, *dtype, layout.shape())?);
+            outputs.last_mut().into_iter().for_each(|output| output.is_weak = *is_weak);
         }
-        for (&(region, _), output) in trace.outputs.iter().zip(&outputs) {
-            bound.bases.push((region, output.view().at));
+        if !trace.results_are_outputs {
+            view_results(trace, call.arguments, &viewed, results)?;
+        }
+        (call.accept)(results)?;
+        let outputs = if trace.results_are_outputs { &*results } else { &viewed };
+        for (Output { region, .. }, output) in trace.outputs.iter().zip(outputs) {
+            bound.bases.push((*region, output.view().at));
             bound.accesses.push(output.storage.writing());
         }
-        bound.accesses.extend(trace.captured.iter().map(|(storage, writes)| Access { storage, writes: *writes }));
-        view_results(trace, call.arguments, &outputs, results)?;
-        (call.accept)(results)?;
+        for (storage, writes) in &trace.captured {
+            bound.accesses.push(Access { storage, writes: *writes });
+        }
 
         self.direct.bind(bound.bases.iter().copied());
         for &(mark, scalar) in &bound.scalars {
@@ -103,7 +110,14 @@ impl Runner {
         }
         let mut work = stream.work(&bound.accesses);
         self.direct.borrow_arena(&mut work, &trace.arena)?;
-        self.direct.submit(&mut work, &trace.graph.nodes).map(|()| true)
+        // If only the call's own memory is written, nothing overlaps otherwise than before.
+        if trace.fixed.is_none() && self.phases.is_some() && self.phases == bound.phases {
+            return self.direct.submit_again(&mut work, &trace.graph.nodes).map(|()| true);
+        }
+        self.phases = None;
+        self.direct.submit(&mut work, &trace.graph.nodes)?;
+        self.phases = bound.phases;
+        Ok(true)
     }
 }
 
@@ -134,6 +148,8 @@ fn view_results(trace: &Trace, arguments: &[Argument], outputs: &[Buffer], resul
 impl<'a> Bound<'a> {
     /// False as for `Runner::call`.
     fn take_arguments(&mut self, trace: &Trace, stream: &Stream, arguments: &[Argument<'a>]) -> Result<bool> {
+        let phase_mask = phase_mask(stream.device());
+        self.phases = Some(0);
         let mut arrays = SmallVec::<[RunArray; 4]>::new();
         for (mark, pair) in trace.parameters.iter().zip(arguments).enumerate() {
             match pair {
@@ -149,6 +165,8 @@ impl<'a> Bound<'a> {
                     if view.at.distance_from(traced_at).unsigned_abs() & (alignment - 1) != 0 {
                         return Ok(false);
                     }
+                    let (classes, phase) = (u128::from(phase_mask) + 1, u128::from(view.at.half_bytes() & phase_mask));
+                    self.phases = self.phases.and_then(|earlier| earlier.checked_mul(classes)).map(|room| room + phase);
                     self.bases.push((region, view.at));
                     self.accesses.push(Access { storage: &buffer.storage, writes: is_written });
                     if trace.fixed.is_some() {

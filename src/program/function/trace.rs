@@ -36,9 +36,36 @@ pub struct Trace {
     pub(super) captured: Vec<(Arc<Storage>, bool)>,
     /// The views of that storage, if the steps write any of it or any argument. Only then can overlaps matter.
     pub(super) fixed: Option<FixedViews>,
-    /// The region and size of each storage that a call allocates for its results.
-    pub(super) outputs: Vec<(usize, u64)>,
+    pub(super) outputs: Vec<Output>,
     pub(super) results: Vec<TracedResult>,
+    /// Whether each result is just the output of its number.
+    pub(super) results_are_outputs: bool,
+}
+
+/// An array in C order that a call allocates for its results.
+pub(super) struct Output {
+    pub region: usize,
+    pub dtype: Dtype,
+    pub layout: Layout,
+    pub is_weak: bool,
+}
+
+impl Output {
+    /// It is the result itself if that fills its storage, and otherwise the storage's bytes.
+    fn holding(result: &Buffer, region: usize) -> Result<Self> {
+        let (dtype, is_weak, bytes) = (result.dtype, result.is_weak, result.storage.bytes);
+        if result.offset == 0 && result.layout.is_contiguous() && result.view().bytes() == bytes {
+            return Ok(Self { region, dtype, layout: Layout::contiguous(result.layout.shape())?, is_weak });
+        }
+        Ok(Self { region, dtype: Dtype::Uint8, layout: Layout::contiguous(&[bytes as i64])?, is_weak: false })
+    }
+
+    fn is(&self, result: &TracedResult) -> bool {
+        let (ours, theirs) = (&self.layout, &result.layout);
+        (self.dtype, self.is_weak, 0) == (result.dtype, result.is_weak, result.offset)
+            && theirs.is_contiguous()
+            && ours.shape() == theirs.shape()
+    }
 }
 
 pub(super) enum Parameter {
@@ -102,11 +129,11 @@ impl Trace {
                 Origin::Argument(position)
             } else if result.storage.is_placed() {
                 Origin::Captured(result.storage.clone())
+            } else if let Some(known) = outputs.iter().position(|output: &Output| output.region == region) {
+                Origin::Output(known)
             } else {
-                Origin::Output(outputs.iter().position(|&(known, _)| known == region).unwrap_or_else(|| {
-                    outputs.push((region, result.storage.bytes));
-                    outputs.len() - 1
-                }))
+                outputs.push(Output::holding(result, region)?);
+                Origin::Output(outputs.len() - 1)
             };
             let Buffer { dtype, is_weak, .. } = *result;
             traced.push(TracedResult { origin, offset, dtype, layout: result.layout.clone(), is_weak });
@@ -118,18 +145,13 @@ impl Trace {
         {
             // All that has elements in a stand-in has moved to its mark's region.
             let bytes = if stand_in_of(storage).is_some() { 0 } else { storage.bytes };
-            let is_temporary = !storage.is_placed() && outputs.iter().all(|&(output, _)| output != number);
+            let is_temporary = !storage.is_placed() && outputs.iter().all(|output| output.region != number);
             region.temporary_bytes = is_temporary.then_some(bytes);
         }
         Self::build(stream, &recording, outputs, traced)
     }
 
-    fn build(
-        stream: &Stream,
-        recording: &Recording,
-        outputs: Vec<(usize, u64)>,
-        results: Vec<TracedResult>,
-    ) -> Result<Self> {
+    fn build(stream: &Stream, recording: &Recording, outputs: Vec<Output>, results: Vec<TracedResult>) -> Result<Self> {
         let graph = optimise(stream, &recording.graph, Shapes::Varying)?;
         let parameter = |replaceable: &Replaceable| match replaceable {
             Replaceable::Scalar(_) => Parameter::Scalar,
@@ -150,7 +172,10 @@ impl Trace {
             || parameters.iter().any(|parameter| matches!(parameter, Parameter::Array { is_written: true, .. }));
         let places = graph.nodes.iter().flat_map(Node::places).filter(|place| is_captured(place.region));
         let fixed = writes_outside.then(|| FixedViews::new(places, &graph.bindings));
-        Ok(Self { arena: Arena::of(&graph), graph, parameters, captured, fixed, outputs, results })
+        // Outputs are numbered as results first name them, so equal counts mean that each result has its own.
+        let results_are_outputs =
+            outputs.len() == results.len() && outputs.iter().zip(&results).all(|(output, result)| output.is(result));
+        Ok(Self { arena: Arena::of(&graph), graph, parameters, captured, fixed, outputs, results, results_are_outputs })
     }
 
     pub fn describe(&self, stream: &Stream) -> String {

@@ -59,7 +59,12 @@ impl Banded {
 impl Plan for Banded {
     fn submit(&mut self, work: &mut Work, operands: &[Operand]) -> Result<()> {
         let (pipeline, batch) = (&*self.pipeline, self.pipeline.input.layout.shape()[0]);
-        let firsts: Vec<i64> = (0..batch).step_by(self.rows as usize).collect();
+        let mut firsts: Vec<i64> = (0..batch).step_by(self.rows as usize).collect();
+        // A band of one row would need variants of its own, so a last row that is left over joins the band before it.
+        if batch > 1 && self.rows > 1 && batch % self.rows == 1 {
+            firsts.pop();
+        }
+        let last = firsts.last().copied();
         // Raw outputs may be shared between rows, as a histogram's are, and threads may then meet as they do unfused.
         let threads = parallel::threads().min(firsts.len() / MIN_BANDS_PER_THREAD).max(1);
         self.tapes.resize_with(threads, Tape::default);
@@ -67,7 +72,8 @@ impl Plan for Banded {
         for (tape, firsts) in self.tapes.iter_mut().zip(firsts.chunks(firsts.len().div_ceil(threads))) {
             tape.ops.clear();
             for &first in firsts {
-                let band = Band { pipeline, operands, first, rows: self.rows.min(batch - first) };
+                let rows = if Some(first) == last { batch - first } else { self.rows };
+                let band = Band { pipeline, operands, first, rows };
                 band.submit(&mut Work::taped(work.stream, tape))?;
             }
             per_thread.push(std::mem::take(&mut tape.ops));
