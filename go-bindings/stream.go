@@ -44,7 +44,8 @@ func goDevice(info *C.spry_device_info) Device {
 // wait. On the CPU each call has run when it returns.
 type Stream struct {
 	handle
-	device string // This is its id, or "" in the stream of a trace, which never waits.
+	device  string // This is its id, or "" in the stream of a trace, which never waits.
+	wakeups wakeups
 }
 
 // NewStream opens a stream on "cpu", "cuda" or "cuda:N". An empty name means $SPRY_DEVICE, else the first GPU, else the

@@ -65,17 +65,12 @@ func (s *Stream) await(ctx context.Context) error {
 	if idle, err := s.Idle(); idle || err != nil {
 		return err
 	}
-	reached := make(chan struct{})
-	ticket, err := releases.expect(nil, func() { close(reached) })
-	if err != nil {
-		return err
-	}
-	if err := check(C.go_stream_notify(s.c(), C.uintptr_t(ticket))); err != nil {
-		releases.take(uint32(ticket))
-		return err
-	}
+	w := s.wakeups.join(s)
 	select {
-	case <-reached:
+	case <-w.reached:
+		if w.err != nil {
+			return w.err
+		}
 		_, err := s.Idle() // This tells of a fault in that work.
 		return err
 	case <-ctx.Done():

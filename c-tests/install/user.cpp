@@ -1,4 +1,4 @@
-#include <spry.hpp>
+#include <spry_array.hpp>
 
 #include <iostream>
 
@@ -9,6 +9,6 @@ int main() {
   auto y = spry::Buffer::empty<float>(stream, {3});
   spry::fill(stream, y, 0);
   saxpy(stream, 2.0f, x, y);
-  const auto result = y.to_vector<float>(stream);
+  const auto result = flip(flip(spry::asarray(y))).to_vector<float>();
   std::cout << result[0] << ' ' << result[1] << ' ' << result[2] << '\n';
 }

@@ -184,6 +184,13 @@ def test_bfloat16_computes_as_float32_and_rounds_once():
     assert float(xp.nextafter(xp.asarray(1, dtype=xp.bfloat16), 2)) == 1 + 2**-7
 
 
+def test_4_bit_integers_compute_as_8_bit_ones():
+    x = xp.asarray([-8, 7, 3], dtype="int4")
+    assert_same(np.asarray(x[1:] * x[:-1] + 100), np.array([44, 121], "int8"))
+    assert_same(np.asarray(xp.concat([x, xp.flip(x)])), np.array([-8, 7, 3, 3, 7, -8], "int8"))
+    assert int(xp.sum(x)) == 2 and int(xp.argmax(x)) == 1
+
+
 def dtype_or_none(name, *operands):
     try:
         return getattr(xp, name)(*operands).dtype

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import gc
+import os
 
 import numpy as np
 import pytest
@@ -55,6 +56,13 @@ def test_scalars_are_run_time_values_and_shapes_compile_nothing_new():
     assert rise.now() == [0, 10, 0, 10]
     same(f(RAMP.ravel()[:7], 2.0), abs(RAMP.ravel()[:7] * 2 - 1) + 2)
     assert rise.now() == [1, 10, 0, 11]
+
+
+def test_a_scalar_argument_serves_as_an_array_of_rank_0():
+    def text(xp, k):
+        return xp.sum(k), xp.full((2,), k), xp.broadcast_to(k, (2,)), xp.stack([k, k])
+
+    agree(text, 2.5, standard=False, ways=["compiled"])
 
 
 def test_a_new_batch_size_compiles_no_transform():
@@ -273,6 +281,42 @@ def test_threads_share_a_function_and_its_traces():
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(8)))
     assert rise.now() == [2]
+
+
+def test_many_arguments_results_and_axes():
+    arrays = [RAMP[0] + k for k in range(300)]
+    results = xp.compile(lambda *all_of: [a + b for a, b in zip(all_of[:256], all_of[44:], strict=True)])(*arrays)
+    same(xp.stack(results), np.add(arrays[:256], arrays[44:]))
+    deep = RAMP.reshape(3, *[1] * 30, 4)
+    agree(lambda xp, x: xp.max(x + x, axis=-1), deep)
+
+
+def test_a_fault_in_a_checked_loop_is_an_error():
+    pick = spry.Kernel("raw T x, int64 k", "T y", "y = x[k]", flags=spry.KERNEL_CHECKED)
+
+    def text(x, n):
+        return xp.while_loop(lambda k, _: k < n, lambda k, total: (k + 1, total + xp.apply(pick, x, k)), 0, 0.0)[1]
+
+    f = xp.compile(text)
+    assert float(f(RAMP, 12)) == 66
+    with pytest.raises(spry.Error, match="KERNEL_FAULT"):
+        f(RAMP, 13)
+
+
+def test_kernels_compile_side_by_side(tmp_path, configure):
+    """The compiler that this names goes on only once a second one has started."""
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two cores")
+    compiler = tmp_path / "compiler"
+    compiler.write_text(
+        '#!/bin/sh\ncd "$(dirname "$0")" && touch "started.$$"\n'
+        'for _ in $(seq 200); do [ "$(ls started.* | wc -l)" -ge 2 ] && cd - >/dev/null && exec c++ "$@"; sleep 0.1; done\n'
+        "exit 1\n"
+    )
+    compiler.chmod(0o755)
+    configure("cpu.compiler", compiler)
+    with spry.Stream("cpu") as stream, xp.use_stream(stream):
+        agree(lambda xp, x: (xp.max(x, axis=-1), x[0, :] + 1), RAMP, ways=["compiled"])
 
 
 STEPS = {

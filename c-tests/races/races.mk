@@ -1,7 +1,7 @@
 # `make test-races`: the tests of handles, ordering and the pool under ThreadSanitizer, on the CPU.
 # The standard library is compiled again with the sanitizer, which otherwise misses how it synchronises.
 
-RACE_TESTS := api_threads stream_ordering stream_threads memory_sharing stress_threads
+RACE_TESTS := api_threads stream_ordering stream_threads memory_sharing stress_threads array_calls
 RACE_TARGET = $(shell MAKEFLAGS= rustc --print host-tuple)
 RACE_LIBRARY := build/races/lib/$(SONAME)
 RACE_SUPPORT := $(patsubst c-tests/support/%.c,build/races/%.o,$(wildcard c-tests/support/*.c))

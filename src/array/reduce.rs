@@ -69,7 +69,9 @@ impl Reduction<'_> {
     /// Runs a kernel whose inputs are the array and then `others`, and whose one output is new.
     pub fn run(self, definition: &Definition, others: &[Argument], dtype: Dtype) -> Result<Buffer> {
         let result = self.cx.empty(dtype, &reduced_shape(self.x.layout.shape(), self.axes, self.keepdims)?)?;
-        let arguments = [&[Argument::Buffer(self.x)], others, &[Argument::Buffer(&result)]].concat();
+        // A recorder would pass a weak array as the scalar behind it, and then nothing would give the shape.
+        let x = if self.x.is_weak { &self.x.relaid(self.x.layout.clone(), 0)? } else { self.x };
+        let arguments = [&[Argument::Buffer(x)], others, &[Argument::Buffer(&result)]].concat();
         self.cx.perform(&Kernel { definition, axes: self.axes }, &arguments)?;
         Ok(result)
     }

@@ -121,7 +121,7 @@ macro_rules! with_operations {
         /// Gives the inverse hyperbolic tangent.
         atanh(x) -> Inexact { Float | Complex => "y = atanh(x1)" }
         /// Gives `sqrt(x1 * x1 + x2 * x2)` without overflow.
-        hypot(x1, x2) -> Inexact { Float => "y = hypot(x1, x2)" }
+        hypot(x1, x2) -> Inexact { Float => include_str!("text/hypot.hpp") }
         /// Gives `x1` with the sign of `x2`.
         copysign(x1, x2) -> Inexact { Float => "y = copysign(D(in1), D(in2))" }
         /// Gives the float next to `x1` in the direction of `x2`.

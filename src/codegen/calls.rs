@@ -34,6 +34,7 @@ pub fn traversal(walk: &Walk) -> String {
             opening += &format!("{indexer}, [&](auto spry_op{number}) SPRY_LAMBDA {{\n");
             let placed = if step.facts.indices.coordinates { format!("{indexer}.at({flat})") } else { indexer };
             element += &format!("spry_op{number}({flat}, {placed}{inputs_and_outputs});\n");
+            element += &output_pins(walk, number);
         }
     }
     let (call, closing) = (skeleton_call(walk), "});".repeat(walk.routine.steps.len()));
@@ -64,9 +65,9 @@ fn opaque_zero(step: usize, parameter: usize) -> String {
     format!("(spry_p.element_count >> 60) * {}ull", odd.wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }
 
-/// The value of a step's parameter with its origin hidden from the compiler, if an earlier step or parameter has touched
-/// it. The compiler then cannot contract a product of one step with a sum of the next, fold a constant across them, share
-/// their work, or see that two parameters are equal.
+/// The value of a step's parameter with its origin hidden from the compiler, if an earlier step or parameter has
+/// touched it. The compiler then cannot contract a product of one step with a sum of the next, fold a constant across
+/// them, share their work, or see that two parameters are equal.
 fn sealed(walk: &Walk, number: usize, parameter: usize) -> Option<String> {
     let (steps, slot) = (&walk.routine.steps, walk.routine.steps[number].wires[parameter]);
     let is_touched = steps[number].wires[..parameter].contains(&slot)
@@ -78,28 +79,41 @@ fn sealed(walk: &Walk, number: usize, parameter: usize) -> Option<String> {
     Some(format!("spry::{seal}({}, {})", value(walk, Track::Slot(slot)), opaque_zero(number, parameter)))
 }
 
-/// The value of a step's parameter, sealed and pinned, if it needs either. Of the two products in `a * a + b * b`, NVRTC
-/// contracts the one that it ranks first by the history of its operands. A pin gives every operand the same history,
-/// fused or alone, and costs no instruction.
-fn prepared(walk: &Walk, number: usize, parameter: usize) -> Option<String> {
-    let (step, sealed) = (&walk.routine.steps[number], sealed(walk, number, parameter));
+/// The function that pins a step's parameter, if it needs one. A pin costs no instruction, and no work moves past it.
+///
+/// Of the two products in `a * a + b * b`, NVRTC contracts the one that it ranks first by the history of its operands,
+/// so a pin gives every operand the same history. It contracts `a * b - c` only if no branch comes between the two, so
+/// a pin on the result keeps other steps and elements out.
+fn pin(walk: &Walk, number: usize, parameter: usize) -> Option<&'static str> {
+    let step = &walk.routine.steps[number];
     let slot = step.wires[parameter];
     let is_element = matches!(walk.routine.slots[slot].role, Role::Elements { .. } | Role::Local | Role::Port);
-    let is_read = step.facts.overwritten() >> parameter & 1 == 0;
-    if walk.dialect != Dialect::Cuda
-        || step.text.fast_math
-        || !is_element
-        || !is_read
-        || walk.routine.is_addressed(slot)
-    {
-        return sealed;
+    if walk.dialect != Dialect::Cuda || step.text.fast_math || !is_element || walk.routine.is_addressed(slot) {
+        return None;
     }
-    let pin = match walk.routine.slots[slot].dtype.class() {
-        Class::Complex => "pinned_complex",
-        Class::Float => "pinned",
-        Class::Bool | Class::Signed | Class::Unsigned => return sealed,
-    };
-    Some(format!("spry::{pin}({})", sealed.unwrap_or_else(|| value(walk, Track::Slot(slot)))))
+    match walk.routine.slots[slot].dtype.class() {
+        Class::Complex => Some("spry::pinned_complex"),
+        Class::Float => Some("spry::pinned"),
+        Class::Bool | Class::Signed | Class::Unsigned => None,
+    }
+}
+
+/// The value of a step's parameter, sealed and pinned, if it needs either.
+fn prepared(walk: &Walk, number: usize, parameter: usize) -> Option<String> {
+    let (step, sealed) = (&walk.routine.steps[number], sealed(walk, number, parameter));
+    let is_read = step.facts.overwritten() >> parameter & 1 == 0;
+    let Some(pin) = pin(walk, number, parameter).filter(|_| is_read) else { return sealed };
+    Some(format!("{pin}({})", sealed.unwrap_or_else(|| value(walk, Track::Slot(step.wires[parameter])))))
+}
+
+fn output_pins(walk: &Walk, number: usize) -> String {
+    let (step, mut text) = (&walk.routine.steps[number], String::new());
+    for (parameter, &slot) in step.wires.iter().enumerate() {
+        if let Some(pin) = pin(walk, number, parameter).filter(|_| step.text.parameters[parameter].output) {
+            text += &format!("{0} = {pin}({0});\n", value(walk, Track::Slot(slot)));
+        }
+    }
+    text
 }
 
 /// An output is passed by reference, so it is sealed and pinned in place.

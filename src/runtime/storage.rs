@@ -2,7 +2,7 @@
 
 use super::device::Device;
 use super::memory::release::{self, Release};
-use super::memory::{BlockId, Pool};
+use super::memory::{Pool, Taken};
 use super::order::Usage;
 use super::stream::{Stream, StreamCore};
 use crate::backend::MemoryKind;
@@ -27,7 +27,7 @@ pub struct Storage {
 }
 
 enum Origin {
-    Pool(&'static Pool, BlockId),
+    Pool(&'static Pool, Taken),
     /// There is nothing to give back.
     None,
     Foreign(Option<Release>),
@@ -70,7 +70,7 @@ impl Storage {
             host_visible: pool.is_cpu_addressable(),
             read_only: false,
             device,
-            origin: Origin::Pool(pool, block.id),
+            origin: Origin::Pool(pool, block),
             usage: Usage::new(timeline, block.sequence),
         })
     }
@@ -78,9 +78,9 @@ impl Storage {
     /// Gives a pool's block back. False for any other memory.
     #[inline]
     pub(super) fn empty(&mut self) -> bool {
-        let Origin::Pool(pool, id) = self.origin else { return false };
+        let Origin::Pool(pool, block) = self.origin else { return false };
         std::mem::forget(std::mem::replace(&mut self.origin, Origin::None));
-        pool.free(id, &mut self.usage);
+        pool.free(block, &mut self.usage);
         self.usage.forget_history();
         true
     }
@@ -95,7 +95,7 @@ impl Storage {
         self.bytes = bytes;
         self.host_visible = pool.is_cpu_addressable();
         self.device = device;
-        std::mem::forget(std::mem::replace(&mut self.origin, Origin::Pool(pool, block.id)));
+        std::mem::forget(std::mem::replace(&mut self.origin, Origin::Pool(pool, block)));
         self.usage.restart(timeline, block.sequence);
         Ok(())
     }
@@ -222,7 +222,7 @@ impl Drop for Storage {
     fn drop(&mut self) {
         match &mut self.origin {
             Origin::None => {}
-            Origin::Pool(pool, id) => pool.free(*id, &mut self.usage),
+            Origin::Pool(pool, block) => pool.free(*block, &mut self.usage),
             Origin::Foreign(release) => {
                 if let Some(release) = release.take() {
                     release::after(self.usage.pending(true), release);

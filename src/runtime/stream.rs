@@ -1,7 +1,7 @@
 //! A stream: a timeline that is open for as long as this lives.
 
 use super::device::Device;
-use super::memory::{BlockId, Pool, release};
+use super::memory::{Pool, Taken, release};
 use super::order::{Point, Submission, Timeline, Usage};
 use crate::backend::Queue;
 use crate::base::Result;
@@ -15,7 +15,7 @@ pub struct Stream {
     /// False for a stream that only serves another as its companion.
     is_counted: bool,
     /// Scratch memory of work that the application captured, kept until the stream is freed.
-    pub(super) captured_scratch: Mutex<Vec<(&'static Pool, BlockId)>>,
+    pub(super) captured_scratch: Mutex<Vec<(&'static Pool, Taken)>>,
     companions: Mutex<Vec<Arc<Stream>>>,
 }
 
@@ -150,7 +150,7 @@ impl Drop for Stream {
             // The application's graphs may be queued behind the last submission, so one more stands for them.
             Submission::begin(timeline).issue();
             let last = Point { timeline, sequence: timeline.issued() };
-            captured.drain(..).for_each(|(pool, id)| pool.free_behind(id, last));
+            captured.drain(..).for_each(|(pool, block)| pool.free_behind(block, last));
         }
         device.timelines.close(timeline);
         device.live_streams.fetch_sub(self.is_counted.into(), Relaxed);

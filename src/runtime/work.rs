@@ -1,7 +1,7 @@
 //! Where the layers above send operations: to a stream, to a program's tape, or nowhere.
 
 use super::device::Device;
-use super::memory::{BlockId, Pool};
+use super::memory::{Pool, Taken};
 use super::order::{Point, Submission};
 use super::storage::{Access, Storage};
 use super::stream::Stream;
@@ -28,8 +28,8 @@ pub struct Work<'a> {
 /// A block that only this work uses, and the last submission that may have.
 struct Scratch {
     pool: &'static Pool,
-    id: BlockId,
-    sequence: u64,
+    /// Its sequence number follows the submissions that use it.
+    block: Taken,
 }
 
 enum Sink<'a> {
@@ -189,7 +189,7 @@ impl<'a> Work<'a> {
         let Some(block) = pool.take(self.stream.timeline(), bytes) else {
             return self.borrow_uncached(pool, bytes);
         };
-        self.scratch.push(Scratch { pool, id: block.id, sequence: block.sequence });
+        self.scratch.push(Scratch { pool, block });
         Ok(block.pointer)
     }
 
@@ -197,7 +197,7 @@ impl<'a> Work<'a> {
     fn borrow_uncached(&mut self, pool: &'static Pool, bytes: u64) -> Result<u64> {
         self.unlocked(|work| {
             let block = work.device().allocate_uncached(pool, work.stream.timeline(), bytes)?;
-            work.scratch.push(Scratch { pool, id: block.id, sequence: block.sequence });
+            work.scratch.push(Scratch { pool, block });
             Ok(block.pointer)
         })
     }
@@ -234,10 +234,10 @@ impl<'a> Work<'a> {
         let returned = self.scratch.drain(kept..);
         if self.stream.queue().is_captured() {
             // The application's graph points at the scratch from now on.
-            return self.stream.captured_scratch.lock().extend(returned.map(|scratch| (scratch.pool, scratch.id)));
+            return self.stream.captured_scratch.lock().extend(returned.map(|scratch| (scratch.pool, scratch.block)));
         }
-        for Scratch { pool, id, sequence } in returned {
-            pool.free_behind(id, Point { timeline: self.stream.timeline(), sequence });
+        for Scratch { pool, block } in returned {
+            pool.free_behind(block, Point { timeline: self.stream.timeline(), sequence: block.sequence });
         }
     }
 
@@ -254,7 +254,7 @@ impl<'a> Work<'a> {
     #[inline]
     pub fn pause(&mut self) {
         let Some(submission) = self.submission.take() else { return };
-        self.scratch.iter_mut().for_each(|scratch| scratch.sequence = submission.sequence());
+        self.scratch.iter_mut().for_each(|scratch| scratch.block.sequence = submission.sequence());
         submission.issue();
     }
 

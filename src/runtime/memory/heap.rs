@@ -46,6 +46,7 @@ pub struct Block {
 pub struct Taken {
     pub id: BlockId,
     pub pointer: u64,
+    pub bytes: u64,
     pub sequence: u64,
 }
 
@@ -97,7 +98,7 @@ impl Heap {
         self.figures.in_use += bytes;
         self.figures.peak = self.figures.peak.max(self.figures.in_use);
         let Block { pointer, sequence, .. } = self.blocks[id as usize];
-        Some(Taken { id, pointer, sequence })
+        Some(Taken { id, pointer, bytes, sequence })
     }
 
     #[inline(never)]

@@ -4,6 +4,7 @@
 mod heap;
 mod pool;
 pub mod release;
+mod shelves;
 
-pub use heap::{BlockId, Figures, Taken};
+pub use heap::{Figures, Taken};
 pub use pool::{Pool, Sizing};

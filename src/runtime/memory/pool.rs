@@ -1,6 +1,7 @@
 //! The caching allocator for one kind of one device's memory.
 
 use super::heap::{self, BlockId, Figures, Heap, SETTLED, Taken};
+use super::shelves::Shelves;
 use crate::backend::{self, MemoryKind};
 use crate::base::lock::ShortLock;
 use crate::base::{Code, Result, settings};
@@ -21,6 +22,7 @@ pub struct Pool {
     /// The CPU touches such memory at once, outside any queue, so it is never handed out with work pending.
     is_cpu_addressable: bool,
     heap: ShortLock<Heap>,
+    shelves: Shelves,
     /// Freed blocks that fit no timeline's arena, each with the work that must end first.
     deferred: Mutex<Vec<(BlockId, Points)>>,
 }
@@ -37,7 +39,14 @@ pub enum Sizing {
 impl Pool {
     pub fn new(backend: &'static dyn backend::Device, kind: MemoryKind) -> Self {
         let is_cpu_addressable = kind == MemoryKind::Shared || backend.is_cpu_addressable();
-        Self { backend, kind, is_cpu_addressable, heap: ShortLock::default(), deferred: Mutex::default() }
+        Self {
+            backend,
+            kind,
+            is_cpu_addressable,
+            heap: ShortLock::default(),
+            shelves: Shelves::new(),
+            deferred: Mutex::default(),
+        }
     }
 
     #[inline]
@@ -46,7 +55,8 @@ impl Pool {
     }
 
     pub fn figures(&self) -> Figures {
-        self.heap.lock().figures
+        let (figures, shelved) = (self.heap.lock().figures, self.shelves.bytes());
+        Figures { in_use: figures.in_use.saturating_sub(shelved), ..figures }
     }
 
     pub fn reset_peaks(&self) {
@@ -63,7 +73,18 @@ impl Pool {
     /// A cached block that `timeline` may use. It makes no driver call.
     #[inline(always)]
     pub fn take(&self, timeline: &Timeline, bytes: u64) -> Option<Taken> {
-        self.heap.lock().take(heap::rounded(bytes), self.arena(timeline))
+        let bytes = heap::rounded(bytes);
+        if self.shelves.are_open()
+            && let Some(block) = self.shelves.take(timeline, bytes)
+        {
+            return Some(block);
+        }
+        let mut heap = self.heap.try_lock().unwrap_or_else(|| {
+            // A GPU's blocks are seldom idle when they are freed, and its threads queue in the driver anyway.
+            self.shelves.set_open(self.is_cpu_addressable);
+            self.heap.lock()
+        });
+        heap.take(bytes, self.arena(timeline))
     }
 
     /// For a request that `take` could not serve: a block whose work has run meanwhile, or else a new segment.
@@ -156,22 +177,25 @@ impl Pool {
 
     /// It never waits, not even for a submission in progress, which may be the calling thread's own.
     #[inline(always)]
-    pub fn free(&self, id: BlockId, usage: &mut Usage) {
+    pub fn free(&self, block: Taken, usage: &mut Usage) {
         match usage.sole_use() {
-            Some(last) => self.free_behind(id, last),
-            None => self.free_after(id, usage.pending(true)),
+            Some(last) => self.free_behind(block, last),
+            None => self.free_after(block.id, usage.pending(true)),
         }
     }
 
     /// Frees a block that only one timeline has used.
     #[inline(always)]
-    pub fn free_behind(&self, id: BlockId, last: Point) {
+    pub fn free_behind(&self, block: Taken, last: Point) {
         if !last.is_pending() {
-            self.put(id, SETTLED, 0);
+            let unshelved = if self.shelves.are_open() { self.shelves.put(last.timeline, block) } else { Some(block) };
+            if let Some(block) = unshelved {
+                self.put(block.id, SETTLED, 0);
+            }
         } else if self.is_cpu_addressable {
-            self.free_after(id, Points::from_slice(&[last]));
+            self.free_after(block.id, Points::from_slice(&[last]));
         } else {
-            self.put(id, self.arena(last.timeline), last.sequence);
+            self.put(block.id, self.arena(last.timeline), last.sequence);
         }
     }
 
@@ -194,6 +218,9 @@ impl Pool {
 
     /// Lets any timeline have the free blocks whose work has run.
     fn settle(&self, timelines: &Timelines) {
+        for block in self.shelves.drain() {
+            self.put(block.id, SETTLED, 0);
+        }
         let mut deferred = std::mem::take(&mut *self.deferred.lock());
         let mut polled = BTreeSet::new();
         for point in deferred.iter().flat_map(|(_, pending)| pending) {
@@ -216,6 +243,7 @@ impl Pool {
 
     /// Gives back every segment that is unused and has no work pending.
     pub fn release_unused(&self, timelines: &Timelines) {
+        self.shelves.set_open(false);
         self.settle(timelines);
         self.release_segments(|_| true);
     }
