@@ -19,7 +19,7 @@ func (k *Kernel) ApplyAll(inputs ...any) ([]Array, error) {
 	return c.several(apply)
 }
 
-func (k *Kernel) prepareApply(inputs []any) (*call, func(C.spry_stream, *C.spry_buffer, C.size_t, *C.size_t) *C.spry_error) {
+func (k *Kernel) prepareApply(inputs []any) (*call, listCall) {
 	c := &call{name: "Apply", kept: []any{k}}
 	var args []C.spry_arg
 	for _, input := range inputs {

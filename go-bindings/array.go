@@ -118,7 +118,9 @@ func (x Array) String() string {
 	defer keepAlive(x)
 	text, err := "", x.Err()
 	if err == nil {
-		text, err = takeText(func(out **C.char) *C.spry_error { return C.spry_buffer_format(x.Scope().c(), x.c(), out) })
+		text, err = takeText(func(out **C.char) *C.spry_error {
+			return C.spry_buffer_format(x.Scope().c(), x.c(), out)
+		})
 	}
 	if err != nil {
 		return "<" + err.Error() + ">"
@@ -198,7 +200,9 @@ func (x Array) unary(function unsafe.Pointer) Array {
 		return failed(noArrayError("the function"))
 	}
 	var out C.spry_buffer
-	err := retrying(func() *C.spry_error { return C.go_unary(C.uintptr_t(uintptr(function)), v.scope.c(), x.c(), &out) })
+	err := retrying(func() *C.spry_error {
+		return C.go_unary(C.uintptr_t(uintptr(function)), v.scope.c(), x.c(), &out)
+	})
 	return v.scope.adopt(out, err)
 }
 

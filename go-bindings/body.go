@@ -129,7 +129,8 @@ func spry_go_run_body(context C.uintptr_t, which C.int, stream C.spry_stream, in
 	}
 	for i, result := range given {
 		// The result's own scope may be collected before the library looks, so the library gets a view.
-		if outcome = C.spry_array_index(stream, result.c(), nil, 0, &unsafe.Slice(results, len(given))[i]); outcome != nil {
+		outcome = C.spry_array_index(stream, result.c(), nil, 0, &unsafe.Slice(results, len(given))[i])
+		if outcome != nil {
 			break
 		}
 	}

@@ -113,7 +113,10 @@ func (c *call) one(function func(C.spry_stream, *C.spry_buffer) *C.spry_error) A
 	return scope.adopt(out, err)
 }
 
-func (c *call) several(function func(C.spry_stream, *C.spry_buffer, C.size_t, *C.size_t) *C.spry_error) ([]Array, error) {
+// A listCall takes room for its results, and says how many there are.
+type listCall func(stream C.spry_stream, out *C.spry_buffer, room C.size_t, count *C.size_t) *C.spry_error
+
+func (c *call) several(function listCall) ([]Array, error) {
 	var count C.size_t
 	for out := make([]C.spry_buffer, 8); ; out = make([]C.spry_buffer, count) {
 		err := c.perform(func(stream C.spry_stream) *C.spry_error {

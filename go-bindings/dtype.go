@@ -46,7 +46,8 @@ const (
 
 var (
 	dtypesByKind = map[reflect.Kind]DType{
-		reflect.Bool: Bool, reflect.Float32: F32, reflect.Float64: F64, reflect.Complex64: C64, reflect.Complex128: C128,
+		reflect.Bool: Bool, reflect.Float32: F32, reflect.Float64: F64,
+		reflect.Complex64: C64, reflect.Complex128: C128,
 		reflect.Int8: I8, reflect.Int16: I16, reflect.Int32: I32, reflect.Int64: I64, reflect.Int: I64,
 		reflect.Uint8: U8, reflect.Uint16: U16, reflect.Uint32: U32, reflect.Uint64: U64, reflect.Uint: U64,
 	}

@@ -174,7 +174,8 @@ func asHost(arg any) (host, bool) {
 	if t := reflect.TypeOf(arg); t != nil && t.Kind() == reflect.Slice {
 		if dtype := dtypeOfType(t.Elem()); dtype != 0 {
 			slice := reflect.ValueOf(arg)
-			return host{(*C.uint8_t)(slice.UnsafePointer()), slice.Len() * int(t.Elem().Size()) * 8 / dtype.Bits(), dtype}, true
+			count := slice.Len() * int(t.Elem().Size()) * 8 / dtype.Bits()
+			return host{(*C.uint8_t)(slice.UnsafePointer()), count, dtype}, true
 		}
 	}
 	return host{}, false

@@ -137,8 +137,9 @@ static inline spry_error *go_while_loop(spry_stream stream, uintptr_t context, c
   return spry_while_loop(stream, go_first_body, go_second_body, (void *)context, state, count, out);
 }
 
-static inline spry_error *go_cond(spry_stream stream, spry_buffer predicate, uintptr_t context, const spry_arg *operands,
-                                  size_t count, spry_buffer *out, size_t capacity, size_t *result_count) {
+static inline spry_error *go_cond(spry_stream stream, spry_buffer predicate, uintptr_t context,
+                                  const spry_arg *operands, size_t count, spry_buffer *out, size_t capacity,
+                                  size_t *result_count) {
   return spry_cond(stream, predicate, go_first_body, go_second_body, (void *)context, operands, count, out, capacity,
                    result_count);
 }

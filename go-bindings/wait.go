@@ -111,7 +111,9 @@ func (e *Event) SyncContext(ctx context.Context) error {
 func (s *Stream) download(ctx context.Context, buffer C.spry_buffer, data []byte) error {
 	defer keepAlive(s)
 	block := func() error {
-		return retrying(func() *C.spry_error { return C.go_buffer_to_host(s.c(), buffer, firstByte(data), byteCount(data)) })
+		return retrying(func() *C.spry_error {
+			return C.go_buffer_to_host(s.c(), buffer, firstByte(data), byteCount(data))
+		})
 	}
 	return s.wait(ctx, block, func() error {
 		info, err := describe(buffer)

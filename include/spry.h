@@ -461,7 +461,8 @@ spry_error *spry_cast(spry_stream stream, spry_buffer source, spry_buffer destin
 // Sets every element of a buffer to a scalar, which is converted as a kernel's is. Does not wait.
 spry_error *spry_fill(spry_stream stream, spry_buffer buffer, spry_arg scalar);
 
-// Sums over axes as `spry_reduce` takes them, in `out`'s dtype, or in float32 if that is a 16-bit float. Does not wait.
+// Sums over axes as `spry_reduce` takes them, in `out`'s dtype, or in float32 if that is a 16-bit float. Does not
+// wait.
 spry_error *spry_sum(spry_stream stream, spry_buffer in, spry_buffer out, const int32_t *axes, size_t axis_count);
 
 // Finds the least element over axes as `spry_sum` takes them, or NaN if there is one. Complex dtypes and empty axes

@@ -33,7 +33,8 @@ static void operations_make_their_results(void) {
   spry_stream s = test_stream();
   spry_buffer x = matrix(), column, spectrum, parts[3];
   size_t count;
-  OK(spry_array_index(s, x, LIST(spry_index, spry_index_slice(SPRY_UNSET, SPRY_UNSET, -1), spry_index_at(-1)), &column));
+  OK(spry_array_index(s, x, LIST(spry_index, spry_index_slice(SPRY_UNSET, SPRY_UNSET, -1), spry_index_at(-1)),
+                      &column));
   CHECK_VALUES(own_buffer(column), float, 4, 3);
   OK(spry_array_rfft(s, column, SPRY_UNSET, -1, NULL, &spectrum));
   CHECK_NEAR(*(float *)download(own_buffer(spectrum)), 7, 1e-6);
@@ -88,7 +89,8 @@ static void host_data_goes_in_and_out_in_one_call(void) {
   REFUSED(spry_function_call_host(test_stream(), f, ARGS(in, spry_arg_f64(2)), ARGS(first, first)), SPRY_ERROR_ARGUMENT,
           "results[1] 6 expected 1");
   CHECK(centred[0] == 0);
-  OK(spry_function_call_host(test_stream(), f, ARGS(in, spry_arg_f64(2)), ARGS(first, spry_arg_host(SPRY_FLOAT32, &top, 1))));
+  OK(spry_function_call_host(test_stream(), f, ARGS(in, spry_arg_f64(2)),
+                             ARGS(first, spry_arg_host(SPRY_FLOAT32, &top, 1))));
   CHECK(centred[0] == -10 && centred[5] == -4 && top == 12);
   OK(spry_function_free(f));
 }
@@ -137,9 +139,9 @@ static void call_from_a_thread(int thread, void *function) {
   for (int round = 0; round < 100; round++) {
     const size_t length = 2 + (size_t)(thread + round) % 5;
     float centred[6], top;
-    OK(spry_function_call_host(stream, *(spry_function *)function,
-                               ARGS(spry_arg_host(SPRY_FLOAT32, VALUES, length), spry_arg_i32(round)),
-                               ARGS(spry_arg_host(SPRY_FLOAT32, centred, length), spry_arg_host(SPRY_FLOAT32, &top, 1))));
+    OK(spry_function_call_host(
+        stream, *(spry_function *)function, ARGS(spry_arg_host(SPRY_FLOAT32, VALUES, length), spry_arg_i32(round)),
+        ARGS(spry_arg_host(SPRY_FLOAT32, centred, length), spry_arg_host(SPRY_FLOAT32, &top, 1))));
     CHECK_EQ(top, (length < 4 ? (int)length : 6) * round);
   }
   OK(spry_stream_free(stream));

@@ -89,7 +89,8 @@ static void arrays_print_and_mix_with_kernels() {
 static void functions_take_and_give_every_form() {
   const auto scale = spry::compile([](const auto &x, const auto &k) { return x * k; });
   const auto pair = spry::compile([scale](Array x) { return std::pair(scale(x, 2), sum(x)); });
-  const auto reversed = spry::compile([](std::vector<Array> all) { return std::vector<Array>(all.rbegin(), all.rend()); });
+  const auto reversed =
+      spry::compile([](std::vector<Array> all) { return std::vector<Array>(all.rbegin(), all.rend()); });
   const auto bump = spry::compile([](Array x) { x += 1; });
   const Array x = ramp(3);
   bump(x);
@@ -128,11 +129,12 @@ static void an_exception_reaches_the_caller_and_the_code_is_freed() {
 
 static void loops_and_branches() {
   const auto root = spry::compile([](Array a) {
-    return spry::while_loop([&](Array x) { return abs(x * x - a) > 1e-9; }, [&](Array x) { return (x + a / x) / 2; }, a);
+    return spry::while_loop([&](Array x) { return abs(x * x - a) > 1e-9; }, [&](Array x) { return (x + a / x) / 2; },
+                            a);
   });
   CHECK_NEAR(root(2.0).item<double>(), 1.41421356237, 1e-9);
-  const auto [count, power] =
-      spry::while_loop([](Array, Array p) { return p < 100; }, [](Array n, Array p) { return std::tuple(n + 1, p * 3); }, 0, 1);
+  const auto [count, power] = spry::while_loop([](Array, Array p) { return p < 100; },
+                                               [](Array n, Array p) { return std::tuple(n + 1, p * 3); }, 0, 1);
   EXPECT(count.item<int>() == 5 && power.item<int>() == 243);
   EXPECT(holds(spry::cond(count > 9, [](Array x) { return x; }, [](Array x) { return -x; }, ramp(2) + 1), {-1, -2}));
 }

@@ -97,7 +97,9 @@ public:
   Array operator[](Index entry) const { return (*this)(entry); }
 
   // These wait, and convert the elements as astype does.
-  template <class T> std::vector<T> to_vector() const { return as<T>().buffer().template to_vector<T>(current_stream()); }
+  template <class T> std::vector<T> to_vector() const {
+    return as<T>().buffer().template to_vector<T>(current_stream());
+  }
   template <class T> T item() const {
     if (size() == 1) return as<T>().buffer().template item<T>(current_stream());
     throw Error(SPRY_ERROR_ARGUMENT, "the array has " + std::to_string(size()) + " elements; expected one");

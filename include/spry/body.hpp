@@ -43,7 +43,8 @@ template <class Code> auto call_code(Code &code, std::vector<Array> &inputs) {
 }
 
 // A body gives nothing, an Array, a std::vector of them, or a tuple, a pair or a std::array of them.
-template <class Code> using result_of = decltype(call_code(std::declval<Code &>(), std::declval<std::vector<Array> &>()));
+template <class Code>
+using result_of = decltype(call_code(std::declval<Code &>(), std::declval<std::vector<Array> &>()));
 
 template <class Code> std::vector<Array> results_of(Code &code, std::vector<Array> &inputs) {
   using Result = result_of<Code>;

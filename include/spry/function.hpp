@@ -64,8 +64,8 @@ private:
   std::shared_ptr<const Handle> handle_;
 };
 
-// Makes a function of code on arrays. The code runs once for each signature, on the thread that first calls the function
-// with it, and what it throws reaches that caller. Its parameters are all Arrays, of rank 0 for scalars.
+// Makes a function of code on arrays. The code runs once for each signature, on the thread that first calls the
+// function with it, and what it throws reaches that caller. Its parameters are all Arrays, of rank 0 for scalars.
 template <class Code> Function<detail::result_of<Code>> compile(Code code) {
   using Codes = std::tuple<Code>;
   auto kept = std::make_unique<Codes>(std::move(code));

@@ -2,7 +2,8 @@
 
 use super::constants::SPRY_MAX_RESULTS;
 use super::error::spry_error;
-use super::objects::{self, STREAMS, Target, TraceTarget};
+use super::objects;
+use super::target::{self, STREAMS, Target, TraceTarget};
 use super::types::{spry_body, spry_buffer, spry_stream};
 use crate::base::Result;
 use crate::program::Recorder;
@@ -32,7 +33,7 @@ impl Callback {
 
     /// The body gets a stream of its own on the recorder. That stream owns the handles that are made meanwhile.
     pub fn call(&self, recorder: &Arc<Recorder>, inputs: &[Buffer]) -> Result<Vec<Buffer>> {
-        let depth = objects::current_trace().and_then(|outer| outer.trace().map(|trace| trace.depth + 1)).unwrap_or(0);
+        let depth = target::current_trace().and_then(|outer| outer.trace().map(|trace| trace.depth + 1)).unwrap_or(0);
         require!(
             depth < MAX_DEPTH,
             "functions, loops and branches are nested too deeply; expected at most {MAX_DEPTH}"
@@ -52,7 +53,7 @@ impl Callback {
         drop(target);
         let mut results = vec![spry_buffer::default(); SPRY_MAX_RESULTS];
         // SAFETY: the promise that `new` was given, and both arrays are as long as the header says.
-        let error = objects::with_current_trace(stream, || unsafe {
+        let error = target::with_current_trace(stream, || unsafe {
             (self.code)(self.context as _, stream, handles.as_ptr(), handles.len(), results.as_mut_ptr())
         });
         if !error.is_null() {

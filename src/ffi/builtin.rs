@@ -4,7 +4,8 @@ use super::arguments::with_arguments;
 use super::boundary::{self, guard};
 use super::constants::{SPRY_ARG_MARK, SPRY_ARG_SCALAR};
 use super::error::spry_error;
-use super::objects::{self, Mode, Target};
+use super::objects;
+use super::target::{Mode, Target};
 use super::types::{spry_arg, spry_buffer, spry_stream};
 use crate::base::Result;
 use crate::layout::View;
@@ -92,7 +93,8 @@ unsafe fn reduce(
     })
 }
 
-/// Sums over axes as `spry_reduce` takes them, in `out`'s dtype, or in float32 if that is a 16-bit float. Does not wait.
+/// Sums over axes as `spry_reduce` takes them, in `out`'s dtype, or in float32 if that is a 16-bit float. Does not
+/// wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_sum(
     stream: spry_stream,

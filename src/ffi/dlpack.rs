@@ -2,8 +2,9 @@
 
 use super::boundary::{array, dense, produce};
 use super::error::spry_error;
-use super::objects::{self, BUFFERS, Target};
+use super::objects::{self, BUFFERS};
 use super::sharing::exported;
+use super::target::Target;
 use super::types::{spry_buffer, spry_stream};
 use crate::backend;
 use crate::base::Result;

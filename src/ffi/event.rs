@@ -2,7 +2,8 @@
 
 use super::boundary::{guard, produce, produce_as};
 use super::error::spry_error;
-use super::objects::{EVENTS, Target};
+use super::objects::EVENTS;
+use super::target::Target;
 use super::types::{spry_event, spry_stream};
 use crate::runtime::Event;
 

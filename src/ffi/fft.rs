@@ -2,7 +2,8 @@
 
 use super::boundary::{self, guard, produce_as};
 use super::error::spry_error;
-use super::objects::{self, FFT_PLANS, Mode, Target};
+use super::objects::{self, FFT_PLANS};
+use super::target::{Mode, Target};
 use super::types::{spry_buffer, spry_fft_plan, spry_stream};
 use crate::base::Result;
 use crate::layout::Axes;

@@ -4,6 +4,7 @@ use super::boundary::{guard, optional_text, produce_as, produce_text, text};
 use super::constants::SPRY_VERSION;
 use super::error::spry_error;
 use super::objects::*;
+use super::target::STREAMS;
 use super::types::spry_dtype;
 use crate::base::{Result, counters, settings};
 use crate::layout::Dtype;

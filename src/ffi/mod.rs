@@ -30,6 +30,7 @@ mod program;
 mod results;
 mod sharing;
 mod stream;
+mod target;
 mod types;
 mod unpinned;
 mod values;

@@ -2,7 +2,8 @@
 
 use super::boundary::guard;
 use super::error::spry_error;
-use super::objects::{BUFFERS, Target};
+use super::objects::BUFFERS;
+use super::target::Target;
 use super::types::{spry_buffer, spry_stream};
 use crate::base::Result;
 use crate::runtime::Buffer;

@@ -3,7 +3,7 @@
 use super::boundary::{guard, optional_text, produce, produce_as, produce_struct};
 use super::device;
 use super::error::spry_error;
-use super::objects::{STREAMS, Target};
+use super::target::{STREAMS, Target};
 use super::types::{spry_device_info, spry_release, spry_stream};
 use crate::base::{Result, settings};
 use crate::runtime::{Device, Stream};

@@ -5,7 +5,8 @@
 
 use super::arguments::{host_data, scalar};
 use super::constants::{SPRY_ARG_BUFFER, SPRY_ARG_CONST_BUFFER, SPRY_ARG_HOST, SPRY_ARG_SCALAR, SPRY_ARG_SIZE};
-use super::objects::{BUFFERS, Kernel, recent_stream};
+use super::objects::{BUFFERS, Kernel};
+use super::target::recent_stream;
 use super::types::{spry_arg, spry_kernel, spry_stream};
 use crate::base::Result;
 use crate::kernel::{Operand, Revision};

@@ -2,7 +2,8 @@
 
 use super::boundary::{array, produce};
 use super::error::spry_error;
-use super::objects::{self, new_view};
+use super::objects;
+use super::target::new_view;
 use super::types::{spry_buffer, spry_dtype};
 use crate::base::Result;
 use crate::layout::{Dtype, Layout, MAX_RANK};

@@ -1,7 +1,7 @@
 //! The short way for an elementwise kernel whose arrays are all contiguous and of one shape, and whose output is new.
 //!
-//! Nothing can overlap such an output, and only the arrays' dtypes, length and alignment decide the launch. So those name
-//! the arguments in the launch cache, and a call on other arrays of the same kind only writes in their addresses.
+//! Nothing can overlap such an output, and only the arrays' dtypes, length and alignment decide the launch. So those
+//! name the arguments in the launch cache, and a call on other arrays of the same kind only writes in their addresses.
 
 use super::argument::Argument;
 use super::cache::{ArgumentName, with_cached_launch, with_ready_launch};

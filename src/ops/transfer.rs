@@ -85,8 +85,8 @@ pub fn copy_between_devices(stream: &Stream, source: &Buffer, destination: &Buff
         sending
     };
     let (mut work, start, end) = (mover.work(&accesses), sent.view().pointer(), received.view().pointer());
-    // SAFETY: both are `bytes` plain bytes of the storages named, and taking the queue first orders the application's own
-    // reads and writes behind earlier work on them.
+    // SAFETY: both are `bytes` plain bytes of the storages named, and taking the queue first orders the application's
+    // own reads and writes behind earlier work on them.
     unsafe {
         work.queue()?;
         match (from.is_cpu_addressable, to.is_cpu_addressable) {
