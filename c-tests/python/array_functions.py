@@ -308,11 +308,14 @@ def test_kernels_compile_side_by_side(tmp_path, configure):
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("needs two cores")
     compiler = tmp_path / "compiler"
-    compiler.write_text(
-        '#!/bin/sh\ncd "$(dirname "$0")" && touch "started.$$"\n'
-        'for _ in $(seq 200); do [ "$(ls started.* | wc -l)" -ge 2 ] && cd - >/dev/null && exec c++ "$@"; sleep 0.1; done\n'
-        "exit 1\n"
-    )
+    compiler.write_text("""#!/bin/sh
+touch "$0.$$"
+for _ in $(seq 200); do
+  [ "$(ls "$0".* | wc -l)" -ge 2 ] && exec c++ "$@"
+  sleep 0.1
+done
+exit 1
+""")
     compiler.chmod(0o755)
     configure("cpu.compiler", compiler)
     with spry.Stream("cpu") as stream, xp.use_stream(stream):

@@ -7,11 +7,14 @@ mod constants;
 mod types;
 
 use constants::*;
+use error::spry_error;
 use std::ffi::{c_char, c_void};
 use types::*;
 
 // C sees these only through pointers.
-pub enum spry_error {}
+mod error {
+    pub enum spry_error {}
+}
 pub enum DLManagedTensorVersioned {}
 
 include!(concat!(env!("OUT_DIR"), "/functions.rs"));

@@ -200,7 +200,7 @@ def _integer(value: Any, bits: int = 64) -> int:
 
 
 def _integers(values: Any) -> list[Any]:
-    if isinstance(values, Sequence) or getattr(values, "ndim", 0):
+    if isinstance(values, Sequence) or getattr(values, "ndim", 0) > 0:
         return [integer for value in values for integer in _integers(value)]
     return [values]
 
