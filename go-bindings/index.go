@@ -25,7 +25,9 @@ func Span(start, stop int) Key { return Stride(start, stop, 1) }
 func Stride(start, stop, step int) Key {
 	// Beginning has the value of unset, which for a start or a stop would mean the other end in one direction.
 	start, stop = max(start, unset+1), max(stop, unset+1)
-	return Key{C.spry_index_slice(C.int64_t(start), C.int64_t(stop), C.int64_t(step))}
+	return Key{C.spry_index{
+		kind: C.SPRY_INDEX_SLICE, start: C.int64_t(start), stop: C.int64_t(stop), step: C.int64_t(step),
+	}}
 }
 
 func (c *call) indices(key []any) (*C.spry_index, C.size_t) {
