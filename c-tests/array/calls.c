@@ -138,7 +138,7 @@ static void call_from_a_thread(int thread, void *function) {
   REQUIRE(OK(spry_stream_create(test_device(), &stream)));
   for (int round = 0; round < 100; round++) {
     const size_t length = 2 + (size_t)(thread + round) % 5;
-    float centred[6], top;
+    float centred[6] = {0}, top = 0;
     OK(spry_function_call_host(
         stream, *(spry_function *)function, ARGS(spry_arg_host(SPRY_FLOAT32, VALUES, length), spry_arg_i32(round)),
         ARGS(spry_arg_host(SPRY_FLOAT32, centred, length), spry_arg_host(SPRY_FLOAT32, &top, 1))));

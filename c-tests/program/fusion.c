@@ -67,8 +67,23 @@ static void macros_do_not_leak_between_steps(void) {
   spry_kernel guarded = named(NULL, "#ifndef GUARD\n#define GUARD 7\n#endif",
                               "#ifdef INSIDE\nreturn;\n#endif\ny = x * GUARD + (int)M_PI");
   spry_buffer x = one_to_four();
-  OK(spry_program_run(test_stream(), CHAIN(x, x, defines, guarded)));
+  run_expecting(CHAIN(x, x, defines, guarded), 1);
   CHECK_VALUES(x, float, 752, 759, 766, 773);
+}
+
+static void a_guarded_constant_keeps_the_librarys_value(void) {
+  spry_kernel kernel = named(NULL, "#ifndef M_PI\n#define M_PI 100\n#endif", "y = x + (int)M_PI");
+  spry_buffer x = one_to_four();
+  run_expecting(CHAIN(x, x, kernel, kernel, kernel), 1);
+  CHECK_VALUES(x, float, 10, 11, 12, 13);
+}
+
+static void a_macro_of_the_compilers_outlasts_a_step(void) {
+  const char *preamble = "#ifdef NULL\n#define AMOUNT 1\n#else\n#define NULL 0\n#define AMOUNT 100\n#endif";
+  spry_kernel kernel = named(NULL, preamble, "y = x + AMOUNT");
+  spry_buffer x = one_to_four();
+  run_unfused(CHAIN(x, x, kernel, kernel), "do not compile as one");
+  CHECK_VALUES(x, float, 3, 4, 5, 6);
 }
 
 static void preambles_that_need_file_scope_still_work(void) {
@@ -257,7 +272,8 @@ static void a_compile_error_names_its_own_step(void) {
 }
 
 TEST_MAIN(CASE(a_chain_becomes_one_kernel_unless_fusion_is_off), CASE(preambles_and_local_names_do_not_collide),
-          CASE(macros_do_not_leak_between_steps), CASE(preambles_that_need_file_scope_still_work),
+          CASE(macros_do_not_leak_between_steps), CASE(a_guarded_constant_keeps_the_librarys_value),
+          CASE(a_macro_of_the_compilers_outlasts_a_step), CASE(preambles_that_need_file_scope_still_work),
           CASE(each_step_keeps_its_own_flags), CASE(leaving_one_step_early_does_not_skip_the_next),
           CASE(a_temporary_narrows_as_if_it_were_stored), CASE(values_that_survive_are_still_written),
           CASE(a_chain_longer_than_one_kernel_can_hold), CASE(elementwise_steps_feed_a_reduction),

@@ -1,5 +1,6 @@
 """Accumulators that are structs: the manual's argmax, and large ones up to the limit."""
 
+import os
 import re
 from pathlib import Path
 
@@ -67,6 +68,7 @@ def test_large_accumulators(counter, bins, axis):
         np.testing.assert_array_equal(stream.to_numpy(first), want[:, 0])
 
 
+@pytest.mark.skipif("SPRY_TEST_TARGETS" in os.environ, reason="the CPU's largest accumulator does not fit a GPU")
 def test_the_limit_is_reached_and_named():
     limit = 65536 if stream.device == "cpu" else 4096
     x, bins = np.ones((70, 300), np.int32), limit // 4

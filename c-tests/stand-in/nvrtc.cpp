@@ -125,7 +125,7 @@ Status compile(Program &program, const std::vector<string> &options) {
   for (const string &option : options) {
     if (auto found = search(option, "^-arch=(sm|compute)_([0-9]{2,3})$"); !found.empty()) {
       header.capability = std::stoi(found[2]);
-    } else if (!search(option, "^(-[DUI]|[^-])").empty()) {
+    } else if (!search(option, "^(-[DUI]|-include$|[^-])").empty()) {
       command.push_back(option);
     } else if (search(option, ignored).empty()) {
       program.log = "unrecognized option " + option;

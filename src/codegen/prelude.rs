@@ -139,6 +139,12 @@ pub fn may_be_global_function(name: &str) -> bool {
     is_function && [ARITHMETIC, ELEMENTARY, SPECIAL, OTHER_FUNCTIONS].into_iter().any(is_in)
 }
 
+/// The line that defines one of the prelude's constants, such as `M_PI`.
+pub fn constant_definition(name: &str) -> Option<&'static str> {
+    let defines_it = |line: &&str| line.split(' ').take(2).eq(["#define", name]);
+    include_str!("prelude/constants.hpp").split_inclusive('\n').find(defines_it)
+}
+
 /// The prelude for a kernel whose texts hold `identifiers`.
 ///
 /// Every dialect gets the same list of parts, each under a `#line` that names it even if it is empty, so that the

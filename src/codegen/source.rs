@@ -67,7 +67,7 @@ pub(super) fn declarations(dialect: Dialect, walks: &[Walk], needs: &[&str], lib
     source.extend(skeleton_parts(dialect, walks));
     source += library;
     source.extend(walks.iter().map(variant_type));
-    source.extend(walks.iter().map(declare_steps));
+    source += &declare_steps(walks);
     source
 }
 

@@ -2,39 +2,58 @@
 //!
 //! A step becomes a function that runs `loop_prep`, hands its operation to a continuation, and runs `after_loop`.
 
+use super::prelude::constant_definition;
 use super::spelling::{cell_type, fill, quoted, value_type};
 use super::walk::Walk;
 use super::{Body, Role, Step, Track, TypeName};
 use std::collections::BTreeMap;
 
-/// Every step's declarations, and what tells the library the size of a reduction's accumulator.
-pub fn declare_steps(walk: &Walk) -> String {
+/// The declarations of every step, and what tells the library the size of a reduction's accumulator.
+pub fn declare_steps(walks: &[Walk]) -> String {
+    let mut later = walks.iter().flat_map(|walk| &walk.routine.steps);
     let mut source = String::new();
-    for (number, step) in walk.routine.steps.iter().enumerate() {
-        let undefine: String = step.facts.macros.iter().map(|name| format!("#undef {name}\n")).collect();
-        source += "#line 1 \"spry/step\"\n";
-        source += &if walk.is_fused() { isolated(walk, number, &undefine) } else { declare(walk, step) + &undefine };
-    }
-    if walk.accumulator().is_some() {
-        source += &format!("SPRY_REPORT_ACCUMULATOR({}_type_reduce)\n", walk.scope(walk.routine.steps.len() - 1));
+    for walk in walks {
+        for (number, step) in walk.routine.steps.iter().enumerate() {
+            later.next();
+            source += "#line 1 \"spry/step\"\n";
+            if walk.is_fused() {
+                source += &refuse_lost_macros(step, later.clone());
+                source += &isolated(walk, number);
+            } else {
+                source += &declare(walk, step);
+            }
+            source += &restore_macros(step);
+        }
+        if walk.accumulator().is_some() {
+            source += &format!("SPRY_REPORT_ACCUMULATOR({}_type_reduce)\n", walk.scope(walk.routine.steps.len() - 1));
+        }
     }
     source
 }
 
-/// A fused step gets a namespace, and every macro that it touches is put back as it was, so that nothing of the step
-/// reaches the next.
-fn isolated(walk: &Walk, number: usize, undefine: &str) -> String {
+/// A fused step gets a namespace, so that none of its names reaches the next.
+fn isolated(walk: &Walk, number: usize) -> String {
     let (step, namespace) = (&walk.routine.steps[number], walk.namespace(number));
-    let for_macros = |pragma: &str| {
-        step.facts.macros.iter().map(|name| format!("#pragma {pragma}(\"{name}\")\n")).collect::<String>()
-    };
     // The overload that nothing can call makes the using-declaration valid where the library lacks the function.
     let share = |name| {
         format!("#ifndef {name}\nvoid {name}(spry::Unseen &);\nnamespace {namespace} {{ using ::{name}; }}\n#endif\n")
     };
     let shared: String = step.facts.overloaded.iter().map(share).collect();
-    let (save, restore) = (for_macros("push_macro"), for_macros("pop_macro"));
-    format!("{shared}{save}namespace {namespace} {{\n{}}}\n{undefine}{restore}", declare(walk, step))
+    format!("{shared}namespace {namespace} {{\n{}}}\n", declare(walk, step))
+}
+
+/// Removes a step's macros, and defines the library's constants among them again. NVRTC has no `push_macro`.
+fn restore_macros(step: &Step) -> String {
+    let restore = |name: &String| format!("#undef {name}\n{}", constant_definition(name).unwrap_or_default());
+    step.facts.macros.iter().map(restore).collect()
+}
+
+/// A macro of the compiler's cannot be restored. If a later step names one that this step touches, the fused kernel
+/// must fail to compile, which keeps the steps apart.
+fn refuse_lost_macros<'a>(step: &Step, later: impl Iterator<Item = &'a Step> + Clone) -> String {
+    let is_needed = |name: &String| later.clone().any(|other| other.facts.identifiers.contains(name));
+    let at_risk = step.facts.macros.iter().filter(|name| is_needed(name) && constant_definition(name).is_none());
+    at_risk.map(|name| format!("#ifdef {name}\n#error a step changes the macro {name}\n#endif\n")).collect()
 }
 
 /// The type of a raw argument, if the slot holds one.

@@ -24,7 +24,9 @@ def default_device() -> str:
 def current_stream(device: str | None = None) -> Stream:
     """The stream that the thread has chosen, unless the call is for another device."""
     stream, its_device = getattr(_chosen, "stream", None) or _shared(device)
-    return stream if device is None or _shared(device)[1] == its_device else _shared(device)[0]
+    if device in (None, its_device) or _shared(device)[1] == its_device:
+        return stream
+    return _shared(device)[0]
 
 
 @contextlib.contextmanager
