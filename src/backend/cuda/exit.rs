@@ -36,8 +36,9 @@ impl Drop for MainThread {
 pub fn watch_this_thread() {
     let process = std::process::id();
     let _ = PROCESS.compare_exchange(0, process, Relaxed, Relaxed);
+    // The tarball serves a glibc that has no `gettid` function.
     // SAFETY: the call takes no arguments.
-    if unsafe { libc::gettid() } as u32 == process {
+    if unsafe { libc::syscall(libc::SYS_gettid) } as u32 == process {
         let _ = MAIN_THREAD.try_with(|_| ());
     }
 }
