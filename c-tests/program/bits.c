@@ -148,7 +148,8 @@ static void compare(const playing *plain, const playing *recorded) {
 }
 
 static void random_programs(void) {
-  const int rounds = quick() ? 10 : property_rounds(200);
+  /* A GPU plays three times the number given, and each round waits for several compiles. */
+  const int rounds = quick() ? 10 : property_rounds(on_gpu() ? 75 : 200);
   int fused = 0;
   for (int round = 0; round < rounds && failures() < 3; round++) {
     size_t mark = owned_mark();
