@@ -11,10 +11,10 @@ use crate::runtime::Buffer;
 
 /// `size` is the number of elements, for a kernel whose inputs give no shape. `axes` and `keepdims` matter only to a
 /// reduction.
-pub fn apply(
+pub fn apply<'a>(
     cx: Context,
     definition: &Definition,
-    inputs: &[Value],
+    inputs: &[Value<'a>],
     size: Option<i64>,
     axes: Axes,
     keepdims: bool,
@@ -29,14 +29,12 @@ pub fn apply(
         require!(is_bound, "no input binds the type of the output {}; name its dtype", output.name);
     }
 
-    let example = |value: &Value| match *value {
+    let example = |value: &Value<'a>| match *value {
+        Value::Array(x) => Operand::Array(x.view()),
         Value::Scalar(scalar) => Operand::Scalar(scalar),
-        _ => Operand::Scalar(Scalar::new(value.dtype(), [0; 2])),
+        Value::Mark(dtype, ..) => Operand::Scalar(Scalar::new(dtype, [0; 2])),
     };
-    let mut operands: Operands = inputs
-        .iter()
-        .map(|value| if let Value::Array(x) = value { Operand::Array(x.view()) } else { example(value) })
-        .collect();
+    let mut operands: Operands = inputs.iter().map(example).collect();
     operands.resize(parameters.len(), Operand::Absent);
     operands.extend(size.map(Operand::Size));
     let bound = definition.bind(&operands, axes)?;

@@ -3,7 +3,7 @@
 use crate::backend::MemoryKind;
 use crate::base::Result;
 use crate::kernel::Definition;
-use crate::layout::{Dtype, Layout, Scalar};
+use crate::layout::{Dtype, Scalar};
 use crate::ops::{self, Argument, CopyElements, Kernel, Operation};
 use crate::program::Recorder;
 use crate::runtime::{Buffer, Stream};
@@ -48,19 +48,19 @@ impl<'a> Context<'a> {
     pub fn empty(self, dtype: Dtype, shape: &[i64]) -> Result<Buffer> {
         match self {
             Self::Stream(stream) => Buffer::allocate(stream, MemoryKind::Own, dtype, shape),
-            Self::Recorder(recorder) => recorder.create_buffer(dtype, Layout::contiguous(shape)?),
+            Self::Recorder(recorder) => recorder.create_buffer(dtype, shape),
         }
     }
 
     /// An array with a copy of `data`. A recorder takes a snapshot.
     ///
     /// # Safety
-    /// `data` holds the elements of the layout, which is contiguous.
-    pub unsafe fn upload(self, dtype: Dtype, layout: Layout, data: u64) -> Result<Buffer> {
+    /// `data` holds the elements of the shape, in C order.
+    pub unsafe fn upload(self, dtype: Dtype, shape: &[i64], data: u64) -> Result<Buffer> {
         // SAFETY: the caller's promise.
-        let uploaded = unsafe { Buffer::uploaded(self.stream(), dtype, layout, data)? };
+        let uploaded = unsafe { Buffer::uploaded(self.stream(), dtype, shape, data)? };
         let Self::Recorder(recorder) = self else { return Ok(uploaded) };
-        let buffer = recorder.create_buffer(dtype, uploaded.layout.clone())?;
+        let buffer = recorder.create_buffer(dtype, shape)?;
         recorder.record_initial_copy(&CopyElements, &[&uploaded, &buffer].map(Argument::Buffer))?;
         Ok(buffer)
     }

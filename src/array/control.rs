@@ -54,7 +54,7 @@ pub fn cond(cx: Context, predicate: &Buffer, branches: [&Body; 2], operands: &[B
 fn recorded(cx: Context, steps: &Body) -> Result<Vec<Buffer>> {
     match cx {
         Context::Recorder(recorder) => steps(recorder, &[]),
-        Context::Stream(stream) => run_once(stream, steps, &[]),
+        Context::Stream(stream) => run_once(stream, steps),
     }
 }
 

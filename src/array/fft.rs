@@ -5,7 +5,7 @@ use super::context::{Context, Value};
 use super::joining::roll;
 use super::promotion::{fractional, promote, real_part, working};
 use super::ufuncs;
-use super::views::{distinct_axes, one_axis, span};
+use super::views::{distinct_axes, span};
 use crate::base::Result;
 use crate::kernel::Builtin;
 use crate::layout::{Axes, Class, Dims, Dtype, Scalar};
@@ -90,7 +90,7 @@ fn resized(cx: Context, x: &Buffer, dtype: Dtype, shape: &[i64]) -> Result<Buffe
 }
 
 fn along_one(cx: Context, x: &Buffer, kind: Kind, n: Option<i64>, axis: i64, norm: u32) -> Result<Buffer> {
-    transform(cx, x, kind, &[one_axis(axis, x.layout.rank())?], &[n], norm)
+    transform(cx, x, kind, &[Axes::one(axis, x.layout.rank())?], &[n], norm)
 }
 
 fn along_several(cx: Context, x: &Buffer, kind: Kind, s: &[i64], axes: Axes, norm: &str) -> Result<Buffer> {

@@ -3,7 +3,7 @@
 use super::assignment::{assign, astype, copy};
 use super::context::{Context, Value};
 use super::promotion::{is_inexact, result_type};
-use super::views::{expand_dims, one_axis, reshape, span};
+use super::views::{expand_dims, reshape, span};
 use crate::base::Result;
 use crate::kernel::Builtin;
 use crate::layout::{Axes, Dims, Dtype, Layout, Scalar, checked_count};
@@ -29,7 +29,7 @@ pub fn concat(cx: Context, arrays: &[Buffer], axis: Option<i64>) -> Result<Buffe
         return concat(cx, &flat, Some(0));
     };
     let first = arrays[0].layout.shape();
-    let (axis, mut shape) = (one_axis(axis, first.len())?, Dims::from(first));
+    let (axis, mut shape) = (Axes::one(axis, first.len())?, Dims::from(first));
     shape[axis] = 0;
     for (number, array) in arrays.iter().enumerate() {
         let own = array.layout.shape();
@@ -50,7 +50,7 @@ pub fn concat(cx: Context, arrays: &[Buffer], axis: Option<i64>) -> Result<Buffe
 pub fn stack(cx: Context, arrays: &[Buffer], axis: i64) -> Result<Buffer> {
     require!(!arrays.is_empty(), "no arrays were given; expected at least one");
     let first = arrays[0].layout.shape();
-    let place = one_axis(axis, first.len() + 1)?;
+    let place = Axes::one(axis, first.len() + 1)?;
     let mut expanded = Vec::new();
     for (number, array) in arrays.iter().enumerate() {
         let own = array.layout.shape();
@@ -121,7 +121,7 @@ pub fn tile(cx: Context, x: &Buffer, repetitions: &[i64]) -> Result<Buffer> {
 
 pub fn repeat(cx: Context, x: &Buffer, repeats: Value, axis: Option<i64>) -> Result<Buffer> {
     let Some(axis) = axis else { return repeat(cx, &reshape(cx, x, &[-1], None)?, repeats, Some(0)) };
-    let axis = one_axis(axis, x.layout.rank())?;
+    let axis = Axes::one(axis, x.layout.rank())?;
     require!(!is_inexact(repeats.dtype()), "repeats is {}; expected integers", repeats.dtype());
     let counts = match repeats {
         Value::Array(array) => read_counts(cx, array)?,
@@ -156,8 +156,8 @@ fn repeat_unevenly(cx: Context, x: &Buffer, counts: &[i64], axis: usize) -> Resu
         positions.extend(std::iter::repeat_n(position as i64, count as usize));
     }
     let along_axis: Dims = (0..shape.len()).map(|other| if other == axis { shape[axis] } else { 1 }).collect();
-    // SAFETY: the vector has one element for each of the layout's.
-    let positions = unsafe { cx.upload(Dtype::Int64, Layout::contiguous(&along_axis)?, positions.as_ptr() as u64)? };
+    // SAFETY: the vector has one element for each of the shape's.
+    let positions = unsafe { cx.upload(Dtype::Int64, &along_axis, positions.as_ptr() as u64)? };
     let inputs = [Argument::Buffer(x), Argument::Buffer(&positions), Argument::Scalar(Scalar::of_integer(axis as i64))];
     cx.map(PICK.definition()?, &inputs, x.dtype, &shape)
 }

@@ -3,7 +3,6 @@
 use super::assignment::astype;
 use super::context::Context;
 use super::promotion::{fractional, real_part, working};
-use super::views::one_axis;
 use crate::base::Result;
 use crate::kernel::{Builtin, Definition};
 use crate::layout::{Axes, Class, Dims, Dtype, Scalar};
@@ -149,7 +148,7 @@ pub fn max(cx: Context, x: &Buffer, axes: Axes, keepdims: bool) -> Result<Buffer
 }
 
 fn position(cx: Context, kernel: &Builtin, x: &Buffer, axis: Option<i64>, keepdims: bool) -> Result<Buffer> {
-    let axis = axis.map(|axis| one_axis(axis, x.layout.rank()).map(|axis| [axis as i32])).transpose()?;
+    let axis = axis.map(|axis| Axes::one(axis, x.layout.rank()).map(|axis| [axis as i32])).transpose()?;
     let reduction = Reduction { cx, x, axes: axis.as_ref().map_or(Axes::All, |axis| Axes::Listed(axis)), keepdims };
     reduction.require_order()?;
     reduction.run(kernel.definition()?, &[], Dtype::Int64)

@@ -16,12 +16,6 @@ pub enum Index {
     Ellipsis,
 }
 
-/// An axis that may count from the end.
-pub fn one_axis(axis: i64, rank: usize) -> Result<usize> {
-    require!((-(rank as i64)..rank as i64).contains(&axis), "axis {axis} is out of range for rank {rank}");
-    Ok(axis.rem_euclid(rank as i64) as usize)
-}
-
 /// The axes in the order given. A repeated one is refused.
 pub fn distinct_axes(axes: Axes, rank: usize) -> Result<Vec<usize>> {
     axes.mask(rank)?;
@@ -166,7 +160,7 @@ pub fn broadcast_arrays(cx: Context, arrays: &[Buffer]) -> Result<Vec<Buffer>> {
 pub fn unstack(cx: Context, x: &Buffer, axis: i64) -> Result<Vec<Buffer>> {
     /// Each part takes a handle, and a broadcast axis may be longer than any memory.
     const MAX_PARTS: i64 = 1 << 22;
-    let axis = one_axis(axis, x.layout.rank())?;
+    let axis = Axes::one(axis, x.layout.rank())?;
     let length = x.layout.shape()[axis];
     require!(length <= MAX_PARTS, "axis {axis} has length {length}; expected at most {MAX_PARTS}");
     let mut key = vec![Index::Slice(None, None, 1); axis + 1];
@@ -178,5 +172,5 @@ pub fn unstack(cx: Context, x: &Buffer, axis: i64) -> Result<Vec<Buffer>> {
 }
 
 pub fn windows(_: Context, x: &Buffer, length: i64, hop: i64, axis: i64) -> Result<Buffer> {
-    x.relaid(x.layout.windows(one_axis(axis, x.layout.rank())? as i32, length, hop)?, 0)
+    x.relaid(x.layout.windows(Axes::one(axis, x.layout.rank())? as i32, length, hop)?, 0)
 }

@@ -97,7 +97,7 @@ pub unsafe extern "C" fn spry_buffer_from_host(
         produce(out, || {
             let (target, (dtype, layout)) = (Target::of(stream)?, dense(dtype, shape, rank)?);
             check_data(data, bytes, dtype, &layout)?;
-            target.new_buffer(target.context().upload(dtype, layout, data as u64)?)
+            target.new_buffer(target.context().upload(dtype, layout.shape(), data as u64)?)
         })
     }
 }
@@ -122,12 +122,8 @@ pub unsafe extern "C" fn spry_buffer_write(
                     ops::write_view(&mut stream.work(&[buffer.storage.writing()]), buffer.view(), data as u64)
                 }
                 Context::Recorder(recorder) => {
-                    let snapshot = Buffer::uploaded(
-                        &recorder.stream,
-                        buffer.dtype,
-                        Layout::contiguous(buffer.layout.shape())?,
-                        data as u64,
-                    )?;
+                    let snapshot =
+                        Buffer::uploaded(&recorder.stream, buffer.dtype, buffer.layout.shape(), data as u64)?;
                     recorder.record(&CopyElements, &[&snapshot, &*buffer].map(Argument::Buffer))
                 }
             }

@@ -48,7 +48,7 @@ unsafe fn with_uploaded<R>(
         match (argument, cx) {
             (Argument::Host(view), _) => {
                 // SAFETY: the caller's promise, and a view of host data is contiguous.
-                uploads.push(unsafe { cx.upload(view.dtype, view.layout.clone(), view.pointer())? })
+                uploads.push(unsafe { cx.upload(view.dtype, view.layout.shape(), view.pointer())? })
             }
             (Argument::Size(_), _) | (Argument::Mark(..), Context::Stream(_)) => {
                 bail!(Argument, "args[{index}] is a size or a mark; expected a buffer, a scalar or host data")

@@ -13,8 +13,8 @@ impl Axes<'_> {
     pub const NONE: Self = Self::Listed(&[]);
 
     #[inline]
-    pub fn one(axis: i32, rank: usize) -> Result<usize> {
-        let (axis, rank) = (i64::from(axis), rank as i64);
+    pub fn one(axis: impl Into<i64>, rank: usize) -> Result<usize> {
+        let (axis, rank) = (axis.into(), rank as i64);
         require!((-rank..rank).contains(&axis), "axis {axis} is out of range for rank {rank}");
         Ok(if axis < 0 { axis + rank } else { axis } as usize)
     }

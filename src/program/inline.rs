@@ -5,7 +5,7 @@ use super::marks::{Mark, Replaceable};
 use super::recorder::Recorder;
 use super::replacement::{Replacement, require_same_layout};
 use crate::base::Result;
-use crate::layout::{Dtype, Layout};
+use crate::layout::Dtype;
 use crate::ops::Argument;
 use crate::runtime::{Buffer, Storage};
 use std::sync::Arc;
@@ -27,7 +27,7 @@ impl Recorded {
         }
         for (region, bytes) in self.graph.bindings.regions.iter().map(|region| region.temporary_bytes).enumerate() {
             if let Some(bytes) = bytes {
-                let temporary = recorder.create_buffer(Dtype::Uint8, Layout::contiguous(&[bytes as i64])?)?;
+                let temporary = recorder.create_buffer(Dtype::Uint8, &[bytes as i64])?;
                 regions[region] = Some((temporary.storage.clone(), 0));
             }
         }

@@ -30,17 +30,18 @@ impl Recorder {
         MutexGuard::try_map(self.recording.lock(), Option::as_mut).map_err(|_| error!(Handle, "the recorder has ended"))
     }
 
-    pub fn create_buffer(&self, dtype: Dtype, layout: Layout) -> Result<Buffer> {
-        self.create_in_scope(dtype, layout, 0)
+    pub fn create_buffer(&self, dtype: Dtype, shape: &[i64]) -> Result<Buffer> {
+        self.create_in_scope(dtype, shape, 0)
     }
 
     /// As `create_buffer`, for a buffer that outlasts the conditional which is being recorded.
     pub fn create_outer_buffer(&self, dtype: Dtype, shape: &[i64]) -> Result<Buffer> {
-        self.create_in_scope(dtype, Layout::contiguous(shape)?, 1)
+        self.create_in_scope(dtype, shape, 1)
     }
 
     /// `outward` counts scopes from the innermost.
-    fn create_in_scope(&self, dtype: Dtype, layout: Layout, outward: usize) -> Result<Buffer> {
+    fn create_in_scope(&self, dtype: Dtype, shape: &[i64], outward: usize) -> Result<Buffer> {
+        let layout = Layout::contiguous(shape)?;
         let buffer = Buffer::filling(Storage::promise(&self.stream, dtype.bytes_for(layout.count())), dtype, layout);
         let mut recording = self.recording()?;
         let region = recording.add_region(&buffer.storage);
@@ -63,7 +64,7 @@ impl Recorder {
             Argument::Host(_) | Argument::Size(_) => (Argument::Size(0), None),
         };
         let dtype = dtype.ok_or_else(|| error!(Argument, "expected a buffer, a scalar or a mark of this recorder"))?;
-        let mut input = self.create_buffer(dtype, Layout::contiguous(&[])?)?;
+        let mut input = self.create_buffer(dtype, &[])?;
         input.is_weak = true;
         self.record(&Fill, &[scalar, Argument::Buffer(&input)])?;
         let mut recording = self.recording()?;

@@ -144,13 +144,13 @@ impl<'a> Run<'a> {
             Replacement::Host { dtype, data, count } => {
                 require!(layout.is_contiguous(), "host data can stand only for a contiguous buffer");
                 require!(count == layout.count() as u64, "{count} elements were given; expected {}", layout.count());
+                require!(dtype == recorded.dtype, "dtype {dtype} was given; expected {}", recorded.dtype);
                 let view = View::new(data, dtype, layout);
                 self.host.push(HostArray::new(&view, marked.effect));
                 view
             }
             _ => self.take_buffer(device, marked, replacement.buffer_for(&marked.buffer)?)?,
         };
-        require!(view.dtype == recorded.dtype, "dtype {} was given; expected {}", view.dtype, recorded.dtype);
         let is_aligned = view.at.distance_from(recorded.at).unsigned_abs().is_multiple_of(marked.alignment);
         require!(
             is_aligned,

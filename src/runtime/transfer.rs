@@ -5,7 +5,7 @@ use super::stream::Stream;
 use super::work::Work;
 use crate::backend::{Fence, MemoryKind, Op};
 use crate::base::{Code, Result, parallel};
-use crate::layout::{Dtype, Layout};
+use crate::layout::Dtype;
 use std::sync::Arc;
 
 /// The driver puts an upload this small into its command buffer, and returns without waiting.
@@ -22,9 +22,9 @@ impl Buffer {
     /// A new buffer with a copy of the caller's memory.
     ///
     /// # Safety
-    /// `data` holds the elements of the layout, which is contiguous.
-    pub unsafe fn uploaded(stream: &Stream, dtype: Dtype, layout: Layout, data: u64) -> Result<Self> {
-        let buffer = Self::allocate(stream, MemoryKind::Own, dtype, layout.shape())?;
+    /// `data` holds the elements of the shape, in C order.
+    pub unsafe fn uploaded(stream: &Stream, dtype: Dtype, shape: &[i64], data: u64) -> Result<Self> {
+        let buffer = Self::allocate(stream, MemoryKind::Own, dtype, shape)?;
         let storage = &buffer.storage;
         if storage.bytes > 0 {
             // SAFETY: the caller's promise, and the storage is exactly that large.

@@ -51,13 +51,13 @@ pub fn widen(work: &mut Work, from: View, to: View, factor: f64) -> Result<()> {
     if from.dtype != to.dtype {
         return run(work, &WIDEN, &[Operand::Array(from), factor, Operand::Array(to)]);
     }
-    let length = Scalar::new(Dtype::Int64, [to.layout.shape()[to.layout.rank() - 1] as u64, 0]);
+    let length = Scalar::of_integer(to.layout.shape()[to.layout.rank() - 1]);
     run(work, &MIRROR_SPECTRUM, &[Operand::Array(from), Operand::Scalar(length), factor, Operand::Array(to)])
 }
 
 /// Replaces each plane, the last two axes with these `sides`, by its Hermitian part. NumPy ignores the rest, and a
 /// GPU's library gives an undefined result for it.
 pub fn make_hermitian(work: &mut Work, planes: View, sides: [i64; 2]) -> Result<()> {
-    let [rows, columns] = sides.map(|side| Operand::Scalar(Scalar::new(Dtype::Int64, [side as u64, 0])));
+    let [rows, columns] = sides.map(|side| Operand::Scalar(Scalar::of_integer(side)));
     run(work, &MAKE_HERMITIAN, &[rows, columns, Operand::Array(planes), Operand::Size(planes.layout.count())])
 }

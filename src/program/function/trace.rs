@@ -190,7 +190,7 @@ fn stand_in(recorder: &Recorder, buffer: &Buffer) -> Result<Buffer> {
     let (start, end) = (view.extent().start, view.extent().end);
     let lead = start.half_bytes() % VECTOR_HALF_BYTES;
     let bytes = (lead + end.distance_from(start) as u64).div_ceil(2);
-    let storage = recorder.create_buffer(Dtype::Uint8, Layout::contiguous(&[bytes as i64])?)?.storage.clone();
+    let storage = recorder.create_buffer(Dtype::Uint8, &[bytes as i64])?.storage.clone();
     let offset = i128::from(lead) + i128::from(view.at.distance_from(start));
     let mut stand_in = Buffer::within(storage, offset, buffer.dtype, buffer.layout.clone())?;
     stand_in.is_weak = buffer.is_weak;
