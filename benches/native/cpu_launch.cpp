@@ -61,19 +61,15 @@ void thread_scaling(const std::string &name) {
   for (size_t t = 0; t < kThreads; t++) {
     callers.push_back(std::async(std::launch::async, [&] { return Caller(kernel, 1); }).get());
   }
-  const auto on_threads = [&](size_t threads) -> Loop {
-    return [&callers, threads](size_t calls) {
-      std::vector<std::future<void>> running;
-      for (size_t t = 0; t < threads; t++) {
-        running.push_back(std::async(std::launch::async, &Caller::run, &callers[t], calls));
-      }
-      for (auto &thread : running) thread.get();
-    };
-  };
-  const auto times = measure({{"C", on_threads(kThreads)}, {"one thread", on_threads(1)}}, {300000, 5});
+  std::vector<Loop> loops;
+  for (const auto &caller : callers) loops.push_back([&caller](size_t calls) { caller.run(calls); });
+  // A rate is printed only for launches that give the right result.
+  for (const auto &caller : callers) {
+    caller.run(100);
+    caller.check(add_one);
+  }
+  compare_threads(name, "C", loops, {300000, 5});
   for (const auto &caller : callers) caller.check(add_one);
-  emit(name, "C", kThreads / times[0], "M/s");
-  emit(name, "one thread", 1 / times[1], "M/s");
 }
 
 void small_arrays(const std::string &name) {

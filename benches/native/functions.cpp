@@ -1,5 +1,4 @@
 // Arrays and functions from C++: the fixed cost of a call, and the cost of new shapes.
-#include <algorithm>
 #include <chrono>
 #include <future>
 #include <memory>
@@ -30,11 +29,6 @@ double milliseconds(const Action &call) {
   call();
   spry::current_stream().sync();
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
 }
 
 Floats times(Floats values, float factor) {
@@ -102,21 +96,14 @@ void thread_scaling(const std::string &name) {
                         return std::pair(std::move(stream), std::move(calls));
                       }).get());
   }
-  const auto on_threads = [&](size_t threads) -> Loop {
-    return [&callers, threads](size_t calls) {
-      std::vector<std::future<void>> running;
-      for (size_t t = 0; t < threads; t++) {
-        running.push_back(std::async(std::launch::async, [&caller = callers[t], calls] {
-          const spry::UseStream use(caller.first);
-          caller.second(calls);
-        }));
-      }
-      for (auto &thread : running) thread.get();
-    };
-  };
-  const auto each = measure({{"C++", on_threads(kThreads)}, {"one thread", on_threads(1)}}, {50000, 5});
-  emit(name, "C++", kThreads / each[0], "M/s");
-  emit(name, "one thread", 1 / each[1], "M/s");
+  std::vector<Loop> loops;
+  for (const auto &caller : callers) {
+    loops.push_back([&caller](size_t calls) {
+      const spry::UseStream use(caller.first);
+      caller.second(calls);
+    });
+  }
+  compare_threads(name, "C++", loops, {50000, 5});
 }
 
 Array hann(int64_t length) { return 0.5 - 0.5 * cos(spry::arange(0, length, 1, SPRY_FLOAT32) * (2 * M_PI / length)); }
@@ -138,7 +125,7 @@ void new_batch_sizes(const std::string &name) {
     samples.push_back(milliseconds([&] { twenty_steps(x, window); }));
     require_near(twenty_steps(x, window)[0].to_vector<float>(), first_row, 1e-3);
   }
-  emit(name, "C++", median(samples), "ms");
+  emit(name, "C++", quantile(samples, 0.5), "ms");
   emit(name + ".compiles", "C++", code_obtained() - before, "count");
 }
 
@@ -166,7 +153,7 @@ void clip_lengths(const std::string &name) {
   emit(name + ".compiles", "C++", code_obtained() - before, "count");
   emit(name + ".memory", "C++", spry::stat("memory.bytes_reserved@" + device) / 1048576.0, "MiB");
   require_near(log_mel(clip).to_vector<float>(), steps(clip).to_vector<float>(), 1e-4);
-  emit(name, "C++", median(samples), "ms");
+  emit(name, "C++", quantile(samples, 0.5), "ms");
 }
 
 // The first round compiles, and the median leaves it out.
@@ -181,8 +168,8 @@ void long_traces(const std::string &name) {
       require_near(function(x, x).to_vector<float>(), times(values, 2), 1e-5);
     }
   }
-  emit(name, "C++", median(samples[0]), "ms");
-  emit(name, "1000 steps", median(samples[1]), "ms");
+  emit(name, "C++", quantile(samples[0], 0.5), "ms");
+  emit(name, "1000 steps", quantile(samples[1], 0.5), "ms");
 }
 
 void on_any_device(spry_stream stream) {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <iomanip>
 #include <iostream>
+#include <future>
 #include <stdexcept>
 
 namespace {
@@ -25,11 +26,6 @@ class Turn {
   const Contender &contender_;
 };
 
-double quantile(std::vector<double> &samples, double fraction) {
-  std::sort(samples.begin(), samples.end());
-  return samples[static_cast<size_t>(fraction * samples.size())];
-}
-
 Contenders wanted(const Contenders &everyone) {
   Contenders contenders;
   for (const auto &contender : everyone) {
@@ -39,6 +35,11 @@ Contenders wanted(const Contenders &everyone) {
 }
 
 }  // namespace
+
+double quantile(std::vector<double> &samples, double fraction) {
+  std::sort(samples.begin(), samples.end());
+  return samples[static_cast<size_t>(fraction * samples.size())];
+}
 
 bool is_alone() { return std::getenv("BENCH_ALONE"); }
 
@@ -77,6 +78,22 @@ void compare_latency(const std::string &name, const Contenders &everyone) {
     emit(name + ".median", contenders[c].name, quantile(samples[c], 0.5), "us");
     emit(name + ".p99", contenders[c].name, quantile(samples[c], 0.99), "us");
   }
+}
+
+void compare_threads(const std::string &name, const std::string &by, const std::vector<Loop> &callers,
+                     Schedule schedule) {
+  const auto on_threads = [&](size_t threads) -> Loop {
+    return [&callers, threads](size_t calls) {
+      std::vector<std::future<void>> running;
+      for (size_t t = 0; t < threads; t++) {
+        running.push_back(std::async(std::launch::async, std::cref(callers[t]), calls));
+      }
+      for (auto &thread : running) thread.get();
+    };
+  };
+  const auto times = measure({{by, on_threads(callers.size())}, {"one thread", on_threads(1)}}, schedule);
+  emit(name, by, callers.size() / times[0], "M/s");
+  emit(name, "one thread", 1 / times[1], "M/s");
 }
 
 void check_results(const Contenders &contenders, size_t calls, const Action &poison,

@@ -32,12 +32,18 @@ struct Schedule {
 // Whether run.py's --alone has asked for spry's figures only. The comparing functions then leave out the peers.
 bool is_alone();
 
+// It sorts the samples.
+double quantile(std::vector<double> &samples, double fraction);
+
 // Median microseconds a call: many calls and one wait, a round of each contender in turn.
 std::vector<double> measure(const Contenders &contenders, Schedule schedule);
 // Measures and prints. `parts` divides the time, for a call that does so many things.
 void compare(const std::string &name, const Contenders &contenders, Schedule schedule, double parts = 1);
 // Prints the median and the 99th percentile of one call and its wait.
 void compare_latency(const std::string &name, const Contenders &contenders);
+// Prints the calls a second of all the callers at once, each on a thread, and of the first alone.
+void compare_threads(const std::string &name, const std::string &by, const std::vector<Loop> &callers,
+                     Schedule schedule);
 // Runs each contender between `poison` and `verify`, which says whether the results are right.
 void check_results(const Contenders &contenders, size_t calls, const Action &poison,
                    const std::function<bool()> &verify);
