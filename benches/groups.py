@@ -57,7 +57,7 @@ PROGRAMS = [
     Program(
         PYTHON,
         ["cuda-reserve", "cuda-scoreboard", "cuda-fusion", "cuda-peers", "cuda-layouts", "cuda-sums"]
-        + ["cuda-large-fft", "cuda-compile", "cuda-first-call"],
+        + ["cuda-large-fft", "cuda-primitives", "cuda-compile", "cuda-first-call"],
         PEER_COMPILERS | {"XLA_PYTHON_CLIENT_MEM_FRACTION": "0.25"},
         needs="torch",
         ahead=COMPILE_AHEAD,
@@ -66,7 +66,7 @@ PROGRAMS = [
     Program([GO, "cpu"], ["cpu-go"], takes_groups=False),
     Program(
         PYTHON,
-        ["cpu-calls", "cpu-arrays", "cpu-variants", "cpu-logmel"],
+        ["cpu-calls", "cpu-arrays", "cpu-primitives", "cpu-variants", "cpu-logmel"],
         {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
     ),
     # By default OpenBLAS's threads spin for 2^28 cycles after a call, on the cores of the contender whose turn is next.

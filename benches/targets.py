@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from measure import workloads
+from measure import primitives, workloads
 
 NO_CONTEXT = "C, no context"
 
@@ -212,6 +212,24 @@ def gpu_functions() -> Iterator[Row]:
     yield from new_shapes()
 
 
+def gpu_primitives() -> Iterator[Row]:
+    for even, odd in zip(primitives.cases(1), primitives.cases(1, is_odd=True), strict=True):
+        names = ["PyTorch"] * bool(even.torch) + ["CuPy"] * even.is_in_cupy
+        peers = [Beside(name, speed=even.target) for name in names]
+        if even.is_beside_copy:
+            peers = [Beside("copy", speed=even.target), *beside(*names)]
+        yield Row(even.label, even.case, peers, by="Python")
+        yield Row("- odd sizes", odd.case, peers, by="Python")
+
+
+def cpu_primitives() -> Iterator[Row]:
+    for even, odd in zip(*(primitives.cases(primitives.CPU_DIVISOR, is_odd) for is_odd in (False, True)), strict=True):
+        peers = [Beside("NumPy+SciPy", speed=even.cpu_target)]
+        yield Row(even.label, even.case, peers, by="Python")
+        yield Row("- odd sizes", odd.case, peers, by="Python")
+        yield Row("- all cores", even.case, beside("Python"), by="Python, all cores")
+
+
 def cpu_functions() -> Iterator[Row]:
     yield Row("a + b, 1024 floats", "array.add", [Beside("NumPy", within=0.6)], by="C++")
     yield Row("- from Go", "array.add", [Beside("NumPy", within=1)], by="Go")
@@ -296,11 +314,13 @@ SECTIONS = [
         ("GPU: FFTs", "cuda", gpu_ffts()),
         ("GPU: programs", "cuda", programs()),
         ("GPU: arrays and functions", "cuda", gpu_functions()),
+        ("GPU: primitives", "cuda", gpu_primitives()),
         ("GPU: compiling", "cuda", compiles()),
         ("GPU: size from which it beats the CPU", "cuda", crossovers()),
         ("CPU: fixed costs", "cpu", cpu_calls()),
         ("CPU: arrays and functions", "cpu", cpu_functions()),
         ("CPU: one thread", "cpu", cpu_arrays()),
+        ("CPU: primitives, on one thread", "cpu", cpu_primitives()),
         ("CPU: all cores", "cpu", cpu_threads()),
         ("Kernel arguments", "code", arguments()),
     )

@@ -38,6 +38,25 @@ func TestMethodsChainWithScalarsAndOptions(t *testing.T) {
 	equal(t, []int64{must(spry.Item[int64](x.ArgMin()))}, 3)
 }
 
+func TestPrimitivesTakeArrayKeysAndGiveNamedResults(t *testing.T) {
+	defer guard(t)
+	s := openScope(t)
+	x, rows := s.Array(ramp(6), 3, 2), s.Array([]int32{2, 0, 2})
+	gives(t, x.Index(rows, 1), 5, 1, 5)
+	ok(x.Scatter([]any{rows, 0}, 1, spry.WithOperation("add")))
+	values, positions := x.TopK(1, spry.Axis(0))
+	gives(t, values, 6, 5)
+	gives(t, positions, 2, 2)
+	counts, edges := x.Histogram(spry.WithBins(2), spry.WithRange(0, 8), spry.WithWeights(x))
+	gives(t, counts, 7, 11)
+	gives(t, edges, 0, 4, 8)
+	greatest := must(spry.NewReduction("T x", "T y", "x", "max(a, b)", "y = a", "-9", nil))
+	gives(t, must(greatest.Scan(x.Negative(), spry.Axis(0)))[0], -1, -1, -1, -1, -1, -1)
+	values, positions = x.TopK(9)
+	fails(t, values.Err(), spry.ErrArgument, "top_k")
+	fails(t, positions.Err(), spry.ErrArgument, "top_k")
+}
+
 func TestAChainCarriesItsFirstError(t *testing.T) {
 	defer guard(t)
 	s := openScope(t)

@@ -64,6 +64,13 @@ func (c *call) array(x Array) C.spry_buffer {
 	return x.c()
 }
 
+func (c *call) maybeArray(given any) C.spry_buffer {
+	if x, isArray := given.(Array); isArray {
+		return c.array(x)
+	}
+	return C.spry_buffer{}
+}
+
 func (c *call) arrays(arrays []Array) (*C.spry_buffer, C.size_t) {
 	handles := make([]C.spry_buffer, len(arrays))
 	for i, x := range arrays {
@@ -79,6 +86,10 @@ func (c *call) word(word string) *C.char {
 }
 
 func lengthList(lengths []int) (*C.int64_t, C.size_t) { return cInts(lengths), C.size_t(len(lengths)) }
+
+func realList(reals []float64) (*C.double, C.size_t) {
+	return (*C.double)(unsafe.SliceData(reals)), C.size_t(len(reals))
+}
 
 func axisList(axes []int) (*C.int32_t, C.size_t) { return Axes(axes).c(new(axisRoom)) }
 
@@ -96,7 +107,7 @@ func (c *call) destination() (*Scope, error) {
 	return nil, noArrayError(c.name)
 }
 
-// perform, one and several make the call, for an operation that has so many results.
+// perform, one, named and several make the call, for an operation that has so many results.
 func (c *call) perform(function func(C.spry_stream) *C.spry_error) error {
 	scope, err := c.destination()
 	if err != nil {
@@ -111,6 +122,16 @@ func (c *call) one(function func(C.spry_stream, *C.spry_buffer) *C.spry_error) A
 	err := c.perform(func(stream C.spry_stream) *C.spry_error { return function(stream, &out) })
 	scope, _ := c.destination()
 	return scope.adopt(out, err)
+}
+
+func (c *call) named(count int, function func(C.spry_stream, []C.spry_buffer) *C.spry_error) []Array {
+	out, made := make([]C.spry_buffer, count), make([]Array, count)
+	err := c.perform(func(stream C.spry_stream) *C.spry_error { return function(stream, out) })
+	scope, _ := c.destination()
+	for i, handle := range out {
+		made[i] = scope.adopt(handle, err)
+	}
+	return made
 }
 
 // A listCall takes room for its results, and says how many there are.

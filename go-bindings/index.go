@@ -8,7 +8,8 @@ import (
 	"unsafe"
 )
 
-// A Key is an entry of [Array.Index] other than an int: x.Index(1, Span(2, 5), NewAxis) is NumPy's x[1, 2:5, None].
+// A Key is an entry of [Array.Index] other than an int or an Array: x.Index(1, Span(2, 5), NewAxis) is NumPy's
+// x[1, 2:5, None].
 type Key struct{ entry C.spry_index }
 
 // These keys are NumPy's `:`, None and `...`.
@@ -35,10 +36,12 @@ func (c *call) indices(key []any) (*C.spry_index, C.size_t) {
 	for i, given := range key {
 		if named, isKey := given.(Key); isKey {
 			entries[i] = named.entry
+		} else if array, isArray := given.(Array); isArray {
+			entries[i] = C.spry_index{kind: C.SPRY_INDEX_ARRAY, start: C.int64_t(c.array(array).id)}
 		} else if position := reflect.ValueOf(given); position.CanInt() {
 			entries[i] = C.spry_index{kind: C.SPRY_INDEX_AT, start: C.int64_t(position.Int())}
 		} else {
-			c.fail(argumentError("index was given a %v; expected an int or a Key", reflect.TypeOf(given)))
+			c.fail(argumentError("%s was given a %v; expected an int, a Key or an Array", c.name, reflect.TypeOf(given)))
 		}
 	}
 	return unsafe.SliceData(entries), C.size_t(len(entries))

@@ -573,7 +573,7 @@ func (x Array) Assign(value any) error {
 }
 
 // Update does x += value or its kin in place. operation is "add", "subtract", "multiply", "divide", "floor_divide",
-// "remainder", "pow" or a binary "bitwise_" function. The result must be of the kind of x.
+// "remainder", "pow", "minimum", "maximum" or a binary "bitwise_" function. The result must be of the kind of x.
 func (x Array) Update(operation string, value any) error {
 	c := call{name: "update", scope: nil, options: nil}
 	cX := c.array(x)
@@ -584,7 +584,8 @@ func (x Array) Update(operation string, value any) error {
 	})
 }
 
-// Index views x[key], where the key has integers, slices, new axes and at most one ellipsis.
+// Index gives x[key]. With only integers, slices, new axes and at most one ellipsis it is a view. With arrays of
+// integers or masks it is a copy, and for a mask it waits.
 func (x Array) Index(key ...any) Array {
 	c := call{name: "index", scope: nil, options: nil}
 	cX := c.array(x)
@@ -751,8 +752,8 @@ func (x Array) Tile(repetitions ...int) Array {
 	})
 }
 
-// Repeat repeats each element along an axis, or else in C order. If repeats is an array it waits, and so cannot be part
-// of a function. Options and defaults: [Axis] (none).
+// Repeat repeats each element along an axis, or else in C order. If repeats is an array it waits. Options and defaults:
+// [Axis] (none).
 func (x Array) Repeat(repeats any, options ...Option) Array {
 	c := call{name: "repeat", scope: nil, options: options}
 	cX := c.array(x)
@@ -761,6 +762,20 @@ func (x Array) Repeat(repeats any, options ...Option) Array {
 	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
 		return C.spry_array_repeat(stream, cX, cRepeats, cAxis, out)
 	})
+}
+
+// RepeatPadded does what repeat does without waiting. The axis gets capacity places, and those past count repeat its
+// last element. Options and defaults: [Axis] (none).
+func (x Array) RepeatPadded(repeats Array, capacity int, options ...Option) (values, count Array) {
+	c := call{name: "repeat_padded", scope: nil, options: options}
+	cX := c.array(x)
+	cRepeats := c.array(repeats)
+	cCapacity := C.int64_t(capacity)
+	cAxis := C.int64_t(c.integer("Axis", unset))
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_repeat_padded(stream, cX, cRepeats, cCapacity, cAxis, &out[0], &out[1])
+	})
+	return made[0], made[1]
 }
 
 // Pad adds elements at the edges. pad_width is one width, a pair for before and after, or a pair for each axis. mode is
@@ -1124,6 +1139,875 @@ func (x Array) IFFTShift(options ...Option) Array {
 	})
 }
 
+// MatMul multiplies matrices, or stacks of them that broadcast. A vector counts as a row on the left and as a column on
+// the right. 16-bit floats are summed in float32.
+func (x1 Array) MatMul(x2 Array) Array {
+	c := call{name: "matmul", scope: nil, options: nil}
+	cX1 := c.array(x1)
+	cX2 := c.array(x2)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_matmul(stream, cX1, cX2, out)
+	})
+}
+
+// VecDot sums conj(x1) * x2 along an axis. The other axes broadcast. Options and defaults: [Axis] (-1).
+func (x1 Array) VecDot(x2 Array, options ...Option) Array {
+	c := call{name: "vecdot", scope: nil, options: options}
+	cX1 := c.array(x1)
+	cX2 := c.array(x2)
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_vecdot(stream, cX1, cX2, cAxis, out)
+	})
+}
+
+// TensorDot sums products over pairs of axes. axes is how many of the last of x1 go with the first of x2, or else lists
+// those of x1 and then those of x2. Options and defaults: [Axis] (2).
+func (x1 Array) TensorDot(x2 Array, options ...Option) Array {
+	c := call{name: "tensordot", scope: nil, options: options}
+	cX1 := c.array(x1)
+	cX2 := c.array(x2)
+	cAxes, cAxesCount := axisList(c.integers("Axis", []int{2}))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_tensordot(stream, cX1, cX2, cAxes, cAxesCount, out)
+	})
+}
+
+// Outer multiplies each element of x1 by each of x2, which gives a matrix.
+func (x1 Array) Outer(x2 Array) Array {
+	c := call{name: "outer", scope: nil, options: nil}
+	cX1 := c.array(x1)
+	cX2 := c.array(x2)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_outer(stream, cX1, cX2, out)
+	})
+}
+
+// Solve solves x1 @ x = x2, where x2 is one vector or has matrices. A matrix with a pivot of 0 gives all NaN. Here and
+// in the other factorisations, 16-bit floats count as float32 and integers as float64.
+func (x1 Array) Solve(x2 Array) Array {
+	c := call{name: "solve", scope: nil, options: nil}
+	cX1 := c.array(x1)
+	cX2 := c.array(x2)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_solve(stream, cX1, cX2, out)
+	})
+}
+
+// Inv inverts matrices, as solve would.
+func (x Array) Inv() Array {
+	c := call{name: "inv", scope: nil, options: nil}
+	cX := c.array(x)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_inv(stream, cX, out)
+	})
+}
+
+// Det gives determinants.
+func (x Array) Det() Array {
+	c := call{name: "det", scope: nil, options: nil}
+	cX := c.array(x)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_det(stream, cX, out)
+	})
+}
+
+// SLogDet gives each determinant's sign and the logarithm of its magnitude, which are 0 and minus infinity for 0.
+func (x Array) SLogDet() (sign, logabsdet Array) {
+	c := call{name: "slogdet", scope: nil, options: nil}
+	cX := c.array(x)
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_slogdet(stream, cX, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// Cholesky gives the lower factor from the lower triangle, or the upper from the upper. A matrix that is not positive
+// definite gives all NaN. Options and defaults: [WithUpper] (false).
+func (x Array) Cholesky(options ...Option) Array {
+	c := call{name: "cholesky", scope: nil, options: options}
+	cX := c.array(x)
+	cUpper := C.bool(c.flag("WithUpper", false))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_cholesky(stream, cX, cUpper, out)
+	})
+}
+
+// QR factorises into orthonormal columns and an upper triangle. mode is "reduced" or "complete". Options and defaults:
+// [WithMode] ("reduced").
+func (x Array) QR(options ...Option) (q, r Array) {
+	c := call{name: "qr", scope: nil, options: options}
+	cX := c.array(x)
+	cMode := c.word(c.text("WithMode", "reduced"))
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_qr(stream, cX, cMode, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// Eigh gives a Hermitian matrix's eigenvalues, from the least, and its eigenvectors as columns. It reads the lower
+// triangle, and gives all NaN if that is not finite.
+func (x Array) Eigh() (eigenvalues, eigenvectors Array) {
+	c := call{name: "eigh", scope: nil, options: nil}
+	cX := c.array(x)
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_eigh(stream, cX, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// Eigvalsh gives the eigenvalues of eigh alone.
+func (x Array) Eigvalsh() Array {
+	c := call{name: "eigvalsh", scope: nil, options: nil}
+	cX := c.array(x)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_eigvalsh(stream, cX, out)
+	})
+}
+
+// SVD gives the singular value decomposition, from the greatest value. A matrix that is not finite gives all NaN.
+// Options and defaults: [WithFullMatrices] (true).
+func (x Array) SVD(options ...Option) (u, s, vh Array) {
+	c := call{name: "svd", scope: nil, options: options}
+	cX := c.array(x)
+	cFullMatrices := C.bool(c.flag("WithFullMatrices", true))
+	made := c.named(3, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_svd(stream, cX, cFullMatrices, &out[0], &out[1], &out[2])
+	})
+	return made[0], made[1], made[2]
+}
+
+// SVDVals gives the singular values alone.
+func (x Array) SVDVals() Array {
+	c := call{name: "svdvals", scope: nil, options: nil}
+	cX := c.array(x)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_svdvals(stream, cX, out)
+	})
+}
+
+// PInv gives the pseudo-inverse. Singular values of at most rtol times the greatest count as 0. By default that is the
+// dtype's epsilon times the longer side. Options and defaults: [WithRtol] (none).
+func (x Array) PInv(options ...Option) Array {
+	c := call{name: "pinv", scope: nil, options: options}
+	cX := c.array(x)
+	cRtol := c.operand(c.anything("WithRtol", nil))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_pinv(stream, cX, cRtol, out)
+	})
+}
+
+// MatrixRank counts the singular values that pinv would keep. Options and defaults: [WithRtol] (none).
+func (x Array) MatrixRank(options ...Option) Array {
+	c := call{name: "matrix_rank", scope: nil, options: options}
+	cX := c.array(x)
+	cRtol := c.operand(c.anything("WithRtol", nil))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_matrix_rank(stream, cX, cRtol, out)
+	})
+}
+
+// MatrixPower raises square matrices to a whole power, which may be negative.
+func (x Array) MatrixPower(n int) Array {
+	c := call{name: "matrix_power", scope: nil, options: nil}
+	cX := c.array(x)
+	cN := C.int64_t(n)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_matrix_power(stream, cX, cN, out)
+	})
+}
+
+// MatrixNorm gives each matrix's norm. ord is "fro", "nuc", "1", "-1", "2", "-2", "inf" or "-inf". Options and
+// defaults: [KeepDims] (false), [WithOrd] ("fro").
+func (x Array) MatrixNorm(options ...Option) Array {
+	c := call{name: "matrix_norm", scope: nil, options: options}
+	cX := c.array(x)
+	cKeepDims := C.bool(c.flag("KeepDims", false))
+	cOrd := c.word(c.text("WithOrd", "fro"))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_matrix_norm(stream, cX, cKeepDims, cOrd, out)
+	})
+}
+
+// VectorNorm gives the norm of the order ord, which may be infinite, over some axes or all. Options and defaults:
+// [Axis] (none), [KeepDims] (false), [WithOrd] (2.0).
+func (x Array) VectorNorm(options ...Option) Array {
+	c := call{name: "vector_norm", scope: nil, options: options}
+	cX := c.array(x)
+	cAxis, cAxisCount := axisList(c.integers("Axis", AllAxes))
+	cKeepDims := C.bool(c.flag("KeepDims", false))
+	cOrd := C.double(c.real("WithOrd", 2.0))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_vector_norm(stream, cX, cAxis, cAxisCount, cKeepDims, cOrd, out)
+	})
+}
+
+// Diagonal views each matrix's diagonal offset, which counts upward. Options and defaults: [WithOffset] (0).
+func (x Array) Diagonal(options ...Option) Array {
+	c := call{name: "diagonal", scope: nil, options: options}
+	cX := c.array(x)
+	cOffset := C.int64_t(c.integer("WithOffset", 0))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_diagonal(stream, cX, cOffset, out)
+	})
+}
+
+// Trace sums each matrix's diagonal offset, as sum would. Options and defaults: [WithOffset] (0), [WithDType] (none).
+func (x Array) Trace(options ...Option) Array {
+	c := call{name: "trace", scope: nil, options: options}
+	cX := c.array(x)
+	cOffset := C.int64_t(c.integer("WithOffset", 0))
+	cDType := C.spry_dtype(c.dtype("WithDType", 0))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_trace(stream, cX, cOffset, cDType, out)
+	})
+}
+
+// Cross gives the cross products of vectors of 3 along an axis. Options and defaults: [Axis] (-1).
+func (x1 Array) Cross(x2 Array, options ...Option) Array {
+	c := call{name: "cross", scope: nil, options: options}
+	cX1 := c.array(x1)
+	cX2 := c.array(x2)
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_cross(stream, cX1, cX2, cAxis, out)
+	})
+}
+
+// CumulativeSum gives running sums, in the dtype that sum would take. A vector needs no axis. include_initial puts a 0
+// first. Options and defaults: [Axis] (none), [WithDType] (none), [WithIncludeInitial] (false).
+func (x Array) CumulativeSum(options ...Option) Array {
+	c := call{name: "cumulative_sum", scope: nil, options: options}
+	cX := c.array(x)
+	cAxis := C.int64_t(c.integer("Axis", unset))
+	cDType := C.spry_dtype(c.dtype("WithDType", 0))
+	cIncludeInitial := C.bool(c.flag("WithIncludeInitial", false))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_cumulative_sum(stream, cX, cAxis, cDType, cIncludeInitial, out)
+	})
+}
+
+// CumulativeProd gives running products, as cumulative_sum gives sums. Options and defaults: [Axis] (none), [WithDType]
+// (none), [WithIncludeInitial] (false).
+func (x Array) CumulativeProd(options ...Option) Array {
+	c := call{name: "cumulative_prod", scope: nil, options: options}
+	cX := c.array(x)
+	cAxis := C.int64_t(c.integer("Axis", unset))
+	cDType := C.spry_dtype(c.dtype("WithDType", 0))
+	cIncludeInitial := C.bool(c.flag("WithIncludeInitial", false))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_cumulative_prod(stream, cX, cAxis, cDType, cIncludeInitial, out)
+	})
+}
+
+// Diff takes each element from the next, n times over, once prepend and append are joined on. Options and defaults:
+// [Axis] (-1), [WithN] (1), [WithPrepend] (none), [WithAppend] (none).
+func (x Array) Diff(options ...Option) Array {
+	c := call{name: "diff", scope: nil, options: options}
+	cX := c.array(x)
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	cN := C.int64_t(c.integer("WithN", 1))
+	cPrepend := c.operand(c.anything("WithPrepend", nil))
+	cAppend := c.operand(c.anything("WithAppend", nil))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_diff(stream, cX, cAxis, cN, cPrepend, cAppend, out)
+	})
+}
+
+// Sort sorts along an axis of fewer than 2^32 elements. NaN is the greatest, -0.0 is less than 0.0, and complex numbers
+// go by their real parts first. Options and defaults: [Axis] (-1), [WithDescending] (false), [WithStable] (true).
+func (x Array) Sort(options ...Option) Array {
+	c := call{name: "sort", scope: nil, options: options}
+	cX := c.array(x)
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	cDescending := C.bool(c.flag("WithDescending", false))
+	cStable := C.bool(c.flag("WithStable", true))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_sort(stream, cX, cAxis, cDescending, cStable, out)
+	})
+}
+
+// ArgSort gives the positions that would sort x, as int64. Equal elements always keep their order. Options and
+// defaults: [Axis] (-1), [WithDescending] (false), [WithStable] (true).
+func (x Array) ArgSort(options ...Option) Array {
+	c := call{name: "argsort", scope: nil, options: options}
+	cX := c.array(x)
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	cDescending := C.bool(c.flag("WithDescending", false))
+	cStable := C.bool(c.flag("WithStable", true))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_argsort(stream, cX, cAxis, cDescending, cStable, out)
+	})
+}
+
+// TopK gives the first k elements that a stable sort would, from the greatest or from the least, and their positions.
+// Options and defaults: [Axis] (-1), [WithLargest] (true).
+func (x Array) TopK(k int, options ...Option) (values, indices Array) {
+	c := call{name: "top_k", scope: nil, options: options}
+	cX := c.array(x)
+	cK := C.int64_t(k)
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	cLargest := C.bool(c.flag("WithLargest", true))
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_top_k(stream, cX, cK, cAxis, cLargest, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// Median gives the median, or NaN if there is one. It is float64 for integers. Options and defaults: [Axis] (none),
+// [KeepDims] (false).
+func (x Array) Median(options ...Option) Array {
+	c := call{name: "median", scope: nil, options: options}
+	cX := c.array(x)
+	cAxis, cAxisCount := axisList(c.integers("Axis", AllAxes))
+	cKeepDims := C.bool(c.flag("KeepDims", false))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_median(stream, cX, cAxis, cAxisCount, cKeepDims, out)
+	})
+}
+
+// Quantile gives the quantiles q, from 0 to 1, whose axes come first in the result. method is "linear", "lower",
+// "higher", "nearest" or "midpoint". Options and defaults: [Axis] (none), [KeepDims] (false), [WithMethod] ("linear").
+func (x Array) Quantile(q any, options ...Option) Array {
+	c := call{name: "quantile", scope: nil, options: options}
+	cX := c.array(x)
+	cQ := c.operand(q)
+	cAxis, cAxisCount := axisList(c.integers("Axis", AllAxes))
+	cKeepDims := C.bool(c.flag("KeepDims", false))
+	cMethod := c.word(c.text("WithMethod", "linear"))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_quantile(stream, cX, cQ, cAxis, cAxisCount, cKeepDims, cMethod, out)
+	})
+}
+
+// SearchSorted gives the places at which x2 would go into the sorted rows of x1, as int64. side is "left" or "right".
+// sorter has the positions that sort x1, if it is not sorted. Options and defaults: [WithSide] ("left"), [WithSorter]
+// (none).
+func (x1 Array) SearchSorted(x2 any, options ...Option) Array {
+	c := call{name: "searchsorted", scope: nil, options: options}
+	cX1 := c.array(x1)
+	cX2 := c.operand(x2)
+	cSide := c.word(c.text("WithSide", "left"))
+	cSorter := c.maybeArray(c.anything("WithSorter", nil))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_searchsorted(stream, cX1, cX2, cSide, cSorter, out)
+	})
+}
+
+// UniqueValues gives the distinct elements, from the least. Every NaN is distinct. It waits, as the next three do.
+func (x Array) UniqueValues() Array {
+	c := call{name: "unique_values", scope: nil, options: nil}
+	cX := c.array(x)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_unique_values(stream, cX, out)
+	})
+}
+
+// UniqueCounts gives the distinct elements, and how often each occurs.
+func (x Array) UniqueCounts() (values, counts Array) {
+	c := call{name: "unique_counts", scope: nil, options: nil}
+	cX := c.array(x)
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_unique_counts(stream, cX, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// UniqueInverse gives the distinct elements, and the place among them of each element.
+func (x Array) UniqueInverse() (values, inverseIndices Array) {
+	c := call{name: "unique_inverse", scope: nil, options: nil}
+	cX := c.array(x)
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_unique_inverse(stream, cX, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// UniqueAll gives all that the others do, and where in C order each distinct element first occurs.
+func (x Array) UniqueAll() (values, indices, inverseIndices, counts Array) {
+	c := call{name: "unique_all", scope: nil, options: nil}
+	cX := c.array(x)
+	made := c.named(4, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_unique_all(stream, cX, &out[0], &out[1], &out[2], &out[3])
+	})
+	return made[0], made[1], made[2], made[3]
+}
+
+// UniquePadded does what unique_all does without waiting. The vectors have capacity places, with 0 in those past count.
+func (x Array) UniquePadded(capacity int) (values, indices, inverseIndices, counts, count Array) {
+	c := call{name: "unique_padded", scope: nil, options: nil}
+	cX := c.array(x)
+	cCapacity := C.int64_t(capacity)
+	made := c.named(5, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_unique_padded(stream, cX, cCapacity, &out[0], &out[1], &out[2], &out[3], &out[4])
+	})
+	return made[0], made[1], made[2], made[3], made[4]
+}
+
+// Take picks positions along an axis, or else in C order. For an index that is out of range, mode is "raise", "clip" or
+// "wrap". With "clip", a negative index picks the first element. Options and defaults: [Axis] (none), [WithMode]
+// ("raise").
+func (x Array) Take(indices Array, options ...Option) Array {
+	c := call{name: "take", scope: nil, options: options}
+	cX := c.array(x)
+	cIndices := c.array(indices)
+	cAxis := C.int64_t(c.integer("Axis", unset))
+	cMode := c.word(c.text("WithMode", "raise"))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_take(stream, cX, cIndices, cAxis, cMode, out)
+	})
+}
+
+// TakeAlongAxis picks positions from each line along an axis. indices has the rank of x, and the other axes broadcast.
+// Options and defaults: [Axis] (-1), [WithMode] ("raise").
+func (x Array) TakeAlongAxis(indices Array, options ...Option) Array {
+	c := call{name: "take_along_axis", scope: nil, options: options}
+	cX := c.array(x)
+	cIndices := c.array(indices)
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	cMode := c.word(c.text("WithMode", "raise"))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_take_along_axis(stream, cX, cIndices, cAxis, cMode, out)
+	})
+}
+
+// Scatter does x[key] = value, where the last of equal indices wins. With the operation "add", "minimum" or "maximum",
+// every value counts. mode is as in take. It waits for a mask, unless that is the key's only array and the value has
+// none of its axes. Options and defaults: [WithOperation] ("assign"), [WithMode] ("raise").
+func (x Array) Scatter(key []any, value any, options ...Option) error {
+	c := call{name: "scatter", scope: nil, options: options}
+	cX := c.array(x)
+	cKey, cKeyCount := c.indices(key)
+	cValue := c.operand(value)
+	cOperation := c.word(c.text("WithOperation", "assign"))
+	cMode := c.word(c.text("WithMode", "raise"))
+	return c.perform(func(stream C.spry_stream) *C.spry_error {
+		return C.spry_array_scatter(stream, cX, cKey, cKeyCount, cValue, cOperation, cMode)
+	})
+}
+
+// Extract gives the elements where the condition holds, in C order. It waits.
+func (x Array) Extract(condition Array) Array {
+	c := call{name: "extract", scope: nil, options: nil}
+	cCondition := c.array(condition)
+	cX := c.array(x)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_extract(stream, cCondition, cX, out)
+	})
+}
+
+// ExtractPadded does what extract does without waiting. The values have capacity places, with 0 in those past count.
+func (x Array) ExtractPadded(condition Array, capacity int) (values, count Array) {
+	c := call{name: "extract_padded", scope: nil, options: nil}
+	cCondition := c.array(condition)
+	cX := c.array(x)
+	cCapacity := C.int64_t(capacity)
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_extract_padded(stream, cCondition, cX, cCapacity, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// Nonzero gives, for each axis, the positions of the elements that are not 0. It waits.
+func (x Array) Nonzero() ([]Array, error) {
+	c := call{name: "nonzero", scope: nil, options: nil}
+	cX := c.array(x)
+	return c.several(func(stream C.spry_stream, out *C.spry_buffer, room C.size_t, count *C.size_t) *C.spry_error {
+		return C.spry_array_nonzero(stream, cX, out, room, count)
+	})
+}
+
+// NonzeroPadded does what nonzero does without waiting. Each axis has a row of capacity places, with 0 in those past
+// count.
+func (x Array) NonzeroPadded(capacity int) (indices, count Array) {
+	c := call{name: "nonzero_padded", scope: nil, options: nil}
+	cX := c.array(x)
+	cCapacity := C.int64_t(capacity)
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_nonzero_padded(stream, cX, cCapacity, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// BinCount counts each value from 0 up, as int64, or sums its weights in double precision. It waits for the greatest,
+// unless minlength covers the dtype or there is a length, outside which values are left out. Options and defaults:
+// [WithWeights] (none), [WithMinLength] (0), [WithLength] (none).
+func (x Array) BinCount(options ...Option) Array {
+	c := call{name: "bincount", scope: nil, options: options}
+	cX := c.array(x)
+	cWeights := c.maybeArray(c.anything("WithWeights", nil))
+	cMinLength := C.int64_t(c.integer("WithMinLength", 0))
+	cLength := C.int64_t(c.integer("WithLength", unset))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_bincount(stream, cX, cWeights, cMinLength, cLength, out)
+	})
+}
+
+// Histogram counts the elements in each bin, or sums their weights. bins is a vector of rising edges, or how many equal
+// bins cover range, by default 10. The default range is that of the data. The last bin has both its edges. Options and
+// defaults: [WithBins] (none), [WithRange] (none), [WithWeights] (none).
+func (x Array) Histogram(options ...Option) (counts, edges Array) {
+	c := call{name: "histogram", scope: nil, options: options}
+	cX := c.array(x)
+	cBins := c.operand(c.anything("WithBins", nil))
+	cRange, cRangeCount := realList(c.reals("WithRange", nil))
+	cWeights := c.maybeArray(c.anything("WithWeights", nil))
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_histogram(stream, cX, cBins, cRange, cRangeCount, cWeights, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// RandomState makes a generator's state, which is uint64 [seed, 0, sequence]. Each draw advances the middle number. The
+// sequences of one seed are independent. Options and defaults: [WithSequence] (0).
+func (s *Scope) RandomState(seed any, options ...Option) Array {
+	c := call{name: "random_state", scope: s, options: options}
+	cSeed := c.operand(seed)
+	cSequence := C.int64_t(c.integer("WithSequence", 0))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_random_state(stream, cSeed, cSequence, out)
+	})
+}
+
+// RandomBits draws the generator's own 32-bit words, which are those of Philox4x32-10.
+func (state Array) RandomBits(shape ...int) Array {
+	c := call{name: "random_bits", scope: nil, options: nil}
+	cState := c.array(state)
+	cShape, cShapeCount := lengthList(shape)
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_random_bits(stream, cState, cShape, cShapeCount, out)
+	})
+}
+
+// RandomUniform draws floats from low up to high, by default 0 and 1. The default dtype is float64. Options and
+// defaults: [WithLow] (none), [WithHigh] (none), [WithDType] (none).
+func (state Array) RandomUniform(shape []int, options ...Option) Array {
+	c := call{name: "random_uniform", scope: nil, options: options}
+	cState := c.array(state)
+	cShape, cShapeCount := lengthList(shape)
+	cLow := c.operand(c.anything("WithLow", nil))
+	cHigh := c.operand(c.anything("WithHigh", nil))
+	cDType := C.spry_dtype(c.dtype("WithDType", 0))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_random_uniform(stream, cState, cShape, cShapeCount, cLow, cHigh, cDType, out)
+	})
+}
+
+// RandomNormal draws normal floats with the mean loc and the deviation scale, by default 0 and 1. The default dtype is
+// float64. Options and defaults: [WithLoc] (none), [WithScale] (none), [WithDType] (none).
+func (state Array) RandomNormal(shape []int, options ...Option) Array {
+	c := call{name: "random_normal", scope: nil, options: options}
+	cState := c.array(state)
+	cShape, cShapeCount := lengthList(shape)
+	cLoc := c.operand(c.anything("WithLoc", nil))
+	cScale := c.operand(c.anything("WithScale", nil))
+	cDType := C.spry_dtype(c.dtype("WithDType", 0))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_random_normal(stream, cState, cShape, cShapeCount, cLoc, cScale, cDType, out)
+	})
+}
+
+// RandomIntegers draws integers from low up to high, which are plain numbers. The default dtype is int64. Options and
+// defaults: [WithDType] (none), [WithEndpoint] (false).
+func (state Array) RandomIntegers(shape []int, low any, high any, options ...Option) Array {
+	c := call{name: "random_integers", scope: nil, options: options}
+	cState := c.array(state)
+	cShape, cShapeCount := lengthList(shape)
+	cLow := c.operand(low)
+	cHigh := c.operand(high)
+	cDType := C.spry_dtype(c.dtype("WithDType", 0))
+	cEndpoint := C.bool(c.flag("WithEndpoint", false))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_random_integers(stream, cState, cShape, cShapeCount, cLow, cHigh, cDType, cEndpoint, out)
+	})
+}
+
+// Convolve convolves the last one or two axes: as many as in2 has, or else dims. Any others are a batch. mode is
+// "full", "same" or "valid". method is "direct", "fft", or "auto" for the quicker. Options and defaults: [WithMode]
+// ("full"), [WithMethod] ("auto"), [WithDims] (none).
+func (in1 Array) Convolve(in2 Array, options ...Option) Array {
+	c := call{name: "convolve", scope: nil, options: options}
+	cIn1 := c.array(in1)
+	cIn2 := c.array(in2)
+	cMode := c.word(c.text("WithMode", "full"))
+	cMethod := c.word(c.text("WithMethod", "auto"))
+	cDims := C.int64_t(c.integer("WithDims", unset))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_convolve(stream, cIn1, cIn2, cMode, cMethod, cDims, out)
+	})
+}
+
+// Correlate does what convolve does, with in2 reversed and conjugated. Options and defaults: [WithMode] ("full"),
+// [WithMethod] ("auto"), [WithDims] (none).
+func (in1 Array) Correlate(in2 Array, options ...Option) Array {
+	c := call{name: "correlate", scope: nil, options: options}
+	cIn1 := c.array(in1)
+	cIn2 := c.array(in2)
+	cMode := c.word(c.text("WithMode", "full"))
+	cMethod := c.word(c.text("WithMethod", "auto"))
+	cDims := C.int64_t(c.integer("WithDims", unset))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_correlate(stream, cIn1, cIn2, cMode, cMethod, cDims, out)
+	})
+}
+
+// UpFIRDn puts up - 1 zeros after each sample, filters with the taps h, and keeps one sample in down. Options and
+// defaults: [WithUp] (1), [WithDown] (1), [Axis] (-1).
+func (x Array) UpFIRDn(h Array, options ...Option) Array {
+	c := call{name: "upfirdn", scope: nil, options: options}
+	cH := c.array(h)
+	cX := c.array(x)
+	cUp := C.int64_t(c.integer("WithUp", 1))
+	cDown := C.int64_t(c.integer("WithDown", 1))
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_upfirdn(stream, cH, cX, cUp, cDown, cAxis, out)
+	})
+}
+
+// ResamplePoly changes the sample rate by up / down, with SciPy's low-pass filter and no delay. Options and defaults:
+// [Axis] (0), [WithWindow] ("kaiser(5)").
+func (x Array) ResamplePoly(up int, down int, options ...Option) Array {
+	c := call{name: "resample_poly", scope: nil, options: options}
+	cX := c.array(x)
+	cUp := C.int64_t(up)
+	cDown := C.int64_t(down)
+	cAxis := C.int64_t(c.integer("Axis", 0))
+	cWindow := c.word(c.text("WithWindow", "kaiser(5)"))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_resample_poly(stream, cX, cUp, cDown, cAxis, cWindow, out)
+	})
+}
+
+// SOSFilt filters from rest with a cascade of second-order sections, each a row b0, b1, b2, a0, a1, a2. Options and
+// defaults: [Axis] (-1).
+func (x Array) SOSFilt(sos Array, options ...Option) Array {
+	c := call{name: "sosfilt", scope: nil, options: options}
+	cSos := c.array(sos)
+	cX := c.array(x)
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_sosfilt(stream, cSos, cX, cAxis, out)
+	})
+}
+
+// SOSFiltWithState does what sosfilt does from the state zi, and also gives the last state. A state has an axis for the
+// sections, and then the shape of x with 2 along axis. Options and defaults: [Axis] (-1).
+func (x Array) SOSFiltWithState(sos Array, zi Array, options ...Option) (y, zf Array) {
+	c := call{name: "sosfilt_with_state", scope: nil, options: options}
+	cSos := c.array(sos)
+	cX := c.array(x)
+	cZi := c.array(zi)
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_sosfilt_with_state(stream, cSos, cX, cZi, cAxis, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// LFilter filters from rest with the numerator b and the denominator a. With feedback, an order above 16 takes one
+// thread for each line. Options and defaults: [Axis] (-1).
+func (x Array) LFilter(b Array, a Array, options ...Option) Array {
+	c := call{name: "lfilter", scope: nil, options: options}
+	cB := c.array(b)
+	cA := c.array(a)
+	cX := c.array(x)
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_lfilter(stream, cB, cA, cX, cAxis, out)
+	})
+}
+
+// LFilterWithState does what lfilter does from the state zi, and also gives the last state. A state has the shape of x,
+// with the filter's order along axis. Options and defaults: [Axis] (-1).
+func (x Array) LFilterWithState(b Array, a Array, zi Array, options ...Option) (y, zf Array) {
+	c := call{name: "lfilter_with_state", scope: nil, options: options}
+	cB := c.array(b)
+	cA := c.array(a)
+	cX := c.array(x)
+	cZi := c.array(zi)
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_lfilter_with_state(stream, cB, cA, cX, cZi, cAxis, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// FIRWin designs a filter's taps by the window method. cutoff has the bands' edges, and pass_zero says whether the
+// first band passes. The default dtype is float64. Options and defaults: [WithWindow] ("hamming"), [WithPassZero]
+// (true), [WithScale] (true), [WithFS] (2.0), [WithDType] (none).
+func (s *Scope) FIRWin(numtaps int, cutoff []float64, options ...Option) Array {
+	c := call{name: "firwin", scope: s, options: options}
+	cNumtaps := C.int64_t(numtaps)
+	cCutoff, cCutoffCount := realList(cutoff)
+	cWindow := c.word(c.text("WithWindow", "hamming"))
+	cPassZero := C.bool(c.flag("WithPassZero", true))
+	cScale := C.bool(c.flag("WithScale", true))
+	cFS := C.double(c.real("WithFS", 2.0))
+	cDType := C.spry_dtype(c.dtype("WithDType", 0))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_firwin(stream, cNumtaps, cCutoff, cCutoffCount, cWindow, cPassZero, cScale, cFS, cDType,
+			out)
+	})
+}
+
+// GetWindow makes a window, which is periodic if fftbins says so. It is "boxcar", "triang", "bartlett", "cosine",
+// "hann", "hamming", "blackman", "blackmanharris", "nuttall" or "flattop", or with a number "tukey(alpha)",
+// "gaussian(std)" or "kaiser(beta)". The default dtype is float64. Options and defaults: [WithFFTBins] (true),
+// [WithDType] (none).
+func (s *Scope) GetWindow(window string, n int, options ...Option) Array {
+	c := call{name: "get_window", scope: s, options: options}
+	cWindow := c.word(window)
+	cN := C.int64_t(n)
+	cFFTBins := C.bool(c.flag("WithFFTBins", true))
+	cDType := C.spry_dtype(c.dtype("WithDType", 0))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_get_window(stream, cWindow, cN, cFFTBins, cDType, out)
+	})
+}
+
+// STFT transforms overlapping segments. The result is a view, with frequency in the place of axis and time last.
+// boundary is "zeros", "even", "constant" or "none", and scaling is "spectrum" or "psd". Options and defaults: [WithFS]
+// (1.0), [WithWindow] ("hann"), [WithNPerSeg] (256), [WithNOverlap] (none), [WithNFFT] (none), [WithReturnOnesided]
+// (true), [WithBoundary] ("zeros"), [WithPadded] (true), [Axis] (-1), [WithScaling] ("spectrum").
+func (x Array) STFT(options ...Option) (f, t, zxx Array) {
+	c := call{name: "stft", scope: nil, options: options}
+	cX := c.array(x)
+	cFS := C.double(c.real("WithFS", 1.0))
+	cWindow := c.word(c.text("WithWindow", "hann"))
+	cNPerSeg := C.int64_t(c.integer("WithNPerSeg", 256))
+	cNOverlap := C.int64_t(c.integer("WithNOverlap", unset))
+	cNFFT := C.int64_t(c.integer("WithNFFT", unset))
+	cReturnOnesided := C.bool(c.flag("WithReturnOnesided", true))
+	cBoundary := c.word(c.text("WithBoundary", "zeros"))
+	cPadded := C.bool(c.flag("WithPadded", true))
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	cScaling := c.word(c.text("WithScaling", "spectrum"))
+	made := c.named(3, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_stft(stream, cX, cFS, cWindow, cNPerSeg, cNOverlap, cNFFT, cReturnOnesided, cBoundary,
+			cPadded, cAxis, cScaling, &out[0], &out[1], &out[2])
+	})
+	return made[0], made[1], made[2]
+}
+
+// ISTFT inverts stft. trim cuts off what its boundary added. Options and defaults: [WithFS] (1.0), [WithWindow]
+// ("hann"), [WithNPerSeg] (none), [WithNOverlap] (none), [WithNFFT] (none), [WithInputOnesided] (true), [WithTrim]
+// (true), [WithTimeAxis] (-1), [WithFreqAxis] (-2), [WithScaling] ("spectrum").
+func (x Array) ISTFT(options ...Option) (t, y Array) {
+	c := call{name: "istft", scope: nil, options: options}
+	cX := c.array(x)
+	cFS := C.double(c.real("WithFS", 1.0))
+	cWindow := c.word(c.text("WithWindow", "hann"))
+	cNPerSeg := C.int64_t(c.integer("WithNPerSeg", unset))
+	cNOverlap := C.int64_t(c.integer("WithNOverlap", unset))
+	cNFFT := C.int64_t(c.integer("WithNFFT", unset))
+	cInputOnesided := C.bool(c.flag("WithInputOnesided", true))
+	cTrim := C.bool(c.flag("WithTrim", true))
+	cTimeAxis := C.int64_t(c.integer("WithTimeAxis", -1))
+	cFreqAxis := C.int64_t(c.integer("WithFreqAxis", -2))
+	cScaling := c.word(c.text("WithScaling", "spectrum"))
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_istft(stream, cX, cFS, cWindow, cNPerSeg, cNOverlap, cNFFT, cInputOnesided, cTrim,
+			cTimeAxis, cFreqAxis, cScaling, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// Welch estimates a power spectrum from overlapping segments. detrend is "constant", "linear" or "none", scaling is
+// "density" or "spectrum", and average is "mean" or "median". Options and defaults: [WithFS] (1.0), [WithWindow]
+// ("hann"), [WithNPerSeg] (256), [WithNOverlap] (none), [WithNFFT] (none), [WithDetrend] ("constant"),
+// [WithReturnOnesided] (true), [WithScaling] ("density"), [Axis] (-1), [WithAverage] ("mean").
+func (x Array) Welch(options ...Option) (f, pxx Array) {
+	c := call{name: "welch", scope: nil, options: options}
+	cX := c.array(x)
+	cFS := C.double(c.real("WithFS", 1.0))
+	cWindow := c.word(c.text("WithWindow", "hann"))
+	cNPerSeg := C.int64_t(c.integer("WithNPerSeg", 256))
+	cNOverlap := C.int64_t(c.integer("WithNOverlap", unset))
+	cNFFT := C.int64_t(c.integer("WithNFFT", unset))
+	cDetrend := c.word(c.text("WithDetrend", "constant"))
+	cReturnOnesided := C.bool(c.flag("WithReturnOnesided", true))
+	cScaling := c.word(c.text("WithScaling", "density"))
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	cAverage := c.word(c.text("WithAverage", "mean"))
+	made := c.named(2, func(stream C.spry_stream, out []C.spry_buffer) *C.spry_error {
+		return C.spry_array_welch(stream, cX, cFS, cWindow, cNPerSeg, cNOverlap, cNFFT, cDetrend, cReturnOnesided,
+			cScaling, cAxis, cAverage, &out[0], &out[1])
+	})
+	return made[0], made[1]
+}
+
+// Hilbert gives the analytic signal of real data, cut or padded to n. Its imaginary part is the Hilbert transform.
+// Options and defaults: [WithN] (none), [Axis] (-1).
+func (x Array) Hilbert(options ...Option) Array {
+	c := call{name: "hilbert", scope: nil, options: options}
+	cX := c.array(x)
+	cN := C.int64_t(c.integer("WithN", unset))
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_hilbert(stream, cX, cN, cAxis, out)
+	})
+}
+
+// DCT gives the cosine transform whose type is kind, 2 or 3. norm is as in fft. Options and defaults: [WithKind] (2),
+// [WithN] (none), [Axis] (-1), [WithNorm] ("backward").
+func (x Array) DCT(options ...Option) Array {
+	c := call{name: "dct", scope: nil, options: options}
+	cX := c.array(x)
+	cKind := C.int64_t(c.integer("WithKind", 2))
+	cN := C.int64_t(c.integer("WithN", unset))
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	cNorm := c.word(c.text("WithNorm", "backward"))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_dct(stream, cX, cKind, cN, cAxis, cNorm, out)
+	})
+}
+
+// IDCT inverts dct. Options and defaults: [WithKind] (2), [WithN] (none), [Axis] (-1), [WithNorm] ("backward").
+func (x Array) IDCT(options ...Option) Array {
+	c := call{name: "idct", scope: nil, options: options}
+	cX := c.array(x)
+	cKind := C.int64_t(c.integer("WithKind", 2))
+	cN := C.int64_t(c.integer("WithN", unset))
+	cAxis := C.int64_t(c.integer("Axis", -1))
+	cNorm := c.word(c.text("WithNorm", "backward"))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_idct(stream, cX, cKind, cN, cAxis, cNorm, out)
+	})
+}
+
+// GaussianFilter blurs with a Gaussian, or its derivative of an order, in the dtype of x. mode is SciPy's "reflect",
+// "constant", "nearest", "mirror" or "wrap". Options and defaults: [WithOrder] (0), [WithMode] ("reflect"), [WithCval]
+// (0.0), [WithTruncate] (4.0), [Axis] (none).
+func (x Array) GaussianFilter(sigma []float64, options ...Option) Array {
+	c := call{name: "gaussian_filter", scope: nil, options: options}
+	cX := c.array(x)
+	cSigma, cSigmaCount := realList(sigma)
+	cOrder, cOrderCount := lengthList(c.integers("WithOrder", []int{0}))
+	cMode := c.word(c.text("WithMode", "reflect"))
+	cCval := C.double(c.real("WithCval", 0.0))
+	cTruncate := C.double(c.real("WithTruncate", 4.0))
+	cAxes, cAxesCount := axisList(c.integers("Axis", AllAxes))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_gaussian_filter(stream, cX, cSigma, cSigmaCount, cOrder, cOrderCount, cMode, cCval,
+			cTruncate, cAxes, cAxesCount, out)
+	})
+}
+
+// UniformFilter gives the mean of a box around each element, in the dtype of x. mode is as in gaussian_filter. Options
+// and defaults: [WithSize] (3), [WithMode] ("reflect"), [WithCval] (0.0), [Axis] (none).
+func (x Array) UniformFilter(options ...Option) Array {
+	c := call{name: "uniform_filter", scope: nil, options: options}
+	cX := c.array(x)
+	cSize, cSizeCount := lengthList(c.integers("WithSize", []int{3}))
+	cMode := c.word(c.text("WithMode", "reflect"))
+	cCval := C.double(c.real("WithCval", 0.0))
+	cAxes, cAxesCount := axisList(c.integers("Axis", AllAxes))
+	return c.one(func(stream C.spry_stream, out *C.spry_buffer) *C.spry_error {
+		return C.spry_array_uniform_filter(stream, cX, cSize, cSizeCount, cMode, cCval, cAxes, cAxesCount, out)
+	})
+}
+
 // WithEndpoint sets the parameter endpoint of an operation that has one.
 func WithEndpoint(value bool) Option { return Option{"WithEndpoint", value} }
 
@@ -1159,3 +2043,153 @@ func WithS(values ...int) Option { return Option{"WithS", values} }
 
 // WithD sets the parameter d of an operation that has one.
 func WithD(value float64) Option { return Option{"WithD", value} }
+
+// WithUpper sets the parameter upper of an operation that has one.
+func WithUpper(value bool) Option { return Option{"WithUpper", value} }
+
+// WithFullMatrices sets the parameter full_matrices of an operation that has one.
+func WithFullMatrices(value bool) Option { return Option{"WithFullMatrices", value} }
+
+// WithRtol sets the parameter rtol of an operation that has one.
+func WithRtol(value any) Option { return Option{"WithRtol", value} }
+
+// WithOrd sets the parameter ord of an operation that has one.
+func WithOrd(value any) Option { return Option{"WithOrd", value} }
+
+// WithOffset sets the parameter offset of an operation that has one.
+func WithOffset(value int) Option { return Option{"WithOffset", value} }
+
+// WithIncludeInitial sets the parameter include_initial of an operation that has one.
+func WithIncludeInitial(value bool) Option { return Option{"WithIncludeInitial", value} }
+
+// WithPrepend sets the parameter prepend of an operation that has one.
+func WithPrepend(value any) Option { return Option{"WithPrepend", value} }
+
+// WithAppend sets the parameter append of an operation that has one.
+func WithAppend(value any) Option { return Option{"WithAppend", value} }
+
+// WithDescending sets the parameter descending of an operation that has one.
+func WithDescending(value bool) Option { return Option{"WithDescending", value} }
+
+// WithStable sets the parameter stable of an operation that has one.
+func WithStable(value bool) Option { return Option{"WithStable", value} }
+
+// WithLargest sets the parameter largest of an operation that has one.
+func WithLargest(value bool) Option { return Option{"WithLargest", value} }
+
+// WithMethod sets the parameter method of an operation that has one.
+func WithMethod(value string) Option { return Option{"WithMethod", value} }
+
+// WithSide sets the parameter side of an operation that has one.
+func WithSide(value string) Option { return Option{"WithSide", value} }
+
+// WithSorter sets the parameter sorter of an operation that has one.
+func WithSorter(value Array) Option { return Option{"WithSorter", value} }
+
+// WithOperation sets the parameter operation of an operation that has one.
+func WithOperation(value string) Option { return Option{"WithOperation", value} }
+
+// WithWeights sets the parameter weights of an operation that has one.
+func WithWeights(value Array) Option { return Option{"WithWeights", value} }
+
+// WithMinLength sets the parameter minlength of an operation that has one.
+func WithMinLength(value int) Option { return Option{"WithMinLength", value} }
+
+// WithLength sets the parameter length of an operation that has one.
+func WithLength(value int) Option { return Option{"WithLength", value} }
+
+// WithBins sets the parameter bins of an operation that has one.
+func WithBins(value any) Option { return Option{"WithBins", value} }
+
+// WithRange sets the parameter range of an operation that has one.
+func WithRange(values ...float64) Option { return Option{"WithRange", values} }
+
+// WithSequence sets the parameter sequence of an operation that has one.
+func WithSequence(value int) Option { return Option{"WithSequence", value} }
+
+// WithLow sets the parameter low of an operation that has one.
+func WithLow(value any) Option { return Option{"WithLow", value} }
+
+// WithHigh sets the parameter high of an operation that has one.
+func WithHigh(value any) Option { return Option{"WithHigh", value} }
+
+// WithLoc sets the parameter loc of an operation that has one.
+func WithLoc(value any) Option { return Option{"WithLoc", value} }
+
+// WithScale sets the parameter scale of an operation that has one.
+func WithScale(value any) Option { return Option{"WithScale", value} }
+
+// WithDims sets the parameter dims of an operation that has one.
+func WithDims(value int) Option { return Option{"WithDims", value} }
+
+// WithUp sets the parameter up of an operation that has one.
+func WithUp(value int) Option { return Option{"WithUp", value} }
+
+// WithDown sets the parameter down of an operation that has one.
+func WithDown(value int) Option { return Option{"WithDown", value} }
+
+// WithWindow sets the parameter window of an operation that has one.
+func WithWindow(value string) Option { return Option{"WithWindow", value} }
+
+// WithPassZero sets the parameter pass_zero of an operation that has one.
+func WithPassZero(value bool) Option { return Option{"WithPassZero", value} }
+
+// WithFS sets the parameter fs of an operation that has one.
+func WithFS(value float64) Option { return Option{"WithFS", value} }
+
+// WithFFTBins sets the parameter fftbins of an operation that has one.
+func WithFFTBins(value bool) Option { return Option{"WithFFTBins", value} }
+
+// WithNPerSeg sets the parameter nperseg of an operation that has one.
+func WithNPerSeg(value int) Option { return Option{"WithNPerSeg", value} }
+
+// WithNOverlap sets the parameter noverlap of an operation that has one.
+func WithNOverlap(value int) Option { return Option{"WithNOverlap", value} }
+
+// WithNFFT sets the parameter nfft of an operation that has one.
+func WithNFFT(value int) Option { return Option{"WithNFFT", value} }
+
+// WithReturnOnesided sets the parameter return_onesided of an operation that has one.
+func WithReturnOnesided(value bool) Option { return Option{"WithReturnOnesided", value} }
+
+// WithBoundary sets the parameter boundary of an operation that has one.
+func WithBoundary(value string) Option { return Option{"WithBoundary", value} }
+
+// WithPadded sets the parameter padded of an operation that has one.
+func WithPadded(value bool) Option { return Option{"WithPadded", value} }
+
+// WithScaling sets the parameter scaling of an operation that has one.
+func WithScaling(value string) Option { return Option{"WithScaling", value} }
+
+// WithInputOnesided sets the parameter input_onesided of an operation that has one.
+func WithInputOnesided(value bool) Option { return Option{"WithInputOnesided", value} }
+
+// WithTrim sets the parameter trim of an operation that has one.
+func WithTrim(value bool) Option { return Option{"WithTrim", value} }
+
+// WithTimeAxis sets the parameter time_axis of an operation that has one.
+func WithTimeAxis(value int) Option { return Option{"WithTimeAxis", value} }
+
+// WithFreqAxis sets the parameter freq_axis of an operation that has one.
+func WithFreqAxis(value int) Option { return Option{"WithFreqAxis", value} }
+
+// WithDetrend sets the parameter detrend of an operation that has one.
+func WithDetrend(value string) Option { return Option{"WithDetrend", value} }
+
+// WithAverage sets the parameter average of an operation that has one.
+func WithAverage(value string) Option { return Option{"WithAverage", value} }
+
+// WithKind sets the parameter kind of an operation that has one.
+func WithKind(value int) Option { return Option{"WithKind", value} }
+
+// WithOrder sets the parameter order of an operation that has one.
+func WithOrder(values ...int) Option { return Option{"WithOrder", values} }
+
+// WithCval sets the parameter cval of an operation that has one.
+func WithCval(value float64) Option { return Option{"WithCval", value} }
+
+// WithTruncate sets the parameter truncate of an operation that has one.
+func WithTruncate(value float64) Option { return Option{"WithTruncate", value} }
+
+// WithSize sets the parameter size of an operation that has one.
+func WithSize(values ...int) Option { return Option{"WithSize", values} }

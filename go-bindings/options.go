@@ -21,18 +21,38 @@ func WithDType(dtype DType) Option { return Option{"WithDType", dtype} }
 func option[T any](c *call, name string, value T) T {
 	c.taken = append(c.taken, name)
 	for _, given := range c.options {
-		if given.name == name {
-			value, _ = given.value.(T)
+		if given.name != name || given.value == nil {
+			continue
 		}
+		typed, fits := given.value.(T)
+		if !fits {
+			c.fail(argumentError("%s was given a %T for %s; expected a %T", c.name, given.value, name, value))
+		}
+		value = typed
 	}
 	return value
 }
 
 func (c *call) flag(name string, value bool) bool       { return option(c, name, value) }
-func (c *call) real(name string, value float64) float64 { return option(c, name, value) }
 func (c *call) text(name string, value string) string   { return option(c, name, value) }
 func (c *call) dtype(name string, value DType) DType    { return option(c, name, value) }
 func (c *call) integers(name string, value []int) []int { return option(c, name, value) }
+func (c *call) anything(name string, value any) any     { return option(c, name, value) }
+
+func (c *call) reals(name string, value []float64) []float64 { return option(c, name, value) }
+
+// real also takes the int that an untyped constant becomes in an option of type any.
+func (c *call) real(name string, value float64) float64 {
+	switch given := option[any](c, name, value).(type) {
+	case int:
+		return float64(given)
+	case float64:
+		return given
+	default:
+		c.fail(argumentError("%s was given a %T for %s; expected a float64", c.name, given, name))
+		return value
+	}
+}
 
 // integer also takes the forms that an option of this name has in other operations.
 func (c *call) integer(name string, value int) int {

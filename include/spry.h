@@ -616,6 +616,7 @@ spry_error *spry_program_free(spry_program program);
 #define SPRY_INDEX_SLICE    1  // The entry is Python's `start:stop:step`.
 #define SPRY_INDEX_NEW_AXIS 2  // The entry adds an axis of length 1.
 #define SPRY_INDEX_ELLIPSIS 3  // The entry stands for all the axes that the others leave.
+#define SPRY_INDEX_ARRAY    4  // The entry is an array of integers or a mask, and `start` is the id of its handle.
 // An index is one entry of the key in `x[key]`.
 typedef struct spry_index {
   uint32_t kind;  // The kind is one of `SPRY_INDEX_*`.
@@ -639,6 +640,11 @@ static inline spry_index spry_index_at(int64_t position) { return spry_index_mak
 static inline spry_index spry_index_new_axis(void) { return spry_index_make(SPRY_INDEX_NEW_AXIS, 0, 0, 0); }
 static inline spry_index spry_index_ellipsis(void) { return spry_index_make(SPRY_INDEX_ELLIPSIS, 0, 0, 0); }
 
+// Makes an entry from an array of integers or a mask.
+static inline spry_index spry_index_array(spry_buffer array) {
+  return spry_index_make(SPRY_INDEX_ARRAY, (int64_t)array.id, 0, 0);
+}
+
 // Makes a slice, as `start:stop:step` does in Python.
 static inline spry_index spry_index_slice(int64_t start, int64_t stop, int64_t step) {
   return spry_index_make(SPRY_INDEX_SLICE, start, stop, step);
@@ -650,6 +656,12 @@ static inline spry_index spry_index_slice(int64_t start, int64_t stop, int64_t s
 // does.
 spry_error *spry_apply(spry_stream stream, spry_kernel kernel, const spry_arg *args, size_t count, const int32_t *axes,
                        size_t axis_count, bool keepdims, spry_buffer *out, size_t capacity, size_t *result_count);
+
+// Applies a reduction as a scan: each output element is what it would make of the elements along `axis` up to there.
+// Its operator must be associative, and need not commute. `args` and the outputs are as in `spry_apply`. Waits only as
+// `spry_launch` does.
+spry_error *spry_scan(spry_stream stream, spry_kernel kernel, const spry_arg *args, size_t count, int32_t axis,
+                      spry_buffer *out, size_t capacity, size_t *result_count);
 
 // Gives the dtype that arrays of `dtypes` and scalars of `scalar_dtypes` promote to together. Does not wait.
 spry_error *spry_result_type(const spry_dtype *dtypes, size_t count, const spry_dtype *scalar_dtypes,

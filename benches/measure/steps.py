@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,6 +27,13 @@ class Steps:
         out = out or self.recorder.empty([1 if axis in axes else n for axis, n in enumerate(x.shape)], x.dtype)
         getattr(self.recorder, name)(x, out, axes)
         return out
+
+    def array(self, text: Callable[..., Any], *inputs: Buffer, out: Buffer) -> None:
+        """`text` takes the array namespace and the inputs."""
+        import spry_array as xp
+
+        with xp.use_stream(self.recorder):
+            xp.Array(out)[...] = text(xp, *map(xp.Array, inputs))
 
     def fft(self, x: Buffer, axes: spry.Axes = -1) -> Buffer:
         """Of real input, the half spectrum."""

@@ -122,7 +122,7 @@ def least_distance(points: int, others: int = 8192) -> Workload:
 
 def matrix_product(rows: int, side: int = 2048) -> Workload:
     def recipe(s: Steps, a: Buffer, b: Buffer, out: Buffer) -> None:
-        s.reduce("sum", s.map("a * b", a=a.reshape((rows, side, 1)), b=b), [1], out)
+        s.array(formula.portable, a, b, out=out)
 
     formula = Formula([Random((rows, side)), Random((side, side))], lambda _, a, b: a @ b)
     return Workload("matmul", f"Matrix product, {rows} x {side} x {side}", recipe, formula)
@@ -142,8 +142,7 @@ def fir(count: int, taps: int = 127) -> Workload:
 
 def byte_counts(count: int) -> Workload:
     def recipe(s: Steps, x: Buffer, out: Buffer) -> None:
-        s.recorder.fill(out, 0)
-        s.recorder.launch_text("uint8 x", "raw T counts", "atomicAdd(&counts[x], (T)1)", x, out)
+        s.array(formula.portable, x, out=out)
 
     formula = Formula(
         [Random((count,), "uint8")],

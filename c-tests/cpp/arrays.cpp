@@ -156,6 +156,23 @@ static void a_recorder_and_a_thread_have_their_own_streams() {
   EXPECT(holds(x, {0, 2, 6}) && reached);
 }
 
+static void keys_with_arrays_read_copies_and_write_through_at() {
+  const Array x = ramp({3, 2}), rows = spry::asarray({2, 0, 2});
+  EXPECT(holds(x(rows, 1), {5, 1, 5}) && holds(x[x > 3], {4, 5}));
+  x.at(rows, slice(1)) += 1;
+  x.at(x == 3) = -1;
+  EXPECT(holds(x, {1, 1, 2, -1, 6, 5}));
+  THROWS(SPRY_ERROR_ARGUMENT, "x.at(key)", x[rows] = 0);
+  THROWS(SPRY_ERROR_ARGUMENT, "x.at(key)", x[rows] += 1);
+}
+
+static void primitives_take_lists_and_give_named_results() {
+  const auto [counts, edges] = histogram(ramp(4), 2, {0, 8});
+  EXPECT(holds(counts, {4, 0}) && holds(edges, {0, 4, 8}));
+  const spry::Reduction last_odd("T x", "T y", "x", "int(b) % 2 ? b : a", "y = a", "0");
+  EXPECT(holds(apply_scan(last_odd, 0, ramp(5)), {0, 1, 1, 3, 3}));
+}
+
 template <void (*run)()> static void on_test_stream() {
   const spry::UseStream use(test_stream());
   guarded<run>();
@@ -166,4 +183,6 @@ TEST_MAIN(ARRAY_CASE(arrays_come_from_host_data), ARRAY_CASE(operators_are_pytho
           ARRAY_CASE(a_copy_is_another_name_and_a_view_is_assigned_to), ARRAY_CASE(lists_take_one_integer_or_many),
           ARRAY_CASE(arrays_print_and_mix_with_kernels), ARRAY_CASE(functions_take_and_give_every_form),
           ARRAY_CASE(an_exception_reaches_the_caller_and_the_code_is_freed), ARRAY_CASE(loops_and_branches),
-          ARRAY_CASE(a_recorder_and_a_thread_have_their_own_streams))
+          ARRAY_CASE(a_recorder_and_a_thread_have_their_own_streams),
+          ARRAY_CASE(keys_with_arrays_read_copies_and_write_through_at),
+          ARRAY_CASE(primitives_take_lists_and_give_named_results))

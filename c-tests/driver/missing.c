@@ -1,9 +1,11 @@
-/* A machine that lacks the driver, a GPU, NVRTC or cuFFT. */
+/* A machine that lacks the driver, a GPU, NVRTC, cuFFT, cuBLAS or cuSOLVER. */
 #define _GNU_SOURCE
 #include "stand-in/fixtures.h"
 #include "stand-in/stand_in.h"
 
+#include <libgen.h>
 #include <limits.h>
+#include <spry_array.h>
 #include <sys/stat.h>
 
 static void check_only_the_cpu(const char *cause) {
@@ -60,6 +62,24 @@ static void nvrtc_and_cufft_are_missed_only_by_calls_that_need_them(void) {
   RUN_CHILD(lacks_the_libraries, only_the_driver());
 }
 
+/* The stand-in has a compiler, and neither of these libraries. */
+static void lacks_cublas_and_cusolver(void) {
+  spry_buffer x, out;
+  REQUIRE(OK(spry_array_ones(test_stream(), SHAPE(64, 64), SPRY_FLOAT32, &x)));
+  REFUSED(spry_array_matmul(test_stream(), own_buffer(x), x, &out), SPRY_ERROR_UNAVAILABLE, "libcublas missing");
+  REFUSED(spry_array_svdvals(test_stream(), x, &out), SPRY_ERROR_UNAVAILABLE, "libcusolver missing");
+  OK(spry_array_trace(test_stream(), x, 0, 0, &out));
+  CHECK_VALUES(own_buffer(out), float, 64);
+}
+
+static void cublas_and_cusolver_are_missed_only_by_calls_that_need_them(void) {
+  if (is_installed("libcublas.so") || is_installed("libcusolver.so")) SKIP("the CUDA toolkit is installed");
+  Dl_info driver;
+  REQUIRE(dladdr(stand_in(), &driver));
+  const char *folder = dirname((char *)formatted("%s", driver.dli_fname));
+  RUN_CHILD(lacks_cublas_and_cusolver, formatted("LD_LIBRARY_PATH=%s", folder));
+}
+
 static void adds_one(void) {
   spry_buffer x = filled_on(test_stream(), 1);
   CHECK(on_gpu());
@@ -84,4 +104,5 @@ static void a_bundle_needs_no_nvrtc(void) {
 TEST_MAIN(CASE(a_bundle_needs_no_nvrtc), CHILD_CASE(adds_from_a_bundle),
           CASE(without_the_driver_the_cpu_is_the_default), CASE(so_it_is_without_a_gpu),
           CASE(nvrtc_and_cufft_are_missed_only_by_calls_that_need_them), CHILD_CASE(lacks_the_driver),
-          CHILD_CASE(lacks_a_gpu), CHILD_CASE(lacks_the_libraries))
+          CHILD_CASE(lacks_a_gpu), CHILD_CASE(lacks_the_libraries),
+          CASE(cublas_and_cusolver_are_missed_only_by_calls_that_need_them), CHILD_CASE(lacks_cublas_and_cusolver))

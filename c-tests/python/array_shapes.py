@@ -9,10 +9,8 @@ from namespaces import DTYPES, FULL, agree, assert_same, dtypes, hnp, hypothesis
 SHAPES = hnp.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=4)
 WITH_AXES = hnp.array_shapes(min_dims=1, max_dims=3, min_side=0, max_side=4)
 MATRICES = hnp.array_shapes(min_dims=2, max_dims=3, min_side=0, max_side=4)
-NEXT_ROUND = set(
-    """cumulative_prod cumulative_sum diff matmul tensordot vecdot linalg sort argsort searchsorted nonzero take
-    take_along_axis unique_all unique_counts unique_inverse unique_values isin broadcast_shapes""".split()
-)
+# These came with the standard of 2025.
+LATER_NAMES = {"isin", "broadcast_shapes"}
 
 
 def axis_of(rank):
@@ -24,7 +22,7 @@ def property_of(examples):
 
 
 def test_the_namespace_has_the_standards_names():
-    wanted = {name for name in strict.__all__ if "strict" not in name.lower()} - NEXT_ROUND
+    wanted = {name for name in strict.__all__ if "strict" not in name.lower()} - LATER_NAMES
     assert {name for name in wanted if not hasattr(xp, name)} <= {"Device", "ModuleType", "__version__"}
     assert all(hasattr(xp.fft, name) for name in strict.fft.__all__)
     x = xp.zeros(2)

@@ -1,6 +1,7 @@
 """Runs one text on NumPy, on array-api-strict and on spry, plain and compiled, and compares what they give."""
 
 import os
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -113,6 +114,11 @@ def agree(text: Text, *inputs: Any, ulps: float = 0, floor: float = 0, ways: Seq
         for reference in references:
             for number, (got, want) in enumerate(zip(results, reference, strict=True)):
                 assert_same(np.asarray(got), want, ulps, floor, f"result {number}, {way}")
+
+
+def launches(function: Any, *inputs: Any) -> int:
+    """How many steps are left of a compiled function."""
+    return len(re.findall(r"^\d+\. ", function.describe(*map(upload, inputs)), re.MULTILINE))
 
 
 def traced_dtypes(steps: Callable[[], Any]) -> Any:

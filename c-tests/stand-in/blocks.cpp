@@ -42,16 +42,21 @@ public:
     entry = &kernel;
     arguments = values;
     shared.assign(launch.shared_bytes / sizeof(shared[0]) + 1, -1);
-    position = {{}, {}, launch.threads, launch.blocks, shared.data(), barrier, clock};
+    position = {{}, {}, launch.threads, launch.blocks, shared.data(), barrier, warp_barrier, clock};
     waiting.clear();
+    waiting_in_warp.clear();
   }
 
   void run(Triple index) {
     position.block = index;
-    for_each(position.threads, [&](Triple thread) { resume({thread, fresh_stack(waiting.size())}); });
-    while (!waiting.empty()) {
-      released.swap(waiting);
-      waiting.clear();
+    for_each(position.threads, [&](Triple thread) {
+      resume({thread, fresh_stack(waiting.size() + waiting_in_warp.size())});
+    });
+    while (!waiting.empty() || !waiting_in_warp.empty()) {
+      // A warp's lanes meet the same barriers, so they keep in step. The block's barrier opens once no warp is behind.
+      std::vector<Waiting> &next = waiting_in_warp.empty() ? waiting : waiting_in_warp;
+      released.swap(next);
+      next.clear();
       for (Waiting thread : released) resume(thread);
     }
   }
@@ -86,10 +91,12 @@ private:
     stand_in_switch_stack(&ended, block.scheduler);
   }
 
-  static void barrier() {
-    Block &block = *running;
-    stand_in_switch_stack(&block.waiting.emplace_back(Waiting{block.position.thread, nullptr}).stack, block.scheduler);
+  void wait_in(std::vector<Waiting> &queue) {
+    stand_in_switch_stack(&queue.emplace_back(Waiting{position.thread, nullptr}).stack, scheduler);
   }
+
+  static void barrier() { running->wait_in(running->waiting); }
+  static void warp_barrier() { running->wait_in(running->waiting_in_warp); }
 
   // A kernel that reads the clock is spinning, and should leave the core to the host.
   static long long clock() {
@@ -103,7 +110,7 @@ private:
   const char *arguments;
   Position position;
   void *scheduler;
-  std::vector<Waiting> waiting, released;
+  std::vector<Waiting> waiting, waiting_in_warp, released;
   std::vector<__int128> shared;
 };
 

@@ -6,6 +6,7 @@
 #include "parameters.hpp"
 
 #include <ostream>
+#include <tuple>
 
 namespace spry {
 
@@ -40,7 +41,7 @@ inline const Stream &current_stream() {
   return *shared;
 }
 
-class Array;
+class Elements;
 
 // An array or a scalar, which it borrows.
 struct Operand {
@@ -65,8 +66,8 @@ public:
   // Assigning to a name rebinds it. Assigning to a view that has no name, as in x(0, slice()) = 1, writes its elements.
   Array &operator=(const Array &) & = default;
   Array &operator=(Array &&) & noexcept = default;
-  void operator=(Operand value) const && { write(value); }
-  void operator=(const Array &value) const && { write(value); }
+  void operator=(Operand value) const && { std::move(*this).as_target().write(value); }
+  void operator=(const Array &value) const && { std::move(*this).as_target().write(value); }
 
   spry_buffer get() const noexcept { return buffer_ ? buffer_->get() : spry_buffer{}; }
   // This is the array for the calls of spry.hpp, such as to_dlpack.
@@ -89,12 +90,21 @@ public:
                 "axis " + std::to_string(axis) + " is out of range for rank " + std::to_string(rank));
   }
 
-  // x(1, slice(2, 5), newaxis) is NumPy's x[1, 2:5, None].
+  // x(1, slice(2, 5), newaxis) is NumPy's x[1, 2:5, None]. With an array in the key it is a copy, not a view.
   template <class... Key> Array operator()(const Key &...key) const {
     const std::array<spry_index, sizeof...(key)> entries{{Index(key).raw...}};
-    return derive(spry_array_index, entries.data(), entries.size());
+    Array indexed = derive(spry_array_index, entries.data(), entries.size());
+    for (const spry_index &entry : entries) indexed.is_gathered_ |= entry.kind == SPRY_INDEX_ARRAY;
+    return indexed;
   }
   Array operator[](Index entry) const { return (*this)(entry); }
+  // x.at(mask) = 0 and x.at(rows, slice()) += y write through any key.
+  template <class... Key> Elements at(const Key &...key) const;
+  // This is the array, unless it has no name and is the copy that a key with arrays gave, where a write would be lost.
+  const Array &as_target() const && {
+    if (!is_gathered_) return *this;
+    throw Error(SPRY_ERROR_ARGUMENT, "a key with an array gives a copy; write through x.at(key)");
+  }
 
   // These wait, and convert the elements as astype does.
   template <class T> std::vector<T> to_vector() const {
@@ -114,7 +124,28 @@ private:
   void write(Operand value) const { check(spry_array_assign(current_stream().get(), get(), value.raw)); }
 
   std::shared_ptr<const Buffer> buffer_;
+  bool is_gathered_ = false;
 };
+
+// What Array::at gives. It borrows the key's arrays, so it is used in the statement that makes it. Every value counts in
+// +=, even where an index repeats, as in np.add.at.
+class Elements {
+public:
+  void operator=(Operand value) const && { write(value, "assign"); }
+  void operator+=(Operand value) const && { write(value, "add"); }
+
+private:
+  friend class Array;
+  Elements(spry_buffer array, std::vector<spry_index> key) : array_(array), key_(std::move(key)) {}
+  void write(Operand value, const char *operation) const {
+    check(spry_array_scatter(current_stream().get(), array_, key_.data(), key_.size(), value.raw, operation, nullptr));
+  }
+  spry_buffer array_;
+  std::vector<spry_index> key_;
+};
+
+template <class... Key> Elements Array::at(const Key &...key) const { return Elements(get(), {Index(key).raw...}); }
+inline Index::Index(const Array &array) noexcept : raw(spry_index_array(array.get())) {}
 
 // An array is an argument to kernels and programs, as a Buffer is.
 inline spry_arg to_arg(const Array &array) noexcept { return spry_arg_buffer(array.get()); }
@@ -128,12 +159,17 @@ inline std::ostream &operator<<(std::ostream &out, const Array &x) { return out 
 
 namespace detail {
 
-// These three call an operation on the current stream.
+// These four call an operation on the current stream.
 template <class Function, class... Args> void perform(Function function, Args... args) {
   check(function(current_stream().get(), args...));
 }
 template <class Function, class... Args> Array one(Function function, Args... args) {
   return Array(fetch<spry_buffer>(function, current_stream().get(), args...));
+}
+template <size_t count, class Function, class... Args> std::array<Array, count> named(Function function, Args... args) {
+  std::array<spry_buffer, count> made{};
+  std::apply([&](auto &...out) { perform(function, args..., &out...); }, made);
+  return std::apply([](auto... handle) { return std::array<Array, count>{{Array(handle)...}}; }, made);
 }
 template <class Function, class... Args> std::vector<Array> several(Function function, Args... args) {
   std::vector<spry_buffer> made(SPRY_MAX_RESULTS);

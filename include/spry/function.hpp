@@ -108,6 +108,14 @@ template <size_t outputs = 1, class... Inputs>
 auto apply_reduction(const Reduction &reduction, const AxisList &axes, bool keeps_axes, const Inputs &...inputs) {
   return detail::apply<outputs>(reduction.get(), detail::arguments(inputs...), axes, keeps_axes);
 }
+// Applies a reduction as a scan along an axis. Its operator must be associative, and need not commute.
+template <size_t outputs = 1, class... Inputs>
+auto apply_scan(const Reduction &reduction, int32_t axis, const Inputs &...inputs) {
+  const auto args = detail::arguments(inputs...);
+  return detail::receive<detail::Arrays<outputs>>([&](auto... room) {
+    return spry_scan(current_stream().get(), reduction.get(), args.data(), args.size(), axis, room...);
+  });
+}
 
 } // namespace spry
 

@@ -235,14 +235,15 @@ inline Array astype(const Array &x, spry_dtype dtype, bool copy = true) {
 // Writes a value, which broadcasts and is converted as by `astype`, to an array or a view of one.
 inline void assign(const Array &x, Operand value) { detail::perform(spry_array_assign, x.get(), value.raw); }
 // Does `x += value` or its kin in place. `operation` is "add", "subtract", "multiply", "divide", "floor_divide",
-// "remainder", "pow" or a binary "bitwise_" function. The result must be of the kind of `x`.
+// "remainder", "pow", "minimum", "maximum" or a binary "bitwise_" function. The result must be of the kind of `x`.
 inline void update(const Array &x, Text operation, Operand value) {
   detail::perform(spry_array_update, x.get(), operation, value.raw);
 }
 
 // Views
 
-// Views `x[key]`, where the key has integers, slices, new axes and at most one ellipsis.
+// Gives `x[key]`. With only integers, slices, new axes and at most one ellipsis it is a view. With arrays of integers
+// or masks it is a copy, and for a mask it waits.
 inline Array index(const Array &x, const std::vector<Index> &key) {
   return detail::one(spry_array_index, x.get(), detail::entries(key).data(), key.size());
 }
@@ -309,10 +310,15 @@ inline Array roll(const Array &x, const Lengths &shift, const AxisList &axis = n
 inline Array tile(const Array &x, const Lengths &repetitions) {
   return detail::one(spry_array_tile, x.get(), repetitions.data(), repetitions.size());
 }
-// Repeats each element along an axis, or else in C order. If `repeats` is an array it waits, and so cannot be part of a
-// function.
+// Repeats each element along an axis, or else in C order. If `repeats` is an array it waits.
 inline Array repeat(const Array &x, Operand repeats, MaybeInt axis = none) {
   return detail::one(spry_array_repeat, x.get(), repeats.raw, axis.value_or(SPRY_UNSET));
+}
+// Does what `repeat` does without waiting. The axis gets `capacity` places, and those past `count` repeat its last
+// element. It gives [values, count].
+inline std::array<Array, 2> repeat_padded(const Array &x, const Array &repeats, int64_t capacity,
+                                          MaybeInt axis = none) {
+  return detail::named<2>(spry_array_repeat_padded, x.get(), repeats.get(), capacity, axis.value_or(SPRY_UNSET));
 }
 // Adds elements at the edges. `pad_width` is one width, a pair for before and after, or a pair for each axis. `mode` is
 // "constant", "edge", "reflect", "symmetric" or "wrap". The default constant is 0.
@@ -442,6 +448,328 @@ inline Array fftshift(const Array &x, const AxisList &axes = none) {
 // Inverts `fftshift`.
 inline Array ifftshift(const Array &x, const AxisList &axes = none) {
   return detail::one(spry_array_ifftshift, x.get(), axes.data(), axes.size());
+}
+
+// Products
+
+// Multiplies matrices, or stacks of them that broadcast. A vector counts as a row on the left and as a column on the
+// right. 16-bit floats are summed in float32.
+inline Array matmul(const Array &x1, const Array &x2) { return detail::one(spry_array_matmul, x1.get(), x2.get()); }
+// Sums `conj(x1) * x2` along an axis. The other axes broadcast.
+inline Array vecdot(const Array &x1, const Array &x2, int64_t axis = -1) {
+  return detail::one(spry_array_vecdot, x1.get(), x2.get(), axis);
+}
+// Sums products over pairs of axes. `axes` is how many of the last of `x1` go with the first of `x2`, or else lists
+// those of `x1` and then those of `x2`.
+inline Array tensordot(const Array &x1, const Array &x2, const AxisList &axes = 2) {
+  return detail::one(spry_array_tensordot, x1.get(), x2.get(), axes.data(), axes.size());
+}
+// Multiplies each element of `x1` by each of `x2`, which gives a matrix.
+inline Array outer(const Array &x1, const Array &x2) { return detail::one(spry_array_outer, x1.get(), x2.get()); }
+
+// Matrices
+
+// Solves `x1 @ x = x2`, where `x2` is one vector or has matrices. A matrix with a pivot of 0 gives all NaN. Here and in
+// the other factorisations, 16-bit floats count as float32 and integers as float64.
+inline Array solve(const Array &x1, const Array &x2) { return detail::one(spry_array_solve, x1.get(), x2.get()); }
+// Inverts matrices, as `solve` would.
+inline Array inv(const Array &x) { return detail::one(spry_array_inv, x.get()); }
+// Gives determinants.
+inline Array det(const Array &x) { return detail::one(spry_array_det, x.get()); }
+// Gives each determinant's sign and the logarithm of its magnitude, which are 0 and minus infinity for 0. It gives
+// [sign, logabsdet].
+inline std::array<Array, 2> slogdet(const Array &x) { return detail::named<2>(spry_array_slogdet, x.get()); }
+// Gives the lower factor from the lower triangle, or the upper from the upper. A matrix that is not positive definite
+// gives all NaN.
+inline Array cholesky(const Array &x, bool upper = false) { return detail::one(spry_array_cholesky, x.get(), upper); }
+// Factorises into orthonormal columns and an upper triangle. `mode` is "reduced" or "complete". It gives [Q, R].
+inline std::array<Array, 2> qr(const Array &x, Text mode = "reduced") {
+  return detail::named<2>(spry_array_qr, x.get(), mode);
+}
+// Gives a Hermitian matrix's eigenvalues, from the least, and its eigenvectors as columns. It reads the lower triangle,
+// and gives all NaN if that is not finite. It gives [eigenvalues, eigenvectors].
+inline std::array<Array, 2> eigh(const Array &x) { return detail::named<2>(spry_array_eigh, x.get()); }
+// Gives the eigenvalues of `eigh` alone.
+inline Array eigvalsh(const Array &x) { return detail::one(spry_array_eigvalsh, x.get()); }
+// Gives the singular value decomposition, from the greatest value. A matrix that is not finite gives all NaN. It gives
+// [U, S, Vh].
+inline std::array<Array, 3> svd(const Array &x, bool full_matrices = true) {
+  return detail::named<3>(spry_array_svd, x.get(), full_matrices);
+}
+// Gives the singular values alone.
+inline Array svdvals(const Array &x) { return detail::one(spry_array_svdvals, x.get()); }
+// Gives the pseudo-inverse. Singular values of at most `rtol` times the greatest count as 0. By default that is the
+// dtype's epsilon times the longer side.
+inline Array pinv(const Array &x, Operand rtol = none) { return detail::one(spry_array_pinv, x.get(), rtol.raw); }
+// Counts the singular values that `pinv` would keep.
+inline Array matrix_rank(const Array &x, Operand rtol = none) {
+  return detail::one(spry_array_matrix_rank, x.get(), rtol.raw);
+}
+// Raises square matrices to a whole power, which may be negative.
+inline Array matrix_power(const Array &x, int64_t n) { return detail::one(spry_array_matrix_power, x.get(), n); }
+// Gives each matrix's norm. `ord` is "fro", "nuc", "1", "-1", "2", "-2", "inf" or "-inf".
+inline Array matrix_norm(const Array &x, bool keepdims = false, Text ord = "fro") {
+  return detail::one(spry_array_matrix_norm, x.get(), keepdims, ord);
+}
+// Gives the norm of the order `ord`, which may be infinite, over some axes or all.
+inline Array vector_norm(const Array &x, const AxisList &axis = none, bool keepdims = false, double ord = 2.0) {
+  return detail::one(spry_array_vector_norm, x.get(), axis.data(), axis.size(), keepdims, ord);
+}
+// Views each matrix's diagonal `offset`, which counts upward.
+inline Array diagonal(const Array &x, int64_t offset = 0) { return detail::one(spry_array_diagonal, x.get(), offset); }
+// Sums each matrix's diagonal `offset`, as `sum` would.
+inline Array trace(const Array &x, int64_t offset = 0, spry_dtype dtype = 0) {
+  return detail::one(spry_array_trace, x.get(), offset, dtype);
+}
+// Gives the cross products of vectors of 3 along an axis.
+inline Array cross(const Array &x1, const Array &x2, int64_t axis = -1) {
+  return detail::one(spry_array_cross, x1.get(), x2.get(), axis);
+}
+
+// Scans
+
+// Gives running sums, in the dtype that `sum` would take. A vector needs no axis. `include_initial` puts a 0 first.
+inline Array cumulative_sum(const Array &x, MaybeInt axis = none, spry_dtype dtype = 0, bool include_initial = false) {
+  return detail::one(spry_array_cumulative_sum, x.get(), axis.value_or(SPRY_UNSET), dtype, include_initial);
+}
+// Gives running products, as `cumulative_sum` gives sums.
+inline Array cumulative_prod(const Array &x, MaybeInt axis = none, spry_dtype dtype = 0, bool include_initial = false) {
+  return detail::one(spry_array_cumulative_prod, x.get(), axis.value_or(SPRY_UNSET), dtype, include_initial);
+}
+// Takes each element from the next, `n` times over, once `prepend` and `append` are joined on.
+inline Array diff(const Array &x, int64_t axis = -1, int64_t n = 1, Operand prepend = none, Operand append = none) {
+  return detail::one(spry_array_diff, x.get(), axis, n, prepend.raw, append.raw);
+}
+
+// Order
+
+// Sorts along an axis of fewer than 2^32 elements. NaN is the greatest, -0.0 is less than 0.0, and complex numbers go
+// by their real parts first.
+inline Array sort(const Array &x, int64_t axis = -1, bool descending = false, bool stable = true) {
+  return detail::one(spry_array_sort, x.get(), axis, descending, stable);
+}
+// Gives the positions that would sort `x`, as int64. Equal elements always keep their order.
+inline Array argsort(const Array &x, int64_t axis = -1, bool descending = false, bool stable = true) {
+  return detail::one(spry_array_argsort, x.get(), axis, descending, stable);
+}
+// Gives the first `k` elements that a stable sort would, from the greatest or from the least, and their positions. It
+// gives [values, indices].
+inline std::array<Array, 2> top_k(const Array &x, int64_t k, int64_t axis = -1, bool largest = true) {
+  return detail::named<2>(spry_array_top_k, x.get(), k, axis, largest);
+}
+// Gives the median, or NaN if there is one. It is float64 for integers.
+inline Array median(const Array &x, const AxisList &axis = none, bool keepdims = false) {
+  return detail::one(spry_array_median, x.get(), axis.data(), axis.size(), keepdims);
+}
+// Gives the quantiles `q`, from 0 to 1, whose axes come first in the result. `method` is "linear", "lower", "higher",
+// "nearest" or "midpoint".
+inline Array quantile(const Array &x, Operand q, const AxisList &axis = none, bool keepdims = false,
+                      Text method = "linear") {
+  return detail::one(spry_array_quantile, x.get(), q.raw, axis.data(), axis.size(), keepdims, method);
+}
+// Gives the places at which `x2` would go into the sorted rows of `x1`, as int64. `side` is "left" or "right". `sorter`
+// has the positions that sort `x1`, if it is not sorted.
+inline Array searchsorted(const Array &x1, Operand x2, Text side = "left", const Array &sorter = {}) {
+  return detail::one(spry_array_searchsorted, x1.get(), x2.raw, side, sorter.get());
+}
+// Gives the distinct elements, from the least. Every NaN is distinct. It waits, as the next three do.
+inline Array unique_values(const Array &x) { return detail::one(spry_array_unique_values, x.get()); }
+// Gives the distinct elements, and how often each occurs. It gives [values, counts].
+inline std::array<Array, 2> unique_counts(const Array &x) {
+  return detail::named<2>(spry_array_unique_counts, x.get());
+}
+// Gives the distinct elements, and the place among them of each element. It gives [values, inverse_indices].
+inline std::array<Array, 2> unique_inverse(const Array &x) {
+  return detail::named<2>(spry_array_unique_inverse, x.get());
+}
+// Gives all that the others do, and where in C order each distinct element first occurs. It gives [values, indices,
+// inverse_indices, counts].
+inline std::array<Array, 4> unique_all(const Array &x) { return detail::named<4>(spry_array_unique_all, x.get()); }
+// Does what `unique_all` does without waiting. The vectors have `capacity` places, with 0 in those past `count`. It
+// gives [values, indices, inverse_indices, counts, count].
+inline std::array<Array, 5> unique_padded(const Array &x, int64_t capacity) {
+  return detail::named<5>(spry_array_unique_padded, x.get(), capacity);
+}
+
+// Indexing
+
+// Picks positions along an axis, or else in C order. For an index that is out of range, `mode` is "raise", "clip" or
+// "wrap". With "clip", a negative index picks the first element.
+inline Array take(const Array &x, const Array &indices, MaybeInt axis = none, Text mode = "raise") {
+  return detail::one(spry_array_take, x.get(), indices.get(), axis.value_or(SPRY_UNSET), mode);
+}
+// Picks positions from each line along an axis. `indices` has the rank of `x`, and the other axes broadcast.
+inline Array take_along_axis(const Array &x, const Array &indices, int64_t axis = -1, Text mode = "raise") {
+  return detail::one(spry_array_take_along_axis, x.get(), indices.get(), axis, mode);
+}
+// Does `x[key] = value`, where the last of equal indices wins. With the `operation` "add", "minimum" or "maximum",
+// every value counts. `mode` is as in `take`. It waits for a mask, unless that is the key's only array and the value
+// has none of its axes.
+inline void scatter(const Array &x, const std::vector<Index> &key, Operand value, Text operation = "assign",
+                    Text mode = "raise") {
+  detail::perform(spry_array_scatter, x.get(), detail::entries(key).data(), key.size(), value.raw, operation, mode);
+}
+// Gives the elements where the condition holds, in C order. It waits.
+inline Array extract(const Array &condition, const Array &x) {
+  return detail::one(spry_array_extract, condition.get(), x.get());
+}
+// Does what `extract` does without waiting. The values have `capacity` places, with 0 in those past `count`. It gives
+// [values, count].
+inline std::array<Array, 2> extract_padded(const Array &condition, const Array &x, int64_t capacity) {
+  return detail::named<2>(spry_array_extract_padded, condition.get(), x.get(), capacity);
+}
+// Gives, for each axis, the positions of the elements that are not 0. It waits.
+inline std::vector<Array> nonzero(const Array &x) { return detail::several(spry_array_nonzero, x.get()); }
+// Does what `nonzero` does without waiting. Each axis has a row of `capacity` places, with 0 in those past `count`. It
+// gives [indices, count].
+inline std::array<Array, 2> nonzero_padded(const Array &x, int64_t capacity) {
+  return detail::named<2>(spry_array_nonzero_padded, x.get(), capacity);
+}
+// Counts each value from 0 up, as int64, or sums its weights in double precision. It waits for the greatest, unless
+// `minlength` covers the dtype or there is a `length`, outside which values are left out.
+inline Array bincount(const Array &x, const Array &weights = {}, int64_t minlength = 0, MaybeInt length = none) {
+  return detail::one(spry_array_bincount, x.get(), weights.get(), minlength, length.value_or(SPRY_UNSET));
+}
+// Counts the elements in each bin, or sums their weights. `bins` is a vector of rising edges, or how many equal bins
+// cover `range`, by default 10. The default range is that of the data. The last bin has both its edges. It gives
+// [counts, edges].
+inline std::array<Array, 2> histogram(const Array &x, Operand bins = none, const Reals &range = {},
+                                      const Array &weights = {}) {
+  return detail::named<2>(spry_array_histogram, x.get(), bins.raw, range.data(), range.size(), weights.get());
+}
+
+// Random
+
+// Makes a generator's state, which is uint64 `[seed, 0, sequence]`. Each draw advances the middle number. The sequences
+// of one seed are independent.
+inline Array random_state(Operand seed, int64_t sequence = 0) {
+  return detail::one(spry_array_random_state, seed.raw, sequence);
+}
+// Draws the generator's own 32-bit words, which are those of Philox4x32-10.
+inline Array random_bits(const Array &state, const Lengths &shape) {
+  return detail::one(spry_array_random_bits, state.get(), shape.data(), shape.size());
+}
+// Draws floats from `low` up to `high`, by default 0 and 1. The default dtype is float64.
+inline Array random_uniform(const Array &state, const Lengths &shape, Operand low = none, Operand high = none,
+                            spry_dtype dtype = 0) {
+  return detail::one(spry_array_random_uniform, state.get(), shape.data(), shape.size(), low.raw, high.raw, dtype);
+}
+// Draws normal floats with the mean `loc` and the deviation `scale`, by default 0 and 1. The default dtype is float64.
+inline Array random_normal(const Array &state, const Lengths &shape, Operand loc = none, Operand scale = none,
+                           spry_dtype dtype = 0) {
+  return detail::one(spry_array_random_normal, state.get(), shape.data(), shape.size(), loc.raw, scale.raw, dtype);
+}
+// Draws integers from `low` up to `high`, which are plain numbers. The default dtype is int64.
+inline Array random_integers(const Array &state, const Lengths &shape, Operand low, Operand high, spry_dtype dtype = 0,
+                             bool endpoint = false) {
+  return detail::one(spry_array_random_integers, state.get(), shape.data(), shape.size(), low.raw, high.raw, dtype,
+                     endpoint);
+}
+
+// Signals
+
+// Convolves the last one or two axes: as many as `in2` has, or else `dims`. Any others are a batch. `mode` is "full",
+// "same" or "valid". `method` is "direct", "fft", or "auto" for the quicker.
+inline Array convolve(const Array &in1, const Array &in2, Text mode = "full", Text method = "auto",
+                      MaybeInt dims = none) {
+  return detail::one(spry_array_convolve, in1.get(), in2.get(), mode, method, dims.value_or(SPRY_UNSET));
+}
+// Does what `convolve` does, with `in2` reversed and conjugated.
+inline Array correlate(const Array &in1, const Array &in2, Text mode = "full", Text method = "auto",
+                       MaybeInt dims = none) {
+  return detail::one(spry_array_correlate, in1.get(), in2.get(), mode, method, dims.value_or(SPRY_UNSET));
+}
+// Puts `up - 1` zeros after each sample, filters with the taps `h`, and keeps one sample in `down`.
+inline Array upfirdn(const Array &h, const Array &x, int64_t up = 1, int64_t down = 1, int64_t axis = -1) {
+  return detail::one(spry_array_upfirdn, h.get(), x.get(), up, down, axis);
+}
+// Changes the sample rate by `up / down`, with SciPy's low-pass filter and no delay.
+inline Array resample_poly(const Array &x, int64_t up, int64_t down, int64_t axis = 0, Text window = "kaiser(5)") {
+  return detail::one(spry_array_resample_poly, x.get(), up, down, axis, window);
+}
+// Filters from rest with a cascade of second-order sections, each a row `b0, b1, b2, a0, a1, a2`.
+inline Array sosfilt(const Array &sos, const Array &x, int64_t axis = -1) {
+  return detail::one(spry_array_sosfilt, sos.get(), x.get(), axis);
+}
+// Does what `sosfilt` does from the state `zi`, and also gives the last state. A state has an axis for the sections,
+// and then the shape of `x` with 2 along `axis`. It gives [y, zf].
+inline std::array<Array, 2> sosfilt_with_state(const Array &sos, const Array &x, const Array &zi, int64_t axis = -1) {
+  return detail::named<2>(spry_array_sosfilt_with_state, sos.get(), x.get(), zi.get(), axis);
+}
+// Filters from rest with the numerator `b` and the denominator `a`. With feedback, an order above 16 takes one thread
+// for each line.
+inline Array lfilter(const Array &b, const Array &a, const Array &x, int64_t axis = -1) {
+  return detail::one(spry_array_lfilter, b.get(), a.get(), x.get(), axis);
+}
+// Does what `lfilter` does from the state `zi`, and also gives the last state. A state has the shape of `x`, with the
+// filter's order along `axis`. It gives [y, zf].
+inline std::array<Array, 2> lfilter_with_state(const Array &b, const Array &a, const Array &x, const Array &zi,
+                                               int64_t axis = -1) {
+  return detail::named<2>(spry_array_lfilter_with_state, b.get(), a.get(), x.get(), zi.get(), axis);
+}
+// Designs a filter's taps by the window method. `cutoff` has the bands' edges, and `pass_zero` says whether the first
+// band passes. The default dtype is float64.
+inline Array firwin(int64_t numtaps, const Reals &cutoff, Text window = "hamming", bool pass_zero = true,
+                    bool scale = true, double fs = 2.0, spry_dtype dtype = 0) {
+  return detail::one(spry_array_firwin, numtaps, cutoff.data(), cutoff.size(), window, pass_zero, scale, fs, dtype);
+}
+// Makes a window, which is periodic if `fftbins` says so. It is "boxcar", "triang", "bartlett", "cosine", "hann",
+// "hamming", "blackman", "blackmanharris", "nuttall" or "flattop", or with a number "tukey(alpha)", "gaussian(std)" or
+// "kaiser(beta)". The default dtype is float64.
+inline Array get_window(Text window, int64_t n, bool fftbins = true, spry_dtype dtype = 0) {
+  return detail::one(spry_array_get_window, window, n, fftbins, dtype);
+}
+// Transforms overlapping segments. The result is a view, with frequency in the place of `axis` and time last.
+// `boundary` is "zeros", "even", "constant" or "none", and `scaling` is "spectrum" or "psd". It gives [f, t, Zxx].
+inline std::array<Array, 3> stft(const Array &x, double fs = 1.0, Text window = "hann", int64_t nperseg = 256,
+                                 MaybeInt noverlap = none, MaybeInt nfft = none, bool return_onesided = true,
+                                 Text boundary = "zeros", bool padded = true, int64_t axis = -1,
+                                 Text scaling = "spectrum") {
+  return detail::named<3>(spry_array_stft, x.get(), fs, window, nperseg, noverlap.value_or(SPRY_UNSET),
+                          nfft.value_or(SPRY_UNSET), return_onesided, boundary, padded, axis, scaling);
+}
+// Inverts `stft`. `trim` cuts off what its boundary added. It gives [t, y].
+inline std::array<Array, 2> istft(const Array &x, double fs = 1.0, Text window = "hann", MaybeInt nperseg = none,
+                                  MaybeInt noverlap = none, MaybeInt nfft = none, bool input_onesided = true,
+                                  bool trim = true, int64_t time_axis = -1, int64_t freq_axis = -2,
+                                  Text scaling = "spectrum") {
+  return detail::named<2>(spry_array_istft, x.get(), fs, window, nperseg.value_or(SPRY_UNSET),
+                          noverlap.value_or(SPRY_UNSET), nfft.value_or(SPRY_UNSET), input_onesided, trim, time_axis,
+                          freq_axis, scaling);
+}
+// Estimates a power spectrum from overlapping segments. `detrend` is "constant", "linear" or "none", `scaling` is
+// "density" or "spectrum", and `average` is "mean" or "median". It gives [f, Pxx].
+inline std::array<Array, 2> welch(const Array &x, double fs = 1.0, Text window = "hann", int64_t nperseg = 256,
+                                  MaybeInt noverlap = none, MaybeInt nfft = none, Text detrend = "constant",
+                                  bool return_onesided = true, Text scaling = "density", int64_t axis = -1,
+                                  Text average = "mean") {
+  return detail::named<2>(spry_array_welch, x.get(), fs, window, nperseg, noverlap.value_or(SPRY_UNSET),
+                          nfft.value_or(SPRY_UNSET), detrend, return_onesided, scaling, axis, average);
+}
+// Gives the analytic signal of real data, cut or padded to `n`. Its imaginary part is the Hilbert transform.
+inline Array hilbert(const Array &x, MaybeInt n = none, int64_t axis = -1) {
+  return detail::one(spry_array_hilbert, x.get(), n.value_or(SPRY_UNSET), axis);
+}
+// Gives the cosine transform whose type is `kind`, 2 or 3. `norm` is as in `fft`.
+inline Array dct(const Array &x, int64_t kind = 2, MaybeInt n = none, int64_t axis = -1, Text norm = "backward") {
+  return detail::one(spry_array_dct, x.get(), kind, n.value_or(SPRY_UNSET), axis, norm);
+}
+// Inverts `dct`.
+inline Array idct(const Array &x, int64_t kind = 2, MaybeInt n = none, int64_t axis = -1, Text norm = "backward") {
+  return detail::one(spry_array_idct, x.get(), kind, n.value_or(SPRY_UNSET), axis, norm);
+}
+// Blurs with a Gaussian, or its derivative of an `order`, in the dtype of `x`. `mode` is SciPy's "reflect", "constant",
+// "nearest", "mirror" or "wrap".
+inline Array gaussian_filter(const Array &x, const Reals &sigma, const Lengths &order = 0, Text mode = "reflect",
+                             double cval = 0.0, double truncate = 4.0, const AxisList &axes = none) {
+  return detail::one(spry_array_gaussian_filter, x.get(), sigma.data(), sigma.size(), order.data(), order.size(), mode,
+                     cval, truncate, axes.data(), axes.size());
+}
+// Gives the mean of a box around each element, in the dtype of `x`. `mode` is as in `gaussian_filter`.
+inline Array uniform_filter(const Array &x, const Lengths &size = 3, Text mode = "reflect", double cval = 0.0,
+                            const AxisList &axes = none) {
+  return detail::one(spry_array_uniform_filter, x.get(), size.data(), size.size(), mode, cval,
+                     axes.data(), axes.size());
 }
 
 } // namespace spry

@@ -21,7 +21,8 @@ using if_operands = std::enable_if_t<(std::is_same_v<A, Array> || std::is_same_v
 // An operator in place writes the array's own elements, which all its copies and views see.
 #define SPRY_ARITHMETIC(symbol, name)                                                                            \
   SPRY_BINARY(symbol, name)                                                                                      \
-  inline void operator symbol##=(const Array &x, Operand value) { update(x, #name, value); }
+  inline void operator symbol##=(const Array &x, Operand value) { update(x, #name, value); }                    \
+  inline void operator symbol##=(const Array &&x, Operand value) { update(std::move(x).as_target(), #name, value); }
 
 SPRY_ARITHMETIC(+, add)
 SPRY_ARITHMETIC(-, subtract)

@@ -54,6 +54,15 @@ private:
 
 using Lengths = detail::Integers<int64_t>;
 
+// One number, {0.1, 0.4}, or a vector of doubles.
+class Reals : public std::vector<double> {
+public:
+  Reals() = default;
+  Reals(double one) : vector{one} {}
+  Reals(std::initializer_list<double> values) : vector(values) {}
+  Reals(const std::vector<double> &values) : vector(values) {}
+};
+
 // As Lengths, or `none` for all the axes.
 class AxisList : public detail::Integers<int32_t> {
 public:
@@ -66,8 +75,11 @@ private:
   bool is_all_ = false;
 };
 
-// One entry of a key: an integer, a slice(), `newaxis` or `ellipsis`.
+class Array;
+
+// One entry of a key: an integer, a slice(), `newaxis`, `ellipsis`, or an array of integers or a mask, which it borrows.
 struct Index {
+  Index(const Array &array) noexcept;
   template <class Given, class = detail::if_integer<Given>>
   Index(Given position) noexcept : raw(spry_index_at(detail::Integer<int64_t>(position).value)) {}
   constexpr explicit Index(spry_index entry) noexcept : raw(entry) {}

@@ -4,21 +4,13 @@ use super::context::{Context, Value};
 use super::reduce::reduced_shape;
 use crate::base::Result;
 use crate::codegen::TypeName;
-use crate::kernel::{Definition, Operand, Operands};
+use crate::kernel::{Bound, Definition, Operand, Operands};
 use crate::layout::{Axes, Scalar};
 use crate::ops::{Argument, Kernel};
 use crate::runtime::Buffer;
 
-/// `size` is the number of elements, for a kernel whose inputs give no shape. `axes` and `keepdims` matter only to a
-/// reduction.
-pub fn apply<'a>(
-    cx: Context,
-    definition: &Definition,
-    inputs: &[Value<'a>],
-    size: Option<i64>,
-    axes: Axes,
-    keepdims: bool,
-) -> Result<Vec<Buffer>> {
+/// Binds a kernel whose outputs are yet to be made.
+pub fn bind_inputs<'a>(definition: &Definition, inputs: &[Value<'a>], size: Option<i64>, axes: Axes) -> Result<Bound> {
     let parameters = &definition.text.parameters;
     let (given, expected) = (inputs.len(), parameters.iter().filter(|parameter| !parameter.output).count());
     require!(given == expected, "{given} inputs were given; expected {expected}");
@@ -37,11 +29,23 @@ pub fn apply<'a>(
     let mut operands: Operands = inputs.iter().map(example).collect();
     operands.resize(parameters.len(), Operand::Absent);
     operands.extend(size.map(Operand::Size));
-    let bound = definition.bind(&operands, axes)?;
+    definition.bind(&operands, axes)
+}
 
+/// `size` is the number of elements, for a kernel whose inputs give no shape. `axes` and `keepdims` matter only to a
+/// reduction.
+pub fn apply(
+    cx: Context,
+    definition: &Definition,
+    inputs: &[Value],
+    size: Option<i64>,
+    axes: Axes,
+    keepdims: bool,
+) -> Result<Vec<Buffer>> {
+    let bound = bind_inputs(definition, inputs, size, axes)?;
     let shape = reduced_shape(&bound.shape, if definition.text.is_reduction() { axes } else { Axes::NONE }, keepdims)?;
     let mut outputs = Vec::new();
-    for (position, slot) in bound.routine().slots.iter().enumerate().skip(expected) {
+    for (position, slot) in bound.routine().slots.iter().enumerate().skip(inputs.len()) {
         // An output that the text reads, or may leave unassigned, starts as zeros.
         let output = match definition.facts.overwritten() >> position & 1 {
             1 => cx.empty(slot.dtype, &shape)?,

@@ -68,6 +68,8 @@ pub fn update(cx: Context, x: &Buffer, operation: &str, value: Value) -> Result<
         "divide" => (&ufuncs::divide, 2),
         "floor_divide" => (&ufuncs::floor_divide, 2),
         "remainder" => (&ufuncs::remainder, 2),
+        "minimum" => (&ufuncs::minimum, 2),
+        "maximum" => (&ufuncs::maximum, 2),
         "pow" => power(values)?,
         "bitwise_and" => (&ufuncs::bitwise_and, 2),
         "bitwise_or" => (&ufuncs::bitwise_or, 2),

@@ -3,9 +3,10 @@
 use crate::backend::MemoryKind;
 use crate::base::Result;
 use crate::kernel::Definition;
-use crate::layout::{Dtype, Scalar};
+use crate::layout::{Dtype, Number, Scalar};
+use crate::ops::primitive::{Primitive, Sided};
 use crate::ops::{self, Argument, CopyElements, Kernel, Operation};
-use crate::program::Recorder;
+use crate::program::{Recorder, run_composition};
 use crate::runtime::{Buffer, Stream};
 use std::sync::Arc;
 
@@ -43,6 +44,42 @@ impl<'a> Context<'a> {
         }
     }
 
+    pub fn primitive(self, primitive: impl Primitive, arguments: &[Argument]) -> Result<()> {
+        self.perform(&Sided::bare(primitive), arguments)
+    }
+
+    /// Runs or records `steps` so that they fuse, even in a plain call. They get an array for each input, and are the
+    /// same whenever the name, the constants and the inputs' dtypes and layouts are. They use no other array.
+    pub fn fused(
+        self,
+        name_and_constants: (&'static str, &[i64]),
+        inputs: &[Value],
+        steps: impl Fn(Context, &[Buffer]) -> Result<Vec<Buffer>>,
+    ) -> Result<Vec<Buffer>> {
+        let arguments: Vec<_> = inputs.iter().map(|input| input.argument()).collect();
+        match self {
+            Self::Stream(stream) => run_composition(stream, name_and_constants, &arguments, &|recorder, inputs| {
+                steps(Context::Recorder(recorder), inputs)
+            }),
+            Self::Recorder(recorder) => steps(
+                self,
+                &arguments.into_iter().map(|argument| recorder.input_for(argument)).collect::<Result<Vec<_>>>()?,
+            ),
+        }
+    }
+
+    /// As `fused`, for steps that have so many results.
+    pub fn fused_results<const N: usize>(
+        self,
+        name_and_constants: (&'static str, &[i64]),
+        inputs: &[Value],
+        steps: impl Fn(Context, &[Buffer]) -> Result<Vec<Buffer>>,
+    ) -> Result<[Buffer; N]> {
+        self.fused(name_and_constants, inputs, steps)?
+            .try_into()
+            .map_err(|_| error!(Internal, "steps gave not {N} results"))
+    }
+
     /// An array in C order, with undefined contents.
     #[inline]
     pub fn empty(self, dtype: Dtype, shape: &[i64]) -> Result<Buffer> {
@@ -63,6 +100,29 @@ impl<'a> Context<'a> {
         let buffer = recorder.create_buffer(dtype, shape)?;
         recorder.record_initial_copy(&CopyElements, &[&uploaded, &buffer].map(Argument::Buffer))?;
         Ok(buffer)
+    }
+
+    /// A vector of numbers that the host has worked out, in a real float dtype.
+    pub fn constants(self, numbers: &[f64], dtype: Dtype) -> Result<Buffer> {
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(dtype.bytes_for(numbers.len() as i64) as usize)?;
+        for &number in numbers {
+            bytes.extend_from_slice(
+                &Scalar::of_float(number).convert(dtype)?.bits[0].to_le_bytes()[..dtype.bytes() as usize],
+            );
+        }
+        // SAFETY: the bytes are those of as many elements.
+        unsafe { self.upload(dtype, &[numbers.len() as i64], bytes.as_ptr() as u64) }
+    }
+
+    /// The one element of an array of integers. It waits, as `download` does.
+    pub fn read_integer(self, x: &Buffer, purpose: &str) -> Result<i64> {
+        let mut word = [0; 8];
+        word.iter_mut().zip(self.download(x, purpose)?).for_each(|(to, from)| *to = from);
+        match Scalar::new(x.dtype, [u64::from_le_bytes(word), 0]).number() {
+            Number::Integer(integer) => Ok(integer.min(i64::MAX.into()) as i64),
+            _ => bail!(Internal, "a count is {}", x.dtype),
+        }
     }
 
     /// The elements in C order, as bytes. It waits. `purpose` says why they are needed, in case this is a recorder.
@@ -136,6 +196,38 @@ impl<'a> Value<'a> {
         };
         Ok(scalar)
     }
+}
+
+impl<'a> From<&'a Buffer> for Value<'a> {
+    fn from(array: &'a Buffer) -> Self {
+        Self::Array(array)
+    }
+}
+
+impl From<f64> for Value<'_> {
+    fn from(number: f64) -> Self {
+        Self::Scalar(Scalar::of_float(number))
+    }
+}
+
+impl From<i64> for Value<'_> {
+    fn from(number: i64) -> Self {
+        Self::Scalar(Scalar::of_integer(number))
+    }
+}
+
+impl From<bool> for Value<'_> {
+    fn from(flag: bool) -> Self {
+        Self::Scalar(Scalar::of_bool(flag))
+    }
+}
+
+/// What goes with the word that a parameter was given.
+pub fn choose_word<T: Copy, const N: usize>(parameter: &str, word: &str, choices: [(&str, T); N]) -> Result<T> {
+    let found = choices.iter().find(|(known, _)| *known == word).map(|&(_, choice)| choice);
+    found.ok_or_else(|| {
+        error!(Argument, "{parameter} is \"{word}\"; expected one of {}", choices.map(|(known, _)| known).join(", "))
+    })
 }
 
 impl std::fmt::Display for Value<'_> {

@@ -1,7 +1,7 @@
 //! `numpy.fft`: transforms that pad or cut their input, and the bins' order and frequencies.
 
 use super::assignment::{assign, astype};
-use super::context::{Context, Value};
+use super::context::{Context, Value, choose_word};
 use super::joining::roll;
 use super::promotion::{fractional, promote, real_part, working};
 use super::ufuncs;
@@ -16,9 +16,6 @@ use crate::runtime::Buffer;
 static FREQUENCIES: Builtin =
     Builtin::new("fftfreq", "int64 positive, int64 n, float64 unit", "T y", &["y = (i < positive ? i : i - n) * unit"]);
 
-/// In the order of `SPRY_NORM_*`.
-const NORMS: [&str; 3] = ["backward", "ortho", "forward"];
-
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Forward,
@@ -27,9 +24,9 @@ enum Kind {
     ComplexToReal,
 }
 
+/// As `SPRY_NORM_*` has it.
 fn norm_number(norm: &str) -> Result<u32> {
-    let number = NORMS.iter().position(|known| *known == norm);
-    Ok(number.ok_or_else(|| error!(Argument, "norm is \"{norm}\"; expected one of {}", NORMS.join(", ")))? as u32)
+    choose_word("norm", norm, [("backward", 0), ("ortho", 1), ("forward", 2)])
 }
 
 /// `lengths` go with `axes`, and `None` keeps the input's.
@@ -71,7 +68,7 @@ fn transform(
 }
 
 /// `x` in a dtype, with each axis cut or padded with zeros to a length.
-fn resized(cx: Context, x: &Buffer, dtype: Dtype, shape: &[i64]) -> Result<Buffer> {
+pub fn resized(cx: Context, x: &Buffer, dtype: Dtype, shape: &[i64]) -> Result<Buffer> {
     let mut kept = x.clone();
     for (axis, &length) in shape.iter().enumerate().filter(|&(axis, &length)| length < x.layout.shape()[axis]) {
         kept = span(&kept, axis, 0, length)?;

@@ -1,23 +1,12 @@
 //! New arrays that are put together from copies of others.
 
-use super::assignment::{assign, astype, copy};
+use super::assignment::{assign, copy};
 use super::context::{Context, Value};
 use super::promotion::{is_inexact, result_type};
 use super::views::{expand_dims, reshape, span};
 use crate::base::Result;
-use crate::kernel::Builtin;
-use crate::layout::{Axes, Dims, Dtype, Layout, Scalar, checked_count};
-use crate::ops::Argument;
+use crate::layout::{Axes, Dims, Dtype, Layout, checked_count};
 use crate::runtime::Buffer;
-
-static PICK: Builtin = Builtin::new(
-    "repeat",
-    "raw T x, int64 position, int64 axis",
-    "T y",
-    &["ptrdiff_t at[_ind.ndim];
-       for (int k = 0; k < _ind.ndim; k++) at[k] = k == axis ? position : _ind.get()[k];
-       y = T(x[at])"],
-);
 
 /// A roll along `k` axes at once is `2^k` copies, so more than this take several passes.
 const MAX_AXES_PER_ROLL: usize = 3;
@@ -119,45 +108,14 @@ pub fn tile(cx: Context, x: &Buffer, repetitions: &[i64]) -> Result<Buffer> {
     repeated(cx, x, &counts)
 }
 
-pub fn repeat(cx: Context, x: &Buffer, repeats: Value, axis: Option<i64>) -> Result<Buffer> {
-    let Some(axis) = axis else { return repeat(cx, &reshape(cx, x, &[-1], None)?, repeats, Some(0)) };
+/// Repeats every element equally often.
+pub fn repeat_evenly(cx: Context, x: &Buffer, repeats: Value, axis: Option<i64>) -> Result<Buffer> {
+    let Some(axis) = axis else { return repeat_evenly(cx, &reshape(cx, x, &[-1], None)?, repeats, Some(0)) };
     let axis = Axes::one(axis, x.layout.rank())?;
     require!(!is_inexact(repeats.dtype()), "repeats is {}; expected integers", repeats.dtype());
-    let counts = match repeats {
-        Value::Array(array) => read_counts(cx, array)?,
-        scalar => vec![scalar.known_scalar("repeats")?.convert(Dtype::Int64)?.bits[0] as i64],
-    };
-    require!(counts.iter().all(|&count| count >= 0), "repeats has a negative count; expected 0 or more");
-    if let [count] = counts[..] {
-        let mut all = vec![[1, 1]; x.layout.rank()];
-        all[axis] = [1, count];
-        return repeated(cx, x, &all);
-    }
-    let (given, length) = (counts.len(), x.layout.shape()[axis]);
-    require!(given as i64 == length, "repeats has {given} counts; expected 1, or {length} for axis {axis}");
-    repeat_unevenly(cx, x, &counts, axis)
-}
-
-fn read_counts(cx: Context, repeats: &Buffer) -> Result<Vec<i64>> {
-    require!(repeats.layout.rank() <= 1, "repeats has rank {}; expected 0 or 1", repeats.layout.rank());
-    let bytes = cx.download(&astype(cx, repeats, Dtype::Int64, false)?, "an array of counts")?;
-    Ok(bytes.as_chunks().0.iter().map(|&word| i64::from_ne_bytes(word)).collect())
-}
-
-fn repeat_unevenly(cx: Context, x: &Buffer, counts: &[i64], axis: usize) -> Result<Buffer> {
-    let mut shape = Dims::from(x.layout.shape());
-    shape[axis] = counts.iter().copied().fold(0, i64::saturating_add);
-    if checked_count(&shape)? == 0 {
-        return cx.empty(x.dtype, &shape);
-    }
-    let mut positions = Vec::new();
-    positions.try_reserve_exact(shape[axis] as usize)?;
-    for (position, &count) in counts.iter().enumerate() {
-        positions.extend(std::iter::repeat_n(position as i64, count as usize));
-    }
-    let along_axis: Dims = (0..shape.len()).map(|other| if other == axis { shape[axis] } else { 1 }).collect();
-    // SAFETY: the vector has one element for each of the shape's.
-    let positions = unsafe { cx.upload(Dtype::Int64, &along_axis, positions.as_ptr() as u64)? };
-    let inputs = [Argument::Buffer(x), Argument::Buffer(&positions), Argument::Scalar(Scalar::of_integer(axis as i64))];
-    cx.map(PICK.definition()?, &inputs, x.dtype, &shape)
+    let count = repeats.known_scalar("repeats")?.convert(Dtype::Int64)?.bits[0] as i64;
+    require!(count >= 0, "repeats has a negative count; expected 0 or more");
+    let mut all = vec![[1, 1]; x.layout.rank()];
+    all[axis] = [1, count];
+    repeated(cx, x, &all)
 }

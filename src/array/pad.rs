@@ -1,7 +1,7 @@
 //! Padding, as one kernel that finds each element's source from its coordinates.
 
 use super::assignment::copy;
-use super::context::{Context, Value};
+use super::context::{Context, Value, choose_word};
 use super::creation::full;
 use crate::base::Result;
 use crate::kernel::{Description, Options, define};
@@ -20,9 +20,7 @@ const MODES: [(&str, &str); 5] = [
 
 pub fn pad(cx: Context, x: &Buffer, pad_width: &[i64], mode: &str, constant_values: Option<Value>) -> Result<Buffer> {
     let (own, rank) = (x.layout.shape(), x.layout.rank());
-    let Some((_, outside)) = MODES.iter().find(|(name, _)| *name == mode) else {
-        bail!(Argument, "mode is \"{mode}\"; expected one of {}", MODES.map(|(name, _)| name).join(", "));
-    };
+    let outside = choose_word("mode", mode, MODES)?;
     let given = pad_width.len();
     require!([1, 2, 2 * rank].contains(&given), "pad_width has {given} entries; expected 1, 2 or {}", 2 * rank);
     require!(pad_width.iter().all(|&width| width >= 0), "pad_width is {pad_width:?}; expected 0 or more each");

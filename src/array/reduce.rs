@@ -109,7 +109,8 @@ impl Reduction<'_> {
     }
 }
 
-fn accumulated(dtype: Dtype) -> Dtype {
+/// The dtype that sums and products have by default.
+pub fn accumulated(dtype: Dtype) -> Dtype {
     match dtype.class() {
         Class::Bool | Class::Signed => Dtype::Int64,
         Class::Unsigned => Dtype::Uint64,

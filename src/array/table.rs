@@ -6,7 +6,7 @@
 //!
 //! An elementwise function has a rule and texts, which `ufunc.rs` explains. Any other operation names the kind of each
 //! parameter, which is a type of `ffi/array/kinds.rs`, and the function that does the work. A kind in brackets is a
-//! list, which C passes as a pointer and a count.
+//! list, which C passes as a pointer and a count. Its result is `array`, `arrays`, `nothing`, or the names of several.
 
 macro_rules! with_operations {
     ($expand:ident) => { $expand! {
@@ -234,12 +234,14 @@ macro_rules! with_operations {
         /// Writes a value, which broadcasts and is converted as by `astype`, to an array or a view of one.
         assign(x: array, value: operand) -> nothing = assignment::assign;
         /// Does `x += value` or its kin in place. `operation` is "add", "subtract", "multiply", "divide",
-        /// "floor_divide", "remainder", "pow" or a binary "bitwise_" function. The result must be of the kind of `x`.
+        /// "floor_divide", "remainder", "pow", "minimum", "maximum" or a binary "bitwise_" function. The result must be
+        /// of the kind of `x`.
         update(x: array, operation: word, value: operand) -> nothing = arithmetic::update;
 
         // # Views
-        /// Views `x[key]`, where the key has integers, slices, new axes and at most one ellipsis.
-        index(x: array, key: [indices]) -> array = views::index;
+        /// Gives `x[key]`. With only integers, slices, new axes and at most one ellipsis it is a view. With arrays of
+        /// integers or masks it is a copy, and for a mask it waits.
+        index(x: array, key: [indices]) -> array = keys::index;
         /// Gives the elements, in C order, another shape; one length may be -1. It copies if `copy` is 1, never if that
         /// is 0, and otherwise only if it must.
         reshape(x: array, shape: [ints], copy: maybe_int = None) -> array = views::reshape;
@@ -273,9 +275,12 @@ macro_rules! with_operations {
         roll(x: array, shift: [ints], axis: [axes] = None) -> array = joining::roll;
         /// Repeats the whole array along each axis.
         tile(x: array, repetitions: [ints]) -> array = joining::tile;
-        /// Repeats each element along an axis, or else in C order. If `repeats` is an array it waits, and so cannot be
-        /// part of a function.
-        repeat(x: array, repeats: operand, axis: maybe_int = None) -> array = joining::repeat;
+        /// Repeats each element along an axis, or else in C order. If `repeats` is an array it waits.
+        repeat(x: array, repeats: operand, axis: maybe_int = None) -> array = select::repeat;
+        /// Does what `repeat` does without waiting. The axis gets `capacity` places, and those past `count` repeat its
+        /// last element.
+        repeat_padded(x: array, repeats: array, capacity: int, axis: maybe_int = None)
+            -> (values, count) = select::repeat_padded;
         /// Adds elements at the edges. `pad_width` is one width, a pair for before and after, or a pair for each axis.
         /// `mode` is "constant", "edge", "reflect", "symmetric" or "wrap". The default constant is 0.
         pad(x: array, pad_width: [ints], mode: word = "constant", constant_values: maybe_operand = None)
@@ -344,6 +349,214 @@ macro_rules! with_operations {
         fftshift(x: array, axes: [axes] = None) -> array = fft::fftshift;
         /// Inverts `fftshift`.
         ifftshift(x: array, axes: [axes] = None) -> array = fft::ifftshift;
+
+        // # Products
+        /// Multiplies matrices, or stacks of them that broadcast. A vector counts as a row on the left and as a column on
+        /// the right. 16-bit floats are summed in float32.
+        matmul(x1: array, x2: array) -> array = product::matmul;
+        /// Sums `conj(x1) * x2` along an axis. The other axes broadcast.
+        vecdot(x1: array, x2: array, axis: int = -1) -> array = product::vecdot;
+        /// Sums products over pairs of axes. `axes` is how many of the last of `x1` go with the first of `x2`, or else
+        /// lists those of `x1` and then those of `x2`.
+        tensordot(x1: array, x2: array, axes: [axes] = 2) -> array = product::tensordot;
+        /// Multiplies each element of `x1` by each of `x2`, which gives a matrix.
+        outer(x1: array, x2: array) -> array = product::outer;
+
+        // # Matrices
+        /// Solves `x1 @ x = x2`, where `x2` is one vector or has matrices. A matrix with a pivot of 0 gives all NaN. Here
+        /// and in the other factorisations, 16-bit floats count as float32 and integers as float64.
+        solve(x1: array, x2: array) -> array = linalg::solve;
+        /// Inverts matrices, as `solve` would.
+        inv(x: array) -> array = linalg::inv;
+        /// Gives determinants.
+        det(x: array) -> array = linalg::det;
+        /// Gives each determinant's sign and the logarithm of its magnitude, which are 0 and minus infinity for 0.
+        slogdet(x: array) -> (sign, logabsdet) = linalg::slogdet;
+        /// Gives the lower factor from the lower triangle, or the upper from the upper. A matrix that is not positive
+        /// definite gives all NaN.
+        cholesky(x: array, upper: flag = false) -> array = linalg::cholesky;
+        /// Factorises into orthonormal columns and an upper triangle. `mode` is "reduced" or "complete".
+        qr(x: array, mode: word = "reduced") -> (Q, R) = linalg::qr;
+        /// Gives a Hermitian matrix's eigenvalues, from the least, and its eigenvectors as columns. It reads the lower
+        /// triangle, and gives all NaN if that is not finite.
+        eigh(x: array) -> (eigenvalues, eigenvectors) = linalg::eigh;
+        /// Gives the eigenvalues of `eigh` alone.
+        eigvalsh(x: array) -> array = linalg::eigvalsh;
+        /// Gives the singular value decomposition, from the greatest value. A matrix that is not finite gives all NaN.
+        svd(x: array, full_matrices: flag = true) -> (U, S, Vh) = linalg::svd;
+        /// Gives the singular values alone.
+        svdvals(x: array) -> array = linalg::svdvals;
+        /// Gives the pseudo-inverse. Singular values of at most `rtol` times the greatest count as 0. By default that is
+        /// the dtype's epsilon times the longer side.
+        pinv(x: array, rtol: maybe_operand = None) -> array = linalg::pinv;
+        /// Counts the singular values that `pinv` would keep.
+        matrix_rank(x: array, rtol: maybe_operand = None) -> array = linalg::matrix_rank;
+        /// Raises square matrices to a whole power, which may be negative.
+        matrix_power(x: array, n: int) -> array = linalg::matrix_power;
+        /// Gives each matrix's norm. `ord` is "fro", "nuc", "1", "-1", "2", "-2", "inf" or "-inf".
+        matrix_norm(x: array, keepdims: flag = false, ord: word = "fro") -> array = linalg::matrix_norm;
+        /// Gives the norm of the order `ord`, which may be infinite, over some axes or all.
+        vector_norm(x: array, axis: [axes] = None, keepdims: flag = false, ord: real = 2.0)
+            -> array = linalg::vector_norm;
+        /// Views each matrix's diagonal `offset`, which counts upward.
+        diagonal(x: array, offset: int = 0) -> array = linalg::diagonal;
+        /// Sums each matrix's diagonal `offset`, as `sum` would.
+        trace(x: array, offset: int = 0, dtype: maybe_dtype = None) -> array = linalg::trace;
+        /// Gives the cross products of vectors of 3 along an axis.
+        cross(x1: array, x2: array, axis: int = -1) -> array = linalg::cross;
+
+        // # Scans
+        /// Gives running sums, in the dtype that `sum` would take. A vector needs no axis. `include_initial` puts a 0
+        /// first.
+        cumulative_sum(x: array, axis: maybe_int = None, dtype: maybe_dtype = None, include_initial: flag = false)
+            -> array = scan::cumulative_sum;
+        /// Gives running products, as `cumulative_sum` gives sums.
+        cumulative_prod(x: array, axis: maybe_int = None, dtype: maybe_dtype = None, include_initial: flag = false)
+            -> array = scan::cumulative_prod;
+        /// Takes each element from the next, `n` times over, once `prepend` and `append` are joined on.
+        diff(x: array, axis: int = -1, n: int = 1, prepend: maybe_operand = None, append: maybe_operand = None)
+            -> array = scan::diff;
+
+        // # Order
+        /// Sorts along an axis of fewer than 2^32 elements. NaN is the greatest, -0.0 is less than 0.0, and complex
+        /// numbers go by their real parts first.
+        sort(x: array, axis: int = -1, descending: flag = false, stable: flag = true) -> array = sort::sort;
+        /// Gives the positions that would sort `x`, as int64. Equal elements always keep their order.
+        argsort(x: array, axis: int = -1, descending: flag = false, stable: flag = true) -> array = sort::argsort;
+        /// Gives the first `k` elements that a stable sort would, from the greatest or from the least, and their
+        /// positions.
+        top_k(x: array, k: int, axis: int = -1, largest: flag = true) -> (values, indices) = sort::top_k;
+        /// Gives the median, or NaN if there is one. It is float64 for integers.
+        median(x: array, axis: [axes] = None, keepdims: flag = false) -> array = quantile::median;
+        /// Gives the quantiles `q`, from 0 to 1, whose axes come first in the result. `method` is "linear", "lower",
+        /// "higher", "nearest" or "midpoint".
+        quantile(x: array, q: operand, axis: [axes] = None, keepdims: flag = false, method: word = "linear")
+            -> array = quantile::quantile;
+        /// Gives the places at which `x2` would go into the sorted rows of `x1`, as int64. `side` is "left" or "right".
+        /// `sorter` has the positions that sort `x1`, if it is not sorted.
+        searchsorted(x1: array, x2: operand, side: word = "left", sorter: maybe_array = None)
+            -> array = search::searchsorted;
+        /// Gives the distinct elements, from the least. Every NaN is distinct. It waits, as the next three do.
+        unique_values(x: array) -> array = unique::unique_values;
+        /// Gives the distinct elements, and how often each occurs.
+        unique_counts(x: array) -> (values, counts) = unique::unique_counts;
+        /// Gives the distinct elements, and the place among them of each element.
+        unique_inverse(x: array) -> (values, inverse_indices) = unique::unique_inverse;
+        /// Gives all that the others do, and where in C order each distinct element first occurs.
+        unique_all(x: array) -> (values, indices, inverse_indices, counts) = unique::unique_all;
+        /// Does what `unique_all` does without waiting. The vectors have `capacity` places, with 0 in those past `count`.
+        unique_padded(x: array, capacity: int)
+            -> (values, indices, inverse_indices, counts, count) = unique::unique_padded;
+
+        // # Indexing
+        /// Picks positions along an axis, or else in C order. For an index that is out of range, `mode` is "raise",
+        /// "clip" or "wrap". With "clip", a negative index picks the first element.
+        take(x: array, indices: array, axis: maybe_int = None, mode: word = "raise") -> array = gather::take;
+        /// Picks positions from each line along an axis. `indices` has the rank of `x`, and the other axes broadcast.
+        take_along_axis(x: array, indices: array, axis: int = -1, mode: word = "raise")
+            -> array = gather::take_along_axis;
+        /// Does `x[key] = value`, where the last of equal indices wins. With the `operation` "add", "minimum" or
+        /// "maximum", every value counts. `mode` is as in `take`. It waits for a mask, unless that is the key's only array
+        /// and the value has none of its axes.
+        scatter(x: array, key: [indices], value: operand, operation: word = "assign", mode: word = "raise")
+            -> nothing = keys::scatter;
+        /// Gives the elements where the condition holds, in C order. It waits.
+        extract(condition: array, x: array) -> array = select::extract;
+        /// Does what `extract` does without waiting. The values have `capacity` places, with 0 in those past `count`.
+        extract_padded(condition: array, x: array, capacity: int) -> (values, count) = select::extract_padded;
+        /// Gives, for each axis, the positions of the elements that are not 0. It waits.
+        nonzero(x: array) -> arrays = select::nonzero;
+        /// Does what `nonzero` does without waiting. Each axis has a row of `capacity` places, with 0 in those past
+        /// `count`.
+        nonzero_padded(x: array, capacity: int) -> (indices, count) = select::nonzero_padded;
+        /// Counts each value from 0 up, as int64, or sums its weights in double precision. It waits for the greatest,
+        /// unless `minlength` covers the dtype or there is a `length`, outside which values are left out.
+        bincount(x: array, weights: maybe_array = None, minlength: int = 0, length: maybe_int = None)
+            -> array = histogram::bincount;
+        /// Counts the elements in each bin, or sums their weights. `bins` is a vector of rising edges, or how many equal
+        /// bins cover `range`, by default 10. The default range is that of the data. The last bin has both its edges.
+        histogram(x: array, bins: maybe_operand = None, range: [reals] = None, weights: maybe_array = None)
+            -> (counts, edges) = histogram::histogram;
+
+        // # Random
+        /// Makes a generator's state, which is uint64 `[seed, 0, sequence]`. Each draw advances the middle number. The
+        /// sequences of one seed are independent.
+        random_state(seed: operand, sequence: int = 0) -> array = random::random_state;
+        /// Draws the generator's own 32-bit words, which are those of Philox4x32-10.
+        random_bits(state: array, shape: [ints]) -> array = random::random_bits;
+        /// Draws floats from `low` up to `high`, by default 0 and 1. The default dtype is float64.
+        random_uniform(state: array, shape: [ints], low: maybe_operand = None, high: maybe_operand = None,
+            dtype: maybe_dtype = None) -> array = random::random_uniform;
+        /// Draws normal floats with the mean `loc` and the deviation `scale`, by default 0 and 1. The default dtype is
+        /// float64.
+        random_normal(state: array, shape: [ints], loc: maybe_operand = None, scale: maybe_operand = None,
+            dtype: maybe_dtype = None) -> array = random::random_normal;
+        /// Draws integers from `low` up to `high`, which are plain numbers. The default dtype is int64.
+        random_integers(state: array, shape: [ints], low: operand, high: operand, dtype: maybe_dtype = None,
+            endpoint: flag = false) -> array = random::random_integers;
+
+        // # Signals
+        /// Convolves the last one or two axes: as many as `in2` has, or else `dims`. Any others are a batch. `mode` is
+        /// "full", "same" or "valid". `method` is "direct", "fft", or "auto" for the quicker.
+        convolve(in1: array, in2: array, mode: word = "full", method: word = "auto", dims: maybe_int = None)
+            -> array = signal::convolve;
+        /// Does what `convolve` does, with `in2` reversed and conjugated.
+        correlate(in1: array, in2: array, mode: word = "full", method: word = "auto", dims: maybe_int = None)
+            -> array = signal::correlate;
+        /// Puts `up - 1` zeros after each sample, filters with the taps `h`, and keeps one sample in `down`.
+        upfirdn(h: array, x: array, up: int = 1, down: int = 1, axis: int = -1) -> array = signal::upfirdn;
+        /// Changes the sample rate by `up / down`, with SciPy's low-pass filter and no delay.
+        resample_poly(x: array, up: int, down: int, axis: int = 0, window: word = "kaiser(5)")
+            -> array = signal::resample_poly;
+        /// Filters from rest with a cascade of second-order sections, each a row `b0, b1, b2, a0, a1, a2`.
+        sosfilt(sos: array, x: array, axis: int = -1) -> array = signal::sosfilt;
+        /// Does what `sosfilt` does from the state `zi`, and also gives the last state. A state has an axis for the
+        /// sections, and then the shape of `x` with 2 along `axis`.
+        sosfilt_with_state(sos: array, x: array, zi: array, axis: int = -1) -> (y, zf) = signal::sosfilt_with_state;
+        /// Filters from rest with the numerator `b` and the denominator `a`. With feedback, an order above 16 takes one
+        /// thread for each line.
+        lfilter(b: array, a: array, x: array, axis: int = -1) -> array = signal::lfilter;
+        /// Does what `lfilter` does from the state `zi`, and also gives the last state. A state has the shape of `x`, with
+        /// the filter's order along `axis`.
+        lfilter_with_state(b: array, a: array, x: array, zi: array, axis: int = -1)
+            -> (y, zf) = signal::lfilter_with_state;
+        /// Designs a filter's taps by the window method. `cutoff` has the bands' edges, and `pass_zero` says whether the
+        /// first band passes. The default dtype is float64.
+        firwin(numtaps: int, cutoff: [reals], window: word = "hamming", pass_zero: flag = true, scale: flag = true,
+            fs: real = 2.0, dtype: maybe_dtype = None) -> array = signal::firwin;
+        /// Makes a window, which is periodic if `fftbins` says so. It is "boxcar", "triang", "bartlett", "cosine", "hann",
+        /// "hamming", "blackman", "blackmanharris", "nuttall" or "flattop", or with a number "tukey(alpha)",
+        /// "gaussian(std)" or "kaiser(beta)". The default dtype is float64.
+        get_window(window: word, n: int, fftbins: flag = true, dtype: maybe_dtype = None) -> array = signal::get_window;
+        /// Transforms overlapping segments. The result is a view, with frequency in the place of `axis` and time last.
+        /// `boundary` is "zeros", "even", "constant" or "none", and `scaling` is "spectrum" or "psd".
+        stft(x: array, fs: real = 1.0, window: word = "hann", nperseg: int = 256, noverlap: maybe_int = None,
+            nfft: maybe_int = None, return_onesided: flag = true, boundary: word = "zeros", padded: flag = true,
+            axis: int = -1, scaling: word = "spectrum") -> (f, t, Zxx) = signal::stft;
+        /// Inverts `stft`. `trim` cuts off what its boundary added.
+        istft(x: array, fs: real = 1.0, window: word = "hann", nperseg: maybe_int = None, noverlap: maybe_int = None,
+            nfft: maybe_int = None, input_onesided: flag = true, trim: flag = true, time_axis: int = -1,
+            freq_axis: int = -2, scaling: word = "spectrum") -> (t, y) = signal::istft;
+        /// Estimates a power spectrum from overlapping segments. `detrend` is "constant", "linear" or "none", `scaling` is
+        /// "density" or "spectrum", and `average` is "mean" or "median".
+        welch(x: array, fs: real = 1.0, window: word = "hann", nperseg: int = 256, noverlap: maybe_int = None,
+            nfft: maybe_int = None, detrend: word = "constant", return_onesided: flag = true, scaling: word = "density",
+            axis: int = -1, average: word = "mean") -> (f, Pxx) = signal::welch;
+        /// Gives the analytic signal of real data, cut or padded to `n`. Its imaginary part is the Hilbert transform.
+        hilbert(x: array, n: maybe_int = None, axis: int = -1) -> array = signal::hilbert;
+        /// Gives the cosine transform whose type is `kind`, 2 or 3. `norm` is as in `fft`.
+        dct(x: array, kind: int = 2, n: maybe_int = None, axis: int = -1, norm: word = "backward")
+            -> array = signal::dct;
+        /// Inverts `dct`.
+        idct(x: array, kind: int = 2, n: maybe_int = None, axis: int = -1, norm: word = "backward")
+            -> array = signal::idct;
+        /// Blurs with a Gaussian, or its derivative of an `order`, in the dtype of `x`. `mode` is SciPy's "reflect",
+        /// "constant", "nearest", "mirror" or "wrap".
+        gaussian_filter(x: array, sigma: [reals], order: [ints] = 0, mode: word = "reflect", cval: real = 0.0,
+            truncate: real = 4.0, axes: [axes] = None) -> array = signal::gaussian_filter;
+        /// Gives the mean of a box around each element, in the dtype of `x`. `mode` is as in `gaussian_filter`.
+        uniform_filter(x: array, size: [ints] = 3, mode: word = "reflect", cval: real = 0.0, axes: [axes] = None)
+            -> array = signal::uniform_filter;
     }
     } };
 }

@@ -32,9 +32,32 @@ pub fn span(x: &Buffer, axis: usize, start: i64, stop: i64) -> Result<Buffer> {
 }
 
 /// A view whose axis `k` is axis `order[k]` of `x`. Any that is left out has length 1.
-fn with_axes(x: &Buffer, order: &[usize]) -> Result<Buffer> {
+pub fn with_axes(x: &Buffer, order: &[usize]) -> Result<Buffer> {
     let pick = |numbers: &[i64]| order.iter().map(|&axis| numbers[axis]).collect::<Dims>();
     x.relaid(Layout::new(&pick(x.layout.shape()), &pick(x.layout.strides()))?, 0)
+}
+
+/// A view with one axis moved to the end.
+pub fn axis_to_last(x: &Buffer, axis: usize) -> Result<Buffer> {
+    with_axes(x, &(0..x.layout.rank()).filter(|&other| other != axis).chain([axis]).collect::<Vec<_>>())
+}
+
+/// Inverts `axis_to_last`.
+pub fn last_to_axis(x: &Buffer, axis: usize) -> Result<Buffer> {
+    let last = x.layout.rank() - 1;
+    with_axes(x, &(0..axis).chain([last]).chain(axis..last).collect::<Vec<_>>())
+}
+
+/// A shape with another length for one axis.
+pub fn with_length(shape: &[i64], axis: usize, length: i64) -> Dims {
+    let mut changed = Dims::from(shape);
+    changed[axis] = length;
+    changed
+}
+
+/// The elements in C order as a vector, which is a view if it can be.
+pub fn flatten(cx: Context, x: &Buffer) -> Result<Buffer> {
+    reshape(cx, x, &[x.layout.count()], None)
 }
 
 pub fn index(_: Context, x: &Buffer, key: &[Index]) -> Result<Buffer> {

@@ -1,17 +1,17 @@
 //! A device's FFT library, and how one call of it is described.
 
-use super::LibraryCall;
+use super::PlannedCall;
 use crate::base::Result;
 use crate::layout::{Class, Dtype};
 use smallvec::SmallVec;
-use std::sync::Arc;
 
 pub trait FftLibrary: Send + Sync {
     fn facts(&self) -> &'static FftFacts;
     /// Whether one call takes these axes and strides.
     fn fits(&self, problem: &FftProblem) -> bool;
-    /// For a problem that fits. `callbacks` are the load and the store.
-    fn plan(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft>;
+    /// For a problem that fits. `callbacks` are the load and the store. The call's addresses are those of the input,
+    /// the output and the work area.
+    fn plan(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedCall>;
 }
 
 /// What a planner must work around.
@@ -83,12 +83,6 @@ pub struct FftProblem {
     pub in_place: bool,
     /// Multiplies the result. See `FftFacts::takes_factor`.
     pub factor: f64,
-}
-
-pub struct PlannedFft {
-    /// Its addresses are those of the input, the output and the work area.
-    pub call: Arc<dyn LibraryCall>,
-    pub work_bytes: u64,
 }
 
 /// A device function through which a transform loads or stores each element.

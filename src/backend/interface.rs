@@ -1,6 +1,6 @@
 //! The traits of a back end.
 
-use super::{FftLibrary, Limits, Op};
+use super::{FftLibrary, Limits, MatrixLibrary, Op};
 use crate::base::Result;
 use serde::{Deserialize, Serialize};
 use std::any::Any;
@@ -98,6 +98,7 @@ pub trait Device: Send + Sync {
     fn build_graph(&'static self, ops: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>>;
 
     fn fft(&'static self) -> Option<&'static dyn FftLibrary>;
+    fn matrices(&'static self) -> &'static dyn MatrixLibrary;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,6 +155,11 @@ pub trait LibraryCall: Send + Sync {
     /// # Safety
     /// `queue` is of the device that the call was planned for, and the addresses fit the plan until it has run.
     unsafe fn run(&self, queue: &dyn Queue, addresses: &[u64]) -> Result<()>;
+}
+
+pub struct PlannedCall {
+    pub call: Arc<dyn LibraryCall>,
+    pub work_bytes: u64,
 }
 
 /// A fixed list of operations that one call submits.

@@ -5,11 +5,13 @@ mod cuda;
 mod fft;
 mod interface;
 mod limits;
+mod matrices;
 mod op;
 
-pub use fft::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, PlannedFft};
+pub use fft::{Callback, Dimension, FftFacts, FftLibrary, FftProblem};
 pub use interface::*;
 pub use limits::Limits;
+pub use matrices::{Decomposition, Factorisation, MatrixLibrary, MatrixProduct};
 pub use op::{Condition, Grid, Op};
 
 use crate::base::Result;

@@ -57,6 +57,7 @@ settings! {
     LAUNCH_OVERLAP = c"launch.overlap", Kind::Switch, "on";
     LAUNCH_REPLAY = c"launch.replay", Kind::Switch, "on";
     LOG = c"log", Kind::Log, "off";
+    MATMUL_TF32 = c"matmul.tf32", Kind::Switch, "off";
     MEMORY_LIMIT_BYTES = c"memory.limit_bytes", Kind::Bytes, "0";
     PROGRAM_CONDITIONAL_NODES = c"program.conditional_nodes", Kind::Switch, "on";
     PROGRAM_FFT_CALLBACKS = c"program.fft_callbacks", Kind::Choice(&["off", "on", "auto"]), "auto";
@@ -96,7 +97,8 @@ impl Setting {
     pub fn set(&self, value: Option<&str>) -> Result<()> {
         let (number, text) = self.parse(value.unwrap_or(self.default).trim())?;
         let mut current = self.text.write();
-        let shapes_code = matches!(self.kind, Kind::Compiler | Kind::Flags) || std::ptr::eq(self, &KERNEL_CHECKED);
+        let shapes_plans = [&KERNEL_CHECKED, &MATMUL_TF32].into_iter().any(|other| std::ptr::eq(self, other));
+        let shapes_code = shapes_plans || matches!(self.kind, Kind::Compiler | Kind::Flags);
         let changed = *current != text;
         *current = text;
         self.number.store(number, Relaxed);

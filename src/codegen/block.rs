@@ -17,6 +17,8 @@ pub enum AddressField {
     Raw(usize),
     /// The address of a checked kernel's fault record.
     Fault,
+    /// The address of the stream's record of indices that are out of range.
+    IndexFaults,
     ResultCount,
     ElementCount,
     /// The caller's shape, for `_ind`.
@@ -57,6 +59,7 @@ impl AddressField {
             }
         }
         fields.extend(routine.checked.then_some(Self::Fault));
+        fields.extend(routine.reports_faults().then_some(Self::IndexFaults));
         fields.extend(routine.is_reduction().then_some(Self::ResultCount));
         fields.push(Self::ElementCount);
         fields.extend(routine.indices().coordinates.then_some(Self::Shape));
@@ -73,7 +76,7 @@ impl AddressField {
             },
             // C++ has no empty arrays.
             Self::Shape => usize::from(variant.index_rank).max(1),
-            Self::Mailbox | Self::Fault | Self::ResultCount | Self::ElementCount => 1,
+            Self::Mailbox | Self::Fault | Self::IndexFaults | Self::ResultCount | Self::ElementCount => 1,
         }
     }
 
@@ -84,6 +87,7 @@ impl AddressField {
             Self::Mailbox => "Word mailbox".to_owned(),
             Self::Scalar(slot) | Self::Raw(slot) => format!("Word slot{slot}[{words}]"),
             Self::Fault => "Word fault_record".to_owned(),
+            Self::IndexFaults => "Word index_faults".to_owned(),
             Self::ResultCount => "Word result_count".to_owned(),
             Self::ElementCount => "Word element_count".to_owned(),
             Self::Shape => format!("Word index_shape[{words}]"),

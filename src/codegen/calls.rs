@@ -10,18 +10,20 @@ use super::{Role, Step, Track};
 use crate::backend::Dialect;
 use crate::layout::Class;
 
+const REDUCTION_SIZES: &str =
+    "spry::Size{(long long)spry_p.element_count}, spry::Size{(long long)spry_p.result_count}, ";
+
 /// The argument block is `spry_p`. A CPU traversal also finds its items in `spry_range`, and a port its index in
-/// `spry_index` and its value in `spry_port`.
+/// `spry_index` and its value in `spry_port`. A side hands its operation to `spry_walk`.
 pub fn traversal(walk: &Walk) -> String {
     let (mut opening, mut element, mut reduction) = (String::new(), locals(walk), String::new());
     for (number, step) in walk.routine.steps.iter().enumerate() {
-        let uniforms: String = step.wires.iter().filter_map(|&slot| uniform(walk, slot)).collect();
-        opening += &format!("{}spry_step({uniforms}", walk.scope(number));
+        opening += &format!("{}spry_step({}", walk.scope(number), uniforms(walk, step));
         element += &output_seals(walk, number);
         let inputs_and_outputs = elements_of(walk, number, false);
         if step.text.is_reduction() {
             let [kept, reduced, result] = [Track::Kept, Track::Reduced, Track::Result].map(|index| value(walk, index));
-            opening += "spry::Size{(long long)spry_p.element_count}, spry::Size{(long long)spry_p.result_count}, ";
+            opening += REDUCTION_SIZES;
             opening += "[&](auto spry_map, auto spry_identity, auto spry_combine, auto spry_post) SPRY_LAMBDA {\n";
             element += &format!("return spry_map({kept}, {reduced}{inputs_and_outputs});\n");
             let (declarations, results) = (declarations(walk, true), elements_of(walk, number, true));
@@ -38,16 +40,21 @@ pub fn traversal(walk: &Walk) -> String {
         }
     }
     let (call, closing) = (skeleton_call(walk), "});".repeat(walk.routine.steps.len()));
-    format!(
-        "{opening}spry::{call}[&](int{}) SPRY_LAMBDA {{\n{element}}}{reduction});\n{closing}",
-        declarations(walk, false)
-    )
+    let first = if walk.skeleton == Skeleton::Side { "Values &spry_port" } else { "int" };
+    let others = declarations(walk, false);
+    format!("{opening}{call}[&]({first}{others}) SPRY_LAMBDA {{\n{element}}}{reduction});\n{closing}")
+}
+
+/// The statement that hands the parts of a reduction, which is the routine's one step, to `spry_use`.
+pub fn text_call(walk: &Walk) -> String {
+    format!("spry_step({}{REDUCTION_SIZES}spry_use);", uniforms(walk, &walk.routine.steps[0]))
 }
 
 /// The skeleton's function with its first arguments.
 fn skeleton_call(walk: &Walk) -> String {
     let tracks = format!("spry::{}::Elements{{}}", walk.name);
-    match walk.skeleton {
+    let call = match walk.skeleton {
+        Skeleton::Side => return "spry_walk(spry_p, ".to_owned(),
         Skeleton::CpuRows => "traverse_rows(spry_p, spry_range, ".to_owned(),
         Skeleton::CpuTile => format!("traverse_tiles(spry_p, {tracks}, spry_range, "),
         Skeleton::CpuReduce => "reduce(spry_p, spry_range, ".to_owned(),
@@ -56,7 +63,8 @@ fn skeleton_call(walk: &Walk) -> String {
         Skeleton::GpuTile => format!("traverse_tiles(spry_p, {tracks}, "),
         Skeleton::GpuReduce => "reduce(spry_p, ".to_owned(),
         Skeleton::Port => "visit_index(spry_p, spry_index, ".to_owned(),
-    }
+    };
+    format!("spry::{call}")
 }
 
 /// A zero of which the compiler knows no bit, and which it cannot know to equal that of another step or parameter.
@@ -151,6 +159,12 @@ fn indexer(walk: &Walk) -> String {
     format!("{}{{{members}}}", indexer_type(walk))
 }
 
+/// The arguments of a step that are the same for all elements.
+fn uniforms(walk: &Walk, step: &Step) -> String {
+    let faults = step.facts.reports_faults.then(|| "{(spry::Faults::Report *)spry_p.index_faults}, ".to_owned());
+    faults.into_iter().chain(step.wires.iter().filter_map(|&slot| uniform(walk, slot))).collect()
+}
+
 /// The argument for a slot that is the same for all elements.
 fn uniform(walk: &Walk, slot: usize) -> Option<String> {
     if let Some(raw) = raw_type(walk, slot) {
@@ -182,7 +196,10 @@ fn elements_of(walk: &Walk, number: usize, results: bool) -> String {
 
 fn value(walk: &Walk, track: Track) -> String {
     match track {
-        Track::Slot(slot) if walk.routine.slots[slot].role == Role::Port => "spry_port".to_owned(),
+        Track::Slot(slot) if walk.routine.slots[slot].role == Role::Port => {
+            let number = walk.routine.slots[..slot].iter().filter(|earlier| earlier.role == Role::Port).count();
+            if walk.skeleton == Skeleton::Side { format!("spry_port.v{number}") } else { "spry_port".to_owned() }
+        }
         Track::Slot(slot) if walk.routine.is_addressed(slot) => format!("*spry_v{slot}"),
         Track::Slot(slot) => format!("spry_v{slot}"),
         index if walk.tracks.contains(&index) => format!("spry_{index:?}").to_lowercase(),

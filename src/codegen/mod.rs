@@ -11,6 +11,7 @@ mod block;
 mod calls;
 mod facts;
 mod prelude;
+mod primitive;
 mod routine;
 mod source;
 mod spelling;
@@ -25,8 +26,9 @@ mod walk;
 
 pub use block::{AddressField, GeometryField};
 pub use facts::{Facts, Indices};
+pub use primitive::{Instantiation, Template};
 pub use routine::{Role, Routine, Slot, Step, Track};
-pub use source::{source, whole_kernel_source, without_covered_includes};
+pub use source::{dialect_of, source, whole_kernel_source, without_covered_includes};
 pub use spelling::value_type;
 pub use subscripts::add_subscript_checks;
 pub use text::{Body, Parameter, Text, TypeName};

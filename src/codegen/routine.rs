@@ -20,7 +20,7 @@ pub enum Role {
     },
     /// A value that passes between steps and never reaches memory.
     Local,
-    /// The value that a transform takes from the routine, or gives to it.
+    /// A value that a transform or a primitive takes from the routine, or gives to it.
     Port,
 }
 
@@ -102,6 +102,19 @@ impl Routine {
         self.slots.iter().any(|slot| matches!(slot.role, Role::Raw { .. }))
     }
 
+    pub fn has_port(&self) -> bool {
+        self.slots.iter().any(|slot| slot.role == Role::Port)
+    }
+
+    pub fn reports_faults(&self) -> bool {
+        self.steps.iter().any(|step| step.facts.reports_faults)
+    }
+
+    /// Whether a CPU kernel may end early. A raw array divides an index by its lengths, which may be 0.
+    pub fn may_trap(&self) -> bool {
+        self.has_raw() || self.steps.iter().any(|step| step.facts.may_trap())
+    }
+
     /// Whether any step gets this slot's element in memory.
     pub fn is_addressed(&self, slot: usize) -> bool {
         self.steps.iter().filter(|step| step.facts.addressed != 0).any(|step| {
@@ -147,7 +160,7 @@ impl Routine {
         let arrays = (0..self.slots.len()).filter(|&slot| self.slots[slot].is_traversed());
         let (mut tracks, indices): (Vec<_>, _) = (arrays.map(Track::Slot).collect(), self.indices());
         // A transform names an element by its C-order index, so a routine with a port needs that order.
-        if indices.flat || tracks.is_empty() || self.slots.iter().any(|slot| slot.role == Role::Port) {
+        if indices.flat || tracks.is_empty() || self.has_port() {
             tracks.push(Track::Flat);
         }
         if indices.reduced {

@@ -38,9 +38,7 @@ pub fn without_covered_includes(text: &str) -> String {
 pub fn source(dialect: Dialect, routine: &Routine, variant: &Variant) -> Unit {
     let walk = Walk::new(dialect, routine, variant, "variant");
     let entry = if dialect.has_threads() { part!("gpu_entry") } else { part!("cpu_entry") };
-    // A raw array divides an index by its lengths, which may be 0.
-    let may_trap = routine.has_raw() || routine.steps.iter().any(|step| step.facts.may_trap());
-    let run = if may_trap { "guarded" } else { "unguarded" };
+    let run = if routine.may_trap() { "guarded" } else { "unguarded" };
     let entry = fill(entry, &[("symbol", &routine.symbol()), ("run", run), ("body", &traversal(&walk))]);
     let declarations = declarations(dialect, std::slice::from_ref(&walk), &[], "");
     unit(routine, Product::Kernel, format!("// {variant}\n{declarations}{entry}"))
@@ -52,6 +50,13 @@ pub fn whole_kernel_source(dialect: Dialect, code: &str) -> String {
     let names = tokens(code).filter(|token| is_identifier(token)).collect();
     let prelude = if own == code { String::new() } else { prelude(dialect, &names) };
     format!("{prelude}#line 1 \"code\"\n{own}\n")
+}
+
+/// The dialect of a unit that spry generated or a user wrote whole.
+pub fn dialect_of(unit: &Unit) -> Dialect {
+    let is_for_cpu = unit.product == Product::Kernel
+        && unit.source.contains(part!("cpu_threads").lines().next().unwrap_or_default());
+    if is_for_cpu { Dialect::Cpu } else { Dialect::Cuda }
 }
 
 pub(super) fn unit(routine: &Routine, product: Product, source: String) -> Unit {
@@ -76,7 +81,7 @@ fn skeleton_parts(dialect: Dialect, walks: &[Walk]) -> impl Iterator<Item = &'st
     use Skeleton::*;
     let uses = |skeletons: &[Skeleton]| walks.iter().any(|walk| skeletons.contains(&walk.skeleton));
     let has_raw = walks.iter().any(|walk| walk.routine.has_raw());
-    let is_general = walks.iter().any(|walk| walk.skeleton != GpuDense);
+    let is_general = walks.is_empty() || walks.iter().any(|walk| walk.skeleton != GpuDense);
     let threads = match dialect {
         Dialect::Cpu => part!("cpu_threads"),
         Dialect::Cuda => part!("cuda_threads"),
@@ -87,6 +92,7 @@ fn skeleton_parts(dialect: Dialect, walks: &[Walk]) -> impl Iterator<Item = &'st
         (part!("arguments"), true),
         (part!("indexer"), walks.iter().any(|walk| walk.routine.indices().coordinates)),
         (part!("seal"), walks.iter().any(Walk::is_sealed)),
+        (part!("faults"), walks.iter().any(|walk| walk.routine.reports_faults())),
         (part!("cells"), is_general || has_raw),
         (part!("lanes"), is_general),
         (part!("raw"), has_raw),

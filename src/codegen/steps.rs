@@ -4,7 +4,7 @@
 
 use super::prelude::constant_definition;
 use super::spelling::{cell_type, fill, quoted, value_type};
-use super::walk::Walk;
+use super::walk::{Skeleton, Walk};
 use super::{Body, Role, Step, Track, TypeName};
 use std::collections::BTreeMap;
 
@@ -75,7 +75,9 @@ pub fn indexer_type(walk: &Walk) -> String {
 
 fn declare(walk: &Walk, step: &Step) -> String {
     let text = &*step.text;
-    let index_type = |track| if walk.tracks.contains(&track) { "long long" } else { "const spry::Unseen &" }.to_owned();
+    // A primitive counts the indices of its text itself, so they cost no track.
+    let is_offered = |track: &Track| walk.tracks.contains(track) || walk.skeleton == Skeleton::Side;
+    let index_type = |track| if is_offered(&track) { "long long" } else { "const spry::Unseen &" }.to_owned();
     let [uniforms, inputs, outputs] = parameter_lists(walk, step);
     let mut fields = vec![("uniforms", uniforms), ("inputs", inputs), ("outputs", outputs)];
     let (template, mut texts) = match &text.body {
@@ -84,7 +86,7 @@ fn declare(walk: &Walk, step: &Step) -> String {
             (include_str!("skeleton/elementwise_step.hpp"), vec![("operation", operation)])
         }
         Body::Reduction { map, reduce, post_map, identity, .. } => {
-            let joint = if [Track::Kept, Track::Reduced].iter().all(|track| walk.tracks.contains(track)) {
+            let joint = if [Track::Kept, Track::Reduced].iter().all(is_offered) {
                 "const long long _j = _J * _out_ind.size() + _i"
             } else {
                 "const spry::Unseen &_j = (const spry::Unseen &)_out_ind"
@@ -121,6 +123,9 @@ fn typedefs(walk: &Walk, step: &Step) -> String {
 fn parameter_lists(walk: &Walk, step: &Step) -> [String; 3] {
     let [mut uniforms, mut inputs, mut outputs] = [const { String::new() }; 3];
     let slots = &walk.routine.slots;
+    if step.facts.reports_faults {
+        uniforms += "const spry::Faults spry_faults, ";
+    }
     for (position, (parameter, &slot)) in step.text.parameters.iter().zip(&step.wires).enumerate() {
         let (name, value) = (&parameter.name, value_type(slots[slot].dtype));
         match raw_type(walk, slot) {

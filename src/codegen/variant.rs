@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 /// The files in `skeleton/` describe each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Path {
     #[default]
     Flat,
@@ -14,10 +14,12 @@ pub enum Path {
     Across,
     /// One element at a time, at an index that a transform gives.
     Port,
+    /// The elements that a primitive picks.
+    Side,
 }
 
 /// How a track moves from one column to the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stepping {
     Unit,
     Reversed,
@@ -30,7 +32,7 @@ pub enum Stepping {
     Tiled,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub path: Path,
     /// Whether index arithmetic has 64 bits.

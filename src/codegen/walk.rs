@@ -17,6 +17,7 @@ pub enum Skeleton {
     GpuTile,
     GpuReduce,
     Port,
+    Side,
 }
 
 pub struct Walk<'a> {
@@ -34,6 +35,7 @@ impl<'a> Walk<'a> {
         let tracks = routine.tracks();
         let skeleton = match (dialect.has_threads(), variant.path) {
             (_, Path::Port) => Skeleton::Port,
+            (_, Path::Side) => Skeleton::Side,
             (true, Path::Tile) => Skeleton::GpuTile,
             (true, Path::Along | Path::Across) => Skeleton::GpuReduce,
             (true, _) if is_dense(routine, variant, &tracks) => Skeleton::GpuDense,
@@ -68,9 +70,10 @@ impl<'a> Walk<'a> {
         })
     }
 
-    /// Whether its steps share a program with others: those of a fused kernel, or of a transform's other side.
+    /// Whether its steps share a program with others: those of a fused kernel, or of the other side of a transform or
+    /// a primitive. A primitive's own text counts as alone.
     pub fn is_fused(&self) -> bool {
-        self.routine.steps.len() > 1 || self.skeleton == Skeleton::Port
+        self.routine.steps.len() > 1 || self.routine.has_port()
     }
 
     /// Whether each step after the first gets its values through `spry::sealed`, and so rounds as it would alone.

@@ -9,8 +9,11 @@ use super::results::{ResultList, deliver};
 use super::target::Target;
 use super::types::{spry_arg, spry_buffer, spry_dtype, spry_kernel, spry_stream};
 use super::values::{HeldValue, blame};
-use crate::array::{apply, format, promotion};
+use crate::array::{Context, Value, apply, format, promotion, scan};
+use crate::base::Result;
+use crate::kernel::Definition;
 use crate::layout::Dtype;
+use crate::runtime::Buffer;
 use std::ffi::c_char;
 
 /// Applies an elementwise kernel or a reduction as an array operation. `args` are its inputs, and then a size if no
@@ -32,8 +35,52 @@ pub unsafe extern "C" fn spry_apply(
 ) -> *mut spry_error {
     // SAFETY: the pointers are as the header requires.
     unsafe {
-        deliver(ResultList { out, capacity, count: result_count }, stream, |target, list| {
-            let (kernel, axes) = (Kernel::of(kernel)?, boundary::axes(axes, axis_count)?);
+        let results = ResultList { out, capacity, count: result_count };
+        with_kernel(stream, kernel, (args, count), results, |cx, definition, inputs, size| {
+            apply::apply(cx, definition, inputs, size, boundary::axes(axes, axis_count)?, keepdims)
+        })
+    }
+}
+
+/// Applies a reduction as a scan: each output element is what it would make of the elements along `axis` up to there.
+/// Its operator must be associative, and need not commute. `args` and the outputs are as in `spry_apply`. Waits only as
+/// `spry_launch` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spry_scan(
+    stream: spry_stream,
+    kernel: spry_kernel,
+    args: *const spry_arg,
+    count: usize,
+    axis: i32,
+    out: *mut spry_buffer,
+    capacity: usize,
+    result_count: *mut usize,
+) -> *mut spry_error {
+    // SAFETY: the pointers are as the header requires.
+    unsafe {
+        let results = ResultList { out, capacity, count: result_count };
+        with_kernel(stream, kernel, (args, count), results, |cx, definition, inputs, size| {
+            require!(size.is_none(), "args: a size was given; expected an array to give the shape");
+            scan::scan(cx, definition, inputs, axis)
+        })
+    }
+}
+
+/// Delivers what `run` makes of a kernel, its inputs, and the size that may follow them.
+///
+/// # Safety
+/// The pointers are as the header requires.
+unsafe fn with_kernel(
+    stream: spry_stream,
+    kernel: spry_kernel,
+    (args, count): (*const spry_arg, usize),
+    results: ResultList,
+    run: impl FnOnce(Context, &Definition, &[Value], Option<i64>) -> Result<Vec<Buffer>>,
+) -> *mut spry_error {
+    // SAFETY: the caller's promise.
+    unsafe {
+        deliver(results, stream, |target, list| {
+            let kernel = Kernel::of(kernel)?;
             let (inputs, size) = match array(args, count, MAX_ARGUMENTS, "args")? {
                 [inputs @ .., last] if last.kind == SPRY_ARG_SIZE => (inputs, Some(last.size())),
                 inputs => (inputs, None),
@@ -41,7 +88,7 @@ pub unsafe extern "C" fn spry_apply(
             let (cx, definition, held) = (target.context(), kernel.definition(None)?, HeldValue::all(inputs, "args")?);
             list.announce(definition.text.parameters.iter().filter(|parameter| parameter.output).count())?;
             let values: Vec<_> = held.iter().map(|held| held.value(cx)).collect();
-            let outcome = apply::apply(cx, definition, &values, size, axes, keepdims);
+            let outcome = run(cx, definition, &values, size);
             outcome.map_err(|error| blame(error, &definition.text.name, values.iter().map(ToString::to_string)))
         })
     }

@@ -109,6 +109,8 @@ pub const SPRY_INDEX_SLICE: u32 = 1;
 pub const SPRY_INDEX_NEW_AXIS: u32 = 2;
 /// The entry stands for all the axes that the others leave.
 pub const SPRY_INDEX_ELLIPSIS: u32 = 3;
+/// The entry is an array of integers or a mask, and `start` is the id of its handle.
+pub const SPRY_INDEX_ARRAY: u32 = 4;
 
 /// The transform's exponent is negative.
 pub const SPRY_FFT_FORWARD: u32 = 0;

@@ -128,6 +128,7 @@ fn report() -> Result<String> {
 }
 
 fn trim(devices: &[&Device]) -> Result<()> {
+    crate::program::shrink_compositions(0);
     crate::runtime::plans::clear_all();
     devices.iter().for_each(|device| device.backend.release_caches());
     devices.iter().try_for_each(|device| device.trim())
@@ -172,6 +173,7 @@ pub unsafe extern "C" fn spry_configure(name: *const c_char, value: *const c_cha
         match setting.name.to_bytes() {
             b"kernel.cache_entries" => {
                 ops::forget_plans();
+                crate::program::shrink_compositions(0);
                 kernel::shrink_caches(setting.number() as usize);
             }
             b"fft.cache_plans" | b"fft.cache_bytes" => fft::apply_limits(),
@@ -225,6 +227,7 @@ pub unsafe extern "C" fn spry_memory_trim(device: *const c_char) -> *mut spry_er
 pub extern "C" fn spry_kernel_cache_clear() -> *mut spry_error {
     guard(|| {
         ops::forget_plans();
+        crate::program::shrink_compositions(0);
         kernel::shrink_caches(0);
         crate::backend::finish_destroying();
         Ok(())

@@ -276,12 +276,17 @@ static inline spry_index spry_index_at(int64_t position) { return spry_index_mak
 static inline spry_index spry_index_new_axis(void) { return spry_index_make(SPRY_INDEX_NEW_AXIS, 0, 0, 0); }
 static inline spry_index spry_index_ellipsis(void) { return spry_index_make(SPRY_INDEX_ELLIPSIS, 0, 0, 0); }
 
+// Makes an entry from an array of integers or a mask.
+static inline spry_index spry_index_array(spry_buffer array) {
+  return spry_index_make(SPRY_INDEX_ARRAY, (int64_t)array.id, 0, 0);
+}
+
 // Makes a slice, as `start:stop:step` does in Python.
 static inline spry_index spry_index_slice(int64_t start, int64_t stop, int64_t step) {
   return spry_index_make(SPRY_INDEX_SLICE, start, stop, step);
 }
 
-//> items spry_apply spry_result_type spry_buffer_format
+//> items spry_apply spry_scan spry_result_type spry_buffer_format
 
 //> section Functions
 // A function is the caller's code on arrays. spry traces it on a recorder once for each signature, which is the device

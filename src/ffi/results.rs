@@ -65,3 +65,26 @@ pub unsafe fn deliver<R: AsRef<[Buffer]> + IntoIterator<Item = Buffer>>(
         Ok(())
     })
 }
+
+/// As `deliver`, for results that each have a pointer of their own. One whose pointer is NULL is dropped.
+///
+/// # Safety
+/// The pointers are NULL or writable.
+pub unsafe fn deliver_each<const N: usize>(
+    pointers: [*mut spry_buffer; N],
+    stream: spry_stream,
+    body: impl FnOnce(&Target) -> Result<[Buffer; N]>,
+) -> *mut spry_error {
+    let mut handles = [spry_buffer::default(); N];
+    let wanted = pointers.iter().filter(|pointer| !pointer.is_null());
+    let list = ResultList { out: handles.as_mut_ptr(), capacity: wanted.clone().count(), count: std::ptr::null_mut() };
+    let kept = |results: [Buffer; N]| {
+        results.into_iter().zip(pointers).filter(|(_, pointer)| !pointer.is_null()).map(|(result, _)| result)
+    };
+    // SAFETY: the list has room for every result, and the caller promises the other pointers.
+    unsafe {
+        let error = deliver(list, stream, |target, _| Ok(kept(body(target)?).collect::<Vec<_>>()));
+        wanted.zip(handles).for_each(|(pointer, handle)| pointer.write(handle));
+        error
+    }
+}

@@ -15,6 +15,7 @@ pub struct Block {
     patches: Vec<Patch>,
     mailbox: usize,
     fault_record: usize,
+    index_faults: usize,
 }
 
 /// A new value for a scalar, or a new start for an array whose elements are whole bytes.
@@ -80,6 +81,7 @@ impl Block {
                 }
             }
             AddressField::Fault => self.fault_record = self.bytes.len(),
+            AddressField::IndexFaults => self.index_faults = self.bytes.len(),
             AddressField::ResultCount => {
                 let kept = whole_shape.iter().enumerate().filter(|&(axis, _)| problem.reduced >> axis & 1 == 0);
                 self.push(kept.map(|(_, length)| length).product());
@@ -108,6 +110,10 @@ impl Block {
 
     pub fn set_fault_record(&mut self, pointer: u64) {
         set_word(&mut self.bytes, self.fault_record, pointer);
+    }
+
+    pub fn set_index_faults(&mut self, pointer: u64) {
+        set_word(&mut self.bytes, self.index_faults, pointer);
     }
 
     /// The operands have the layouts and alignment that the block was laid out for.

@@ -11,6 +11,7 @@ pub struct Builtin {
     code: &'static [&'static str],
     reduce_type: &'static str,
     preamble: &'static str,
+    loop_prep: &'static str,
     definition: OnceLock<Result<Arc<Definition>>>,
 }
 
@@ -22,7 +23,7 @@ impl Builtin {
         outputs: &'static str,
         code: &'static [&'static str],
     ) -> Self {
-        Self { name, inputs, outputs, code, reduce_type: "", preamble: "", definition: OnceLock::new() }
+        Self { name, inputs, outputs, code, reduce_type: "", preamble: "", loop_prep: "", definition: OnceLock::new() }
     }
 
     /// Gives a reduction its accumulator, and the preamble that declares it.
@@ -31,14 +32,20 @@ impl Builtin {
         self
     }
 
+    /// Gives the kernel statements that each thread runs before its first element.
+    pub const fn preparing(mut self, loop_prep: &'static str) -> Self {
+        self.loop_prep = loop_prep;
+        self
+    }
+
     #[inline]
     pub fn definition(&self) -> Result<&Arc<Definition>> {
-        let Self { name, inputs, outputs, code, reduce_type, preamble, .. } = *self;
+        let Self { name, inputs, outputs, code, reduce_type, preamble, loop_prep, .. } = *self;
         let description = Description {
             inputs,
             outputs,
             code,
-            options: Options { name, reduce_type, preamble, ..Options::default() },
+            options: Options { name, reduce_type, preamble, loop_prep, ..Options::default() },
         };
         self.definition.get_or_init(|| Definition::new(&description).map(Arc::new)).as_ref().map_err(Clone::clone)
     }

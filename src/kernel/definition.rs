@@ -80,6 +80,7 @@ pub fn define(description: &Description) -> Result<Arc<Definition>> {
 pub fn shrink_caches(capacity: usize) {
     DEFINITIONS.shrink(capacity);
     super::compiled::shrink_fused(capacity);
+    super::visitor::shrink_passes(capacity);
     code::shrink_loaded(capacity);
 }
 

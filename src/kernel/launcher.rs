@@ -17,7 +17,7 @@ pub struct Launcher {
     block: Block,
     /// `None` if there is nothing to do.
     grid: Option<Grid>,
-    /// Whether running it is one launch, with no scratch memory and no wait.
+    /// Whether running it is one launch, with no scratch memory, no wait and nothing of its stream's.
     is_simple: bool,
     /// For a split reduction: the finishing launch's grid, and the size of the partial results.
     finish: Option<(Grid, u64)>,
@@ -84,7 +84,7 @@ impl Launcher {
             self.finish = Some((grid_of(&traversal, pass)?, bytes));
         }
         self.grid = Some(grid);
-        self.is_simple = self.finish.is_none() && !compiled.routine.checked;
+        self.is_simple = self.finish.is_none() && !compiled.routine.checked && !compiled.profile.reports_faults;
         Ok(())
     }
 
@@ -126,6 +126,9 @@ impl Launcher {
         if let Some(record) = &record {
             self.block.set_fault_record(record.pointer);
         }
+        if self.compiled.profile.reports_faults {
+            self.block.set_index_faults(work.fault_record()?);
+        }
         let partials = self.finish.map(|(_, bytes)| work.scratch(bytes)).transpose()?;
         self.block.set_mailbox(partials.unwrap_or(0));
         let launched = self.launch(work, grid, &self.block.bytes).and_then(|()| {
@@ -134,7 +137,10 @@ impl Launcher {
             self.finish_arguments[addresses].copy_from_slice(&self.block.bytes[addresses]);
             self.launch(work, grid, &self.finish_arguments)
         });
-        record.map_or(Ok(()), |record| record.verdict(work, self.routine())).and(launched)
+        record
+            .map_or(Ok(()), |record| record.verdict(work, self.routine()))
+            .and(launched)
+            .and_then(|()| work.check_faults())
     }
 
     #[inline(always)]

@@ -13,6 +13,7 @@ mod ported;
 mod problem;
 mod signature;
 mod traversal;
+mod visitor;
 mod whole;
 
 pub use aliasing::Aliasing;
@@ -24,4 +25,5 @@ pub use launcher::Launcher;
 pub use ported::{Known, Ported};
 pub use problem::{Operand, Operands, Problem};
 pub use traversal::{VECTOR_HALF_BYTES, block_threads};
+pub use visitor::{Visitor, load_pass};
 pub use whole::WholeKernel;

@@ -33,6 +33,11 @@ pub trait Operation: Send + Sync {
         false
     }
 
+    /// Whether it reports indices that are out of range to its stream, so that its ops serve that stream alone.
+    fn reports_faults(&self) -> bool {
+        false
+    }
+
     /// Whether the operand at this position may be a scalar as well as an array.
     fn takes_scalar(&self, _position: usize) -> bool {
         false
@@ -52,6 +57,12 @@ pub trait Operation: Send + Sync {
     /// For a `Fusion::Anchor`: itself and the kernels at its two sides, as one operation on `operands`.
     fn join(&self, _stream: &Stream, _sides: [Side; 2], _operands: &[Operand], _how: Joining) -> Joined {
         Err("it takes no kernels at its sides".to_owned())
+    }
+
+    /// For a `Fusion::Ends`: itself with these routines at its ends, where `None` leaves an end as it is. A routine's
+    /// last slots are its ports, and its others replace the end's operands. `operands` are the present ones.
+    fn with_sides(&self, _sides: Vec<Option<Bound>>, _operands: &[Operand]) -> Joined {
+        Err("it takes no kernels at its ends".to_owned())
     }
 
     /// Does all that depends only on the operands' dtypes, layouts and alignment, and refuses what `infer` would refuse
@@ -122,7 +133,18 @@ pub enum Fusion {
     },
     /// A kernel can make its first operand for it, and another can take its second: see `Operation::join`.
     Anchor,
+    /// A kernel can make or take each of these groups of operands: see `Operation::with_sides`.
+    Ends(SmallVec<[End; 3]>),
     Barrier,
+}
+
+/// Operands of one shape that a primitive loads together, or stores together. Its ends come first among its operands.
+#[derive(Clone, Copy)]
+pub struct End {
+    pub operands: usize,
+    pub stores: bool,
+    /// Whether the primitive goes to each element just once. Otherwise a kernel there may do nothing but make them.
+    pub is_visited_once: bool,
 }
 
 /// One side of an anchor that is being joined.
@@ -162,6 +184,16 @@ impl Effect {
     pub const READ: Self = Self { reads: true, writes: false, scattered: false };
     pub const OVERWRITE: Self = Self { reads: false, writes: true, scattered: false };
     pub const UPDATE: Self = Self { reads: true, writes: true, scattered: false };
+}
+
+impl End {
+    pub const LOAD: Self = Self { operands: 1, stores: false, is_visited_once: true };
+    pub const RELOAD: Self = Self { is_visited_once: false, ..Self::LOAD };
+    pub const STORE: Self = Self { stores: true, ..Self::LOAD };
+
+    pub const fn times(self, operands: usize) -> Self {
+        Self { operands, ..self }
+    }
 }
 
 impl ArrayType {

@@ -69,6 +69,10 @@ impl Operation for BoundRoutine {
         !routine.checked && routine.steps.iter().all(|step| step.facts.is_pure())
     }
 
+    fn reports_faults(&self) -> bool {
+        self.0.routine().reports_faults()
+    }
+
     fn infer(&self, operands: &[Operand]) -> Result<Outputs> {
         outputs_of(&self.0, operands)
     }

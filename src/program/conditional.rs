@@ -122,6 +122,10 @@ impl Operation for Conditional {
         self.0.graph.nodes.iter().any(Node::is_checked)
     }
 
+    fn reports_faults(&self) -> bool {
+        self.0.graph.nodes.iter().any(|node| node.operation.reports_faults())
+    }
+
     fn infer(&self, _: &[Operand]) -> Result<Outputs> {
         Ok(Outputs::new())
     }

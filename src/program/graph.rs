@@ -158,8 +158,9 @@ impl Node {
         if let Fusion::Steps { bound, .. } = &self.fusion { Some(bound) } else { None }
     }
 
+    /// Whether kernels can join it at its sides.
     pub fn is_anchor(&self) -> bool {
-        matches!(self.fusion, Fusion::Anchor)
+        matches!(self.fusion, Fusion::Anchor | Fusion::Ends(_))
     }
 
     /// A checked kernel waits for its verdict, and so cannot be put on a tape.

@@ -19,6 +19,9 @@ pub struct Instance {
     /// The nodes that use each region, and those that use each marked scalar.
     region_users: Vec<Vec<usize>>,
     scalar_users: Vec<Vec<usize>>,
+    /// The nodes that report faults, and the timeline that their ops report to.
+    fault_reporters: Vec<usize>,
+    timeline: u64,
     /// The nodes whose ops are not those of the current bindings.
     outdated: Vec<usize>,
     /// The nodes whose plans have memory of their own.
@@ -57,6 +60,10 @@ impl Instance {
             lowered: Vec::with_capacity(graph.nodes.len()),
             region_users,
             scalar_users,
+            fault_reporters: (0..graph.nodes.len())
+                .filter(|&node| graph.nodes[node].operation.reports_faults())
+                .collect(),
+            timeline: stream.core.timeline_id(),
             outdated: Vec::new(),
             with_storage: Vec::new(),
             is_checked: graph.nodes.iter().any(Node::is_checked),
@@ -106,6 +113,9 @@ impl Instance {
                 }
             }
         };
+        if std::mem::replace(&mut self.timeline, stream.core.timeline_id()) != self.timeline {
+            outdate(&self.fault_reporters);
+        }
         for (region, base) in bases {
             if std::mem::replace(&mut self.graph.bindings.regions[region].base, base) != base {
                 outdate(&self.region_users[region]);

@@ -19,7 +19,7 @@ mod replacement;
 mod run;
 
 pub use build::build;
-pub use function::{Body, Call, Function, Results, call_if_warm, run_once};
+pub use function::{Body, Call, Function, Results, call_if_warm, run_composition, run_once, shrink_compositions};
 pub use recorder::Recorder;
 pub use replacement::Replacement;
 pub use run::Program;

@@ -5,19 +5,25 @@ use super::memory::release;
 use super::stream::Stream;
 use crate::backend::Fence;
 use crate::base::Result;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 pub struct Event {
     device: &'static Device,
     fence: Arc<dyn Fence>,
+    stream: Weak<Stream>,
     /// Whether the event's stream had run its work when the event was recorded.
     is_synchronous: bool,
 }
 
 impl Event {
-    pub fn record(stream: &Stream) -> Result<Self> {
+    pub fn record(stream: &Arc<Stream>) -> Result<Self> {
         let fence = stream.work(&[]).queue()?.record(true)?;
-        Ok(Self { device: stream.device(), fence, is_synchronous: stream.is_synchronous() })
+        Ok(Self {
+            device: stream.device(),
+            fence,
+            stream: Arc::downgrade(stream),
+            is_synchronous: stream.is_synchronous(),
+        })
     }
 
     /// Makes the stream's later work wait for this event.
@@ -33,7 +39,9 @@ impl Event {
         if !self.is_synchronous {
             log!("wait for an event on {}", self.device.id());
         }
-        self.fence.sync().inspect(|()| release::request_check())
+        self.fence.sync()?;
+        release::request_check();
+        self.stream.upgrade().map_or(Ok(()), |stream| stream.take_fault())
     }
 
     pub fn seconds_since(&self, start: &Self) -> Result<f64> {

@@ -1,12 +1,13 @@
 //! Devices, streams, memory and loaded code, on any back end.
 //!
-//! Imports run one way: `work`, `buffer`, `storage`, `stream`, `device`, `memory`, `order`.
+//! Imports run one way: `work`, `buffer`, `storage`, `stream`, `device`, `memory`, `order`, `fault`.
 
 mod buffer;
 pub mod code;
 mod device;
 mod disk_cache;
 mod event;
+mod fault;
 mod headers;
 mod memory;
 mod order;

@@ -68,6 +68,8 @@ impl Stream {
             Some(queue) => queue.is_idle().map(|_| queue),
             None => device.backend.create_queue(),
         })?;
+        // A fault that the last stream never waited for is not this one's.
+        let _ = timeline.faults.take();
         device.live_streams.fetch_add(is_counted.into(), Relaxed);
         let core = StreamCore { device, timeline };
         Ok(Self { core, queue, is_counted, captured_scratch: Mutex::default(), companions: Mutex::default() })
@@ -128,7 +130,13 @@ impl Stream {
             self.timeline().complete(issued);
         }
         release::request_check();
-        Ok(())
+        self.take_fault()
+    }
+
+    /// Fails if work that has run since the last call met an index that is out of range.
+    #[inline]
+    pub(super) fn take_fault(&self) -> Result<()> {
+        self.timeline().faults.take()
     }
 
     pub fn is_idle(&self) -> Result<bool> {

@@ -121,6 +121,7 @@ impl<'a> Work<'a> {
                 // SAFETY: the caller's promise; a storage is not reused until the submissions that name it have run.
                 unsafe { self.queue()?.submit(&op)? };
                 self.stream.timeline().count_launches(launches);
+                self.check_faults()?;
             }
             Sink::Tape(tape) => tape.ops.push(op.into_owned()),
             Sink::Nowhere => {}
@@ -157,7 +158,21 @@ impl<'a> Work<'a> {
             }
         }
         self.stream.timeline().count_launches(ops.iter().map(Op::launches).sum());
-        Ok(())
+        self.check_faults()
+    }
+
+    /// Where a kernel that is submitted here reports an index that is out of range.
+    pub fn fault_record(&self) -> Result<u64> {
+        match self.sink {
+            Sink::Nowhere => Ok(0),
+            _ => self.stream.timeline().faults.pointer(self.device().backend),
+        }
+    }
+
+    /// A synchronous stream has no later wait, so its faults are raised as soon as their work has been submitted.
+    #[inline]
+    pub fn check_faults(&self) -> Result<()> {
+        if self.is_live() && self.stream.is_synchronous() { self.stream.take_fault() } else { Ok(()) }
     }
 
     /// Device memory that lasts as long as the operations submitted here.
@@ -278,7 +293,7 @@ impl<'a> Work<'a> {
             std::hint::spin_loop();
         }
         self.stream.timeline().complete(last);
-        Ok(())
+        self.stream.take_fault()
     }
 
     /// The submission in progress, which begins now if there is none.

@@ -17,6 +17,7 @@ CLOSING = "} // namespace spry\n\n#endif\n"
 # Each kind has a type, a way to pass a parameter on to C, and a spelling of None.
 KINDS = {
     "array": ("const Array &", "{}.get()", ""),
+    "maybe_array": ("const Array &", "{}.get()", "{}"),
     "operand": ("Operand ", "{}.raw", ""),
     "maybe_operand": ("Operand ", "{}.raw", "none"),
     "int": ("int64_t ", "{}", ""),
@@ -27,6 +28,7 @@ KINDS = {
     "maybe_dtype": ("spry_dtype ", "{}", "0"),
     "word": ("Text ", "{}", ""),
     "[ints]": ("const Lengths &", "{0}.data(), {0}.size()", "{}"),
+    "[reals]": ("const Reals &", "{0}.data(), {0}.size()", "{}"),
     "[axes]": ("const AxisList &", "{0}.data(), {0}.size()", "none"),
     "[arrays]": ("const std::vector<Array> &", "detail::handles({0}).data(), {0}.size()", ""),
     "[indices]": ("const std::vector<Index> &", "detail::entries({0}).data(), {0}.size()", ""),
@@ -35,6 +37,7 @@ RESULTS = {
     "array": ("Array", "return detail::one("),
     "arrays": ("std::vector<Array>", "return detail::several("),
     "nothing": ("void", "detail::perform("),
+    "named": ("std::array<Array, {}>", "return detail::named<{}>("),
 }
 
 
@@ -45,12 +48,13 @@ def declared(parameter: Parameter) -> str:
 
 
 def definition(operation: Operation) -> str:
-    result, call = RESULTS[operation.result]
+    result, call = (text.format(len(operation.names)) for text in RESULTS[operation.result])
     head = listing(f"inline {result} {operation.name}(", list(map(declared, operation.parameters)), ") {")
     passed = [KINDS[parameter.kind][1].format(parameter.name) for parameter in operation.parameters]
     body = listing("  " + call, [f"spry_array_{operation.name}", *passed], ");")
     one_line = f"{head} {body.strip()} }}"
-    return comment(operation.doc) + "\n" + (one_line if len(one_line) <= COLUMNS else f"{head}\n{body}\n}}")
+    doc = operation.doc + (f" It gives [{', '.join(operation.names)}]." if operation.names else "")
+    return comment(doc) + "\n" + (one_line if len(one_line) <= COLUMNS else f"{head}\n{body}\n}}")
 
 
 def write(groups: dict[str, list[Operation]]) -> str:

@@ -14,6 +14,8 @@ OPENING = f"""\
 
 Each operation is `spry::NAME` in C++ and `spry_array_NAME` in C. In Go it is a method of `Array`, or of `Scope` if it
 takes no array, or a function if it takes a list of them. [Arrays and functions](arrays.md) has the common rules.
+Results that are named after an arrow come as a `std::array` in C++, as several results in Go, and through a pointer
+each in C.
 
 An elementwise function lists the dtypes that it computes in: **b**ool, **i**nteger, real **f**loat and **c**omplex. Its
 rule says how it finds that dtype, and that of its result:
@@ -37,7 +39,10 @@ def row(operation: Operation) -> str:
     if operation.rule:
         letters = [letter for letter in "bifc" if letter in map(LETTERS.get, operation.classes)]
         dtypes = f"{operation.rule.replace('tReal', 't real').lower()}: {' '.join(letters)} "
-    return f"| `{operation.name}({parameters})` | `{for_go.method_name(operation)}` | {operation.doc} | {dtypes}|"
+    names = f" -> {', '.join(operation.names)}" if operation.names else ""
+    return (
+        f"| `{operation.name}({parameters}){names}` | `{for_go.method_name(operation)}` | {operation.doc} | {dtypes}|"
+    )
 
 
 def write(groups: dict[str, list[Operation]]) -> str:

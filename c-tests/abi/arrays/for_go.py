@@ -16,26 +16,31 @@ import "C\""""
 SPELLINGS = {
     "astype": "AsType", "dtype": "DType", "keepdims": "KeepDims", "isnan": "IsNaN", "isinf": "IsInf",
     "isfinite": "IsFinite", "argmin": "ArgMin", "argmax": "ArgMax", "logsumexp": "LogSumExp", "moveaxis": "MoveAxis",
-    "logaddexp": "LogAddExp",
+    "logaddexp": "LogAddExp", "matmul": "MatMul", "vecdot": "VecDot", "tensordot": "TensorDot", "slogdet": "SLogDet",
+    "qr": "QR", "svd": "SVD", "svdvals": "SVDVals", "pinv": "PInv", "argsort": "ArgSort", "bincount": "BinCount",
+    "searchsorted": "SearchSorted", "upfirdn": "UpFIRDn", "sosfilt": "SOSFilt", "lfilter": "LFilter",
+    "firwin": "FIRWin", "stft": "STFT", "istft": "ISTFT", "dct": "DCT", "idct": "IDCT", "nfft": "NFFT", "fs": "FS",
+    "nperseg": "NPerSeg", "noverlap": "NOverlap", "minlength": "MinLength", "fftbins": "FFTBins",
 }  # fmt: skip
 TYPES = {
     "array": "Array", "operand": "any", "maybe_operand": "any", "int": "int", "maybe_int": "int", "real": "float64",
     "flag": "bool", "dtype": "DType", "word": "string", "[ints]": "[]int", "[axes]": "[]int", "[arrays]": "[]Array",
-    "[indices]": "[]any",
+    "[indices]": "[]any", "maybe_array": "Array", "[reals]": "[]float64",
 }  # fmt: skip
 # These methods of `call` turn a value of each kind into its C form.
 CONVERTERS = {
     "array": "c.array", "operand": "c.operand", "maybe_operand": "c.operand", "int": "C.int64_t",
     "maybe_int": "C.int64_t", "real": "C.double", "flag": "C.bool", "dtype": "C.spry_dtype",
     "maybe_dtype": "C.spry_dtype", "word": "c.word", "[ints]": "lengthList", "[axes]": "axisList",
-    "[arrays]": "c.arrays", "[indices]": "c.indices",
+    "[arrays]": "c.arrays", "[indices]": "c.indices", "maybe_array": "c.maybeArray", "[reals]": "realList",
 }  # fmt: skip
 # These methods of `call` find an option's value, and take its default.
 FINDERS = {
     "int": "integer", "maybe_int": "integer", "real": "real", "flag": "flag", "maybe_dtype": "dtype", "word": "text",
-    "[ints]": "integers", "[axes]": "integers",
+    "[ints]": "integers", "[axes]": "integers", "[reals]": "reals", "maybe_array": "anything",
+    "maybe_operand": "anything",
 }  # fmt: skip
-NONES = {"maybe_int": "unset", "maybe_dtype": "0", "[ints]": "nil", "[axes]": "AllAxes"}
+NONES = {"maybe_int": "unset", "maybe_dtype": "0", "[axes]": "AllAxes"}
 RESULTS = {
     "array": ("Array", "one", ["out *C.spry_buffer"]),
     "arrays": ("([]Array, error)", "several", ["out *C.spry_buffer", "room C.size_t", "count *C.size_t"]),
@@ -43,6 +48,8 @@ RESULTS = {
 }
 # These options are written by hand, since they take other forms than one plain value.
 NAMED_OPTIONS = {"axis": "Axis", "axes": "Axis", "keepdims": "KeepDims", "dtype": "WithDType"}
+# These operands are given by position, with nil for None. Any other that may be left out is an option.
+POSITIONAL = ("min", "max", "stop", "step", "constant_values")
 # Reshape takes its lengths one by one, so the form with options has another name.
 RENAMED = {"reshape": "ReshapeWith"}
 
@@ -63,7 +70,7 @@ def local(name: str) -> str:
 
 
 def is_option(parameter: Parameter) -> bool:
-    return parameter.default is not None and parameter.kind != "maybe_operand"
+    return parameter.default is not None and parameter.name not in POSITIONAL
 
 
 def option_name(parameter: Parameter) -> str:
@@ -72,7 +79,15 @@ def option_name(parameter: Parameter) -> str:
 
 def takes_scope(operation: Operation) -> bool:
     first = operation.parameters[0].kind
-    return first not in ("array", "[arrays]") and (first != "operand" or operation.group == "Creation")
+    return first not in ("array", "[arrays]") and (first != "operand" or operation.group in ("Creation", "Random"))
+
+
+def results(operation: Operation) -> tuple[str, str, list[str]]:
+    """The Go type, the method of `call` that finishes it, and what that method passes on for C to write to."""
+    if not operation.names:
+        return RESULTS[operation.result]
+    names = ", ".join(local(name.lower()) for name in operation.names)
+    return f"({names} Array)", "named", ["out []C.spry_buffer"]
 
 
 def signature(operation: Operation) -> str:
@@ -81,19 +96,21 @@ def signature(operation: Operation) -> str:
     if takes_scope(operation):
         receiver = "(s *Scope) "
     elif not required[0].is_list:
-        receiver = f"({required.pop(0).name} Array) "
+        subject = next((parameter for parameter in required if parameter.name == "x"), required[0])
+        required.remove(subject)
+        receiver = f"({subject.name} Array) "
     parameters = [f"{local(parameter.name)} {TYPES[parameter.kind]}" for parameter in required]
     if any(map(is_option, operation.parameters)):
         parameters.append("options ...Option")
     elif required and required[-1].is_list:
         parameters[-1] = parameters[-1].replace("[]", "...")
-    return f"func {receiver}{method_name(operation)}({', '.join(parameters)}) {RESULTS[operation.result][0]}"
+    return f"func {receiver}{method_name(operation)}({', '.join(parameters)}) {results(operation)[0]}"
 
 
 def converted(parameter: Parameter) -> str:
     value = local(parameter.name)
     if is_option(parameter):
-        default = NONES[parameter.kind] if parameter.default == "None" else parameter.default
+        default = NONES.get(parameter.kind, "nil") if parameter.default == "None" else parameter.default
         if parameter.is_list and parameter.default != "None":
             default = f"[]int{{{default}}}"
         value = f'c.{FINDERS[parameter.kind]}("{option_name(parameter)}", {default})'
@@ -115,11 +132,15 @@ def body(operation: Operation) -> str:
         names = f"{name}, {name}Count" if parameter.is_list else name
         lines.append(f"\t{names} := {converted(parameter)}")
         passed.append(names)
-    _, finish, results = RESULTS[operation.result]
-    lines.append(f"\treturn c.{finish}(func({', '.join(['stream C.spry_stream', *results])}) *C.spry_error {{")
-    passed += [result.split()[0] for result in results]
-    lines.append(listing(f"\t\treturn {function}(", passed, ")", "\t\t\t"))
-    return " {\n" + "\n".join(lines) + "\n\t})\n}"
+    _, finish, outs = results(operation)
+    positions = range(len(operation.names))
+    start = f"made := c.{finish}({len(positions)}, " if positions else f"return c.{finish}("
+    lines.append(f"\t{start}func({', '.join(['stream C.spry_stream', *outs])}) *C.spry_error {{")
+    passed += [f"&out[{position}]" for position in positions] or [out.split()[0] for out in outs]
+    lines += [listing(f"\t\treturn {function}(", passed, ")", "\t\t\t"), "\t})"]
+    if positions:
+        lines.append("\treturn " + ", ".join(f"made[{position}]" for position in positions))
+    return " {\n" + "\n".join(lines) + "\n}"
 
 
 def definition(operation: Operation) -> str:
@@ -128,22 +149,27 @@ def definition(operation: Operation) -> str:
         f"[{option_name(p)}] ({p.default.lower()})" for p in operation.parameters if p.default and is_option(p)
     ]:
         doc += f" Options and defaults: {', '.join(options)}."
-    if optional := [local(p.name) for p in operation.parameters if p.kind == "maybe_operand"]:
+    if optional := [local(p.name) for p in operation.parameters if p.default and not is_option(p)]:
         doc += f" A nil leaves out {' or '.join(optional)}."
     return f"{comment(doc)}\n{signature(operation)}{body(operation)}"
 
 
-def option(parameter: Parameter) -> str:
-    name = option_name(parameter)
-    value = "values ...int" if parameter.is_list else f"value {TYPES[parameter.kind]}"
+def option(uses: list[Parameter]) -> str:
+    """One function serves every parameter of a name, so it takes `any` if their types differ."""
+    parameter, types = uses[0], {TYPES[use.kind] for use in uses}
+    name, common = (
+        option_name(parameter),
+        TYPES[parameter.kind] if len(types) == 1 or types == {"bool", "int"} else "any",
+    )
+    value = "values " + common.replace("[]", "...") if parameter.is_list else f"value {common}"
     doc = comment(f"{name} sets the parameter {parameter.name} of an operation that has one.")
     return f'{doc}\nfunc {name}({value}) Option {{ return Option{{"{name}", {value.split()[0]}}} }}'
 
 
 def write(groups: dict[str, list[Operation]]) -> str:
     operations = [operation for group in groups.values() for operation in group]
-    options: dict[str, Parameter] = {}
+    options: dict[str, list[Parameter]] = {}
     for parameter in (p for operation in operations for p in operation.parameters):
         if is_option(parameter) and parameter.name not in NAMED_OPTIONS:
-            options.setdefault(parameter.name, parameter)
+            options.setdefault(parameter.name, []).append(parameter)
     return "\n\n".join([OPENING, *map(definition, operations), *map(option, options.values())]) + "\n"

@@ -8,7 +8,7 @@ OPENING = f'''\
 # fmt: off
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._array import Array, Axes, Lengths, Operand, call
 from ._dtypes import Dtype'''
@@ -17,8 +17,11 @@ TYPES = {
     "array": "Array", "operand": "Operand", "maybe_operand": "Operand | None", "int": "int", "maybe_int": "int | None",
     "real": "float", "flag": "bool", "dtype": "Dtype", "maybe_dtype": "Dtype | None", "word": "str",
     "[ints]": "Lengths", "[axes]": "Axes", "[arrays]": "Sequence[Array]", "[indices]": "Any",
+    "maybe_array": "Array | None", "[reals]": "float | Sequence[float] | None",
 }  # fmt: skip
 RESULTS = {"array": "Array", "arrays": "Sequence[Array]", "nothing": "None"}
+# These groups belong to a part of the namespace alone.
+PARTS = ("Transforms", "Matrices", "Random", "Signals")
 
 
 def declared(parameter: Parameter, operation: Operation) -> str:
@@ -32,18 +35,25 @@ def declared(parameter: Parameter, operation: Operation) -> str:
 def definition(operation: Operation) -> str:
     parameters = [declared(parameter, operation) for parameter in operation.parameters]
     passed = [f'("{parameter.kind}", {parameter.name})' for parameter in operation.parameters]
-    if operation.group != "Reductions" and any(parameter.name == "dtype" for parameter in operation.parameters):
+    if operation.group not in ("Reductions", "Scans", "Matrices") and any(
+        parameter.name == "dtype" for parameter in operation.parameters
+    ):
         parameters.append("device: str | None = None")
         passed.append("device=device")
-    head = listing(f"def {operation.name}(", parameters, f") -> {RESULTS[operation.result]}:")
+    annotation, result, preamble = RESULTS.get(operation.result), f'"{operation.result}"', ""
+    if operation.names:
+        annotation = result = operation.name.title().replace("_", "") + "Result"
+        preamble = (
+            f"class {result}(NamedTuple):\n" + "".join(f"    {name}: Array\n" for name in operation.names) + "\n\n"
+        )
+    head = listing(f"def {operation.name}(", parameters, f") -> {annotation}:")
     doc = comment(f'"""{operation.doc}"""', "    ")
-    body = listing("    return call(", [f'"{operation.name}"', f'"{operation.result}"', *passed], ")")
-    return f"{head}\n{doc}\n{body}"
+    body = listing("    return call(", [f'"{operation.name}"', result, *passed], ")")
+    return f"{preamble}{head}\n{doc}\n{body}"
 
 
 def write(groups: dict[str, list[Operation]]) -> str:
     operations = [operation for group in groups.values() for operation in group]
-    # Transforms belong to the `fft` part alone.
-    public = [f'"{operation.name}"' for operation in operations if operation.group != "Transforms"]
+    public = [f'"{operation.name}"' for operation in operations if operation.group not in PARTS]
     exports = listing("__all__ = [", public, "]")
     return OPENING + "\n\n" + "\n\n\n".join([exports, *map(definition, operations)]) + "\n"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 ELEMENTWISE = re.compile(r"(?P<name>\w+)\((?P<parameters>[^)]*)\) -> (?P<rule>\w+) \{(?P<texts>.*)\}")
-OTHER = re.compile(r"(?P<name>\w+)\((?P<parameters>[^)]*)\) -> (?P<result>\w+) = [\w:]+;")
+OTHER = re.compile(r"(?P<name>\w+)\((?P<parameters>.*)\) -> (?P<result>\w+|\([^)]*\)) = [\w:]+;")
 PARAMETER = re.compile(r"(?P<name>\w+): (?P<kind>\[?\w+\]?)(?: = (?P<default>.+))?")
 CLASSES = re.compile(r"((?:[A-Z]\w+ \| )*[A-Z]\w+) =>")
 
@@ -26,7 +26,8 @@ class Operation:
     group: str
     doc: str
     parameters: tuple[Parameter, ...]
-    result: str = "array"  # The others are "arrays" and "nothing".
+    result: str = "array"  # The others are "arrays", "nothing", and "named" for one array under each of `names`.
+    names: tuple[str, ...] = ()
     rule: str | None = None  # Only an elementwise function has a rule, and classes of dtype that it computes in.
     classes: tuple[str, ...] = ()
 
@@ -41,6 +42,8 @@ def parse_entry(code: str, group: str, doc: str) -> Operation:
     if not found:
         raise ValueError(f"this is not one entry of the table, under its comment: {code}")
     parameters = tuple(Parameter(**match.groupdict()) for match in map(parameter_in, found["parameters"].split(", ")))
+    if found["result"].startswith("("):
+        return Operation(found["name"], group, doc, parameters, "named", tuple(found["result"][1:-1].split(", ")))
     return Operation(found["name"], group, doc, parameters, found["result"])
 
 

@@ -19,7 +19,7 @@ from ._streams import current_stream
 Axes = int | Sequence[int] | None
 Lengths = int | Sequence[Any] | None
 UNSET = -(2**63)
-INDEX_AT, INDEX_SLICE, INDEX_NEW_AXIS, INDEX_ELLIPSIS = range(4)
+INDEX_AT, INDEX_SLICE, INDEX_NEW_AXIS, INDEX_ELLIPSIS, INDEX_ARRAY = range(5)
 
 
 class ArgumentError(raw.Error, ValueError, TypeError, IndexError):
@@ -91,7 +91,18 @@ class Array:
         return call("index", "array", ("array", self), ("[indices]", key))
 
     def __setitem__(self, key: Any, value: Operand) -> None:
-        call("assign", "nothing", ("array", self[key]), ("operand", value))
+        parameters = ("array", self), ("[indices]", key), ("operand", value), ("word", None), ("word", None)
+        call("scatter", "nothing", *parameters)
+
+    def __matmul__(self, other: Array) -> Array:
+        return call("matmul", "array", ("array", self), ("array", other))
+
+    def __rmatmul__(self, other: Array) -> Array:
+        return call("matmul", "array", ("array", other), ("array", self))
+
+    def __imatmul__(self, other: Array) -> Array:
+        self[...] = self @ other
+        return self
 
     def __len__(self) -> int:
         if not self.shape:
@@ -211,9 +222,17 @@ def _index(entry: Any) -> Index:
     if isinstance(entry, slice):
         start, stop = (UNSET if end is None else _integer(end) for end in (entry.start, entry.stop))
         return Index(INDEX_SLICE, start, stop, 1 if entry.step is None else _integer(entry.step))
-    if isinstance(entry, bool):
-        raise IndexError("a key has integers, slices, None and an ellipsis; a bool was given")
+    if isinstance(entry, Array):
+        return Index(INDEX_ARRAY, entry.buffer.id)
     return Index(INDEX_AT, _integer(entry))
+
+
+def _key(key: Any, device: str | None) -> list[Any]:
+    """Lists, NumPy's arrays and bools become arrays."""
+    entries = key if isinstance(key, tuple) else (key,)
+    return [
+        asarray(entry, device=device) if isinstance(entry, (list, bool, np.ndarray)) else entry for entry in entries
+    ]
 
 
 def counted(kind: Any, items: Sequence[Any]) -> list[Any]:
@@ -235,7 +254,7 @@ def as_operand(value: Any, device: str | None) -> Any:
 
 
 C_FORMS: dict[str, Callable[[Any], list[Any]]] = {
-    "array": lambda x: [c.c_uint64(x.buffer.id)],
+    "array": lambda x: [c.c_uint64(0 if x is None else x.buffer.id)],
     "operand": lambda x: [operand(x)],
     "int": lambda number: [c.c_int64(UNSET if number is None else _integer(number))],
     "real": lambda number: [c.c_double(number)],
@@ -243,13 +262,14 @@ C_FORMS: dict[str, Callable[[Any], list[Any]]] = {
     "dtype": lambda dtype: [c.c_uint32(0 if dtype is None else code_of(dtype))],
     "word": lambda word: [c.c_char_p(word and word.encode())],
     "[ints]": lambda given: counted(c.c_int64, [] if given is None else list(map(_integer, _integers(given)))),
+    "[reals]": lambda given: counted(c.c_double, [] if given is None else np.ravel(given).tolist()),
     "[axes]": lambda given: (
         [None, c.c_size_t(raw.ALL_AXES)]
         if given is None
         else counted(c.c_int32, [_integer(axis, 32) for axis in _integers(given)])
     ),
     "[arrays]": lambda arrays: counted(c.c_uint64, [x.buffer.id for x in arrays]),
-    "[indices]": lambda key: counted(Index, list(map(_index, key if isinstance(key, tuple) else (key,)))),
+    "[indices]": lambda key: counted(Index, list(map(_index, key))),
 }
 
 
@@ -289,15 +309,17 @@ def device_of(values: Sequence[Any]) -> str | None:
     return next((value.device for value in flat if isinstance(value, Array)), None)
 
 
-def call(name: str, result: str, *parameters: tuple[str, Any], device: str | None = None) -> Any:
-    """Calls one of the table's operations. Each parameter comes with its kind."""
+def call(name: str, result: Any, *parameters: tuple[str, Any], device: str | None = None) -> Any:
+    """Calls one of the table's operations. Each parameter comes with its kind, and named results with their class."""
     home = device_of([value for _, value in parameters]) or device
     kept, forms = [], []
     for kind, value in parameters:
         kind = kind.removeprefix("maybe_")
         if kind == "operand":
             value = as_operand(value, home)
-        elif kind == "array":
+        elif kind == "[indices]":
+            value = _key(value, home)
+        elif kind == "array" and value is not None:
             value = asarray(value, device=None if isinstance(value, Array) else home)
         elif kind == "[arrays]":
             value = list(map(asarray, value))
@@ -309,6 +331,10 @@ def call(name: str, result: str, *parameters: tuple[str, Any], device: str | Non
     if result == "arrays":
         # The standard gives a tuple for the parts of one array, and a list for several arrays.
         return (tuple if parameters[0][0] == "array" else list)(invoke_for_list(function, stream, *forms))
+    if result != "array":
+        outs = [c.c_uint64() for _ in result._fields]
+        invoke(function, stream, *forms, *map(c.byref, outs))
+        return result(*(adopt(out.value) for out in outs))
     out = c.c_uint64()
     invoke(function, stream, *forms, c.byref(out))
     made = adopt(out.value)

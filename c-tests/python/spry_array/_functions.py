@@ -120,3 +120,9 @@ def apply(kernel: raw.Kernel, *inputs: Any, axis: Axes = None, keepdims: bool = 
     tail = *C_FORMS["[axes]"](axis), c.c_bool(keepdims)
     outputs = _with_arguments(invoke_for_list, "spry_apply", [c.c_uint64(kernel.id)], inputs, *tail)
     return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+
+def scan(kernel: raw.Kernel, *inputs: Any, axis: int = -1) -> Any:
+    """Applies a reduction as a scan, and gives what `apply` would."""
+    outputs = _with_arguments(invoke_for_list, "spry_scan", [c.c_uint64(kernel.id)], inputs, c.c_int32(axis))
+    return outputs[0] if len(outputs) == 1 else tuple(outputs)

@@ -30,7 +30,7 @@ def can_cast(from_: Any, to: Dtype, /) -> bool:
 
 class __array_namespace_info__:
     def capabilities(self) -> dict[str, Any]:
-        return {"boolean indexing": False, "data-dependent shapes": False, "max dimensions": raw.MAX_RANK}
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": raw.MAX_RANK}
 
     def default_device(self) -> str:
         return default_device()

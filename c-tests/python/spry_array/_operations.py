@@ -2,7 +2,7 @@
 # fmt: off
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._array import Array, Axes, Lengths, Operand, call
 from ._dtypes import Dtype
@@ -17,9 +17,13 @@ __all__ = ["add", "subtract", "multiply", "divide", "floor_divide", "remainder",
            "bitwise_right_shift", "where", "empty", "zeros", "ones", "full", "empty_like", "zeros_like", "ones_like",
            "full_like", "arange", "linspace", "eye", "tril", "triu", "meshgrid", "copy", "astype", "assign", "update",
            "index", "reshape", "permute_dims", "matrix_transpose", "moveaxis", "expand_dims", "squeeze", "flip",
-           "broadcast_to", "broadcast_arrays", "unstack", "windows", "concat", "stack", "roll", "tile", "repeat", "pad",
-           "sum", "prod", "mean", "var", "std", "min", "max", "argmin", "argmax", "all", "any", "count_nonzero",
-           "softmax", "log_softmax", "logsumexp"]
+           "broadcast_to", "broadcast_arrays", "unstack", "windows", "concat", "stack", "roll", "tile", "repeat",
+           "repeat_padded", "pad", "sum", "prod", "mean", "var", "std", "min", "max", "argmin", "argmax", "all", "any",
+           "count_nonzero", "softmax", "log_softmax", "logsumexp", "matmul", "vecdot", "tensordot", "outer",
+           "cumulative_sum", "cumulative_prod", "diff", "sort", "argsort", "top_k", "median", "quantile",
+           "searchsorted", "unique_values", "unique_counts", "unique_inverse", "unique_all", "unique_padded", "take",
+           "take_along_axis", "scatter", "extract", "extract_padded", "nonzero", "nonzero_padded", "bincount",
+           "histogram"]
 
 
 def add(x1: Operand, x2: Operand) -> Array:
@@ -477,12 +481,13 @@ def assign(x: Array, value: Operand) -> None:
 
 def update(x: Array, operation: str, value: Operand) -> None:
     """Does `x += value` or its kin in place. `operation` is "add", "subtract", "multiply", "divide", "floor_divide",
-    "remainder", "pow" or a binary "bitwise_" function. The result must be of the kind of `x`."""
+    "remainder", "pow", "minimum", "maximum" or a binary "bitwise_" function. The result must be of the kind of `x`."""
     return call("update", "nothing", ("array", x), ("word", operation), ("operand", value))
 
 
 def index(x: Array, key: Any) -> Array:
-    """Views `x[key]`, where the key has integers, slices, new axes and at most one ellipsis."""
+    """Gives `x[key]`. With only integers, slices, new axes and at most one ellipsis it is a view. With arrays of
+    integers or masks it is a copy, and for a mask it waits."""
     return call("index", "array", ("array", x), ("[indices]", key))
 
 
@@ -563,9 +568,20 @@ def tile(x: Array, repetitions: Lengths) -> Array:
 
 
 def repeat(x: Array, repeats: Operand, axis: int | None = None) -> Array:
-    """Repeats each element along an axis, or else in C order. If `repeats` is an array it waits, and so cannot be part
-    of a function."""
+    """Repeats each element along an axis, or else in C order. If `repeats` is an array it waits."""
     return call("repeat", "array", ("array", x), ("operand", repeats), ("maybe_int", axis))
+
+
+class RepeatPaddedResult(NamedTuple):
+    values: Array
+    count: Array
+
+
+def repeat_padded(x: Array, repeats: Array, capacity: int, axis: int | None = None) -> RepeatPaddedResult:
+    """Does what `repeat` does without waiting. The axis gets `capacity` places, and those past `count` repeat its last
+    element."""
+    return call("repeat_padded", RepeatPaddedResult, ("array", x), ("array", repeats), ("int", capacity),
+                ("maybe_int", axis))
 
 
 def pad(x: Array, pad_width: Lengths, mode: str = "constant", constant_values: Operand | None = None) -> Array:
@@ -719,3 +735,502 @@ def fftshift(x: Array, axes: Axes = None) -> Array:
 def ifftshift(x: Array, axes: Axes = None) -> Array:
     """Inverts `fftshift`."""
     return call("ifftshift", "array", ("array", x), ("[axes]", axes))
+
+
+def matmul(x1: Array, x2: Array) -> Array:
+    """Multiplies matrices, or stacks of them that broadcast. A vector counts as a row on the left and as a column on
+    the right. 16-bit floats are summed in float32."""
+    return call("matmul", "array", ("array", x1), ("array", x2))
+
+
+def vecdot(x1: Array, x2: Array, axis: int = -1) -> Array:
+    """Sums `conj(x1) * x2` along an axis. The other axes broadcast."""
+    return call("vecdot", "array", ("array", x1), ("array", x2), ("int", axis))
+
+
+def tensordot(x1: Array, x2: Array, axes: Axes = 2) -> Array:
+    """Sums products over pairs of axes. `axes` is how many of the last of `x1` go with the first of `x2`, or else lists
+    those of `x1` and then those of `x2`."""
+    return call("tensordot", "array", ("array", x1), ("array", x2), ("[axes]", axes))
+
+
+def outer(x1: Array, x2: Array) -> Array:
+    """Multiplies each element of `x1` by each of `x2`, which gives a matrix."""
+    return call("outer", "array", ("array", x1), ("array", x2))
+
+
+def solve(x1: Array, x2: Array) -> Array:
+    """Solves `x1 @ x = x2`, where `x2` is one vector or has matrices. A matrix with a pivot of 0 gives all NaN. Here
+    and in the other factorisations, 16-bit floats count as float32 and integers as float64."""
+    return call("solve", "array", ("array", x1), ("array", x2))
+
+
+def inv(x: Array) -> Array:
+    """Inverts matrices, as `solve` would."""
+    return call("inv", "array", ("array", x))
+
+
+def det(x: Array) -> Array:
+    """Gives determinants."""
+    return call("det", "array", ("array", x))
+
+
+class SlogdetResult(NamedTuple):
+    sign: Array
+    logabsdet: Array
+
+
+def slogdet(x: Array) -> SlogdetResult:
+    """Gives each determinant's sign and the logarithm of its magnitude, which are 0 and minus infinity for 0."""
+    return call("slogdet", SlogdetResult, ("array", x))
+
+
+def cholesky(x: Array, upper: bool = False) -> Array:
+    """Gives the lower factor from the lower triangle, or the upper from the upper. A matrix that is not positive
+    definite gives all NaN."""
+    return call("cholesky", "array", ("array", x), ("flag", upper))
+
+
+class QrResult(NamedTuple):
+    Q: Array
+    R: Array
+
+
+def qr(x: Array, mode: str = "reduced") -> QrResult:
+    """Factorises into orthonormal columns and an upper triangle. `mode` is "reduced" or "complete"."""
+    return call("qr", QrResult, ("array", x), ("word", mode))
+
+
+class EighResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+def eigh(x: Array) -> EighResult:
+    """Gives a Hermitian matrix's eigenvalues, from the least, and its eigenvectors as columns. It reads the lower
+    triangle, and gives all NaN if that is not finite."""
+    return call("eigh", EighResult, ("array", x))
+
+
+def eigvalsh(x: Array) -> Array:
+    """Gives the eigenvalues of `eigh` alone."""
+    return call("eigvalsh", "array", ("array", x))
+
+
+class SvdResult(NamedTuple):
+    U: Array
+    S: Array
+    Vh: Array
+
+
+def svd(x: Array, full_matrices: bool = True) -> SvdResult:
+    """Gives the singular value decomposition, from the greatest value. A matrix that is not finite gives all NaN."""
+    return call("svd", SvdResult, ("array", x), ("flag", full_matrices))
+
+
+def svdvals(x: Array) -> Array:
+    """Gives the singular values alone."""
+    return call("svdvals", "array", ("array", x))
+
+
+def pinv(x: Array, rtol: Operand | None = None) -> Array:
+    """Gives the pseudo-inverse. Singular values of at most `rtol` times the greatest count as 0. By default that is the
+    dtype's epsilon times the longer side."""
+    return call("pinv", "array", ("array", x), ("maybe_operand", rtol))
+
+
+def matrix_rank(x: Array, rtol: Operand | None = None) -> Array:
+    """Counts the singular values that `pinv` would keep."""
+    return call("matrix_rank", "array", ("array", x), ("maybe_operand", rtol))
+
+
+def matrix_power(x: Array, n: int) -> Array:
+    """Raises square matrices to a whole power, which may be negative."""
+    return call("matrix_power", "array", ("array", x), ("int", n))
+
+
+def matrix_norm(x: Array, keepdims: bool = False, ord: str = "fro") -> Array:
+    """Gives each matrix's norm. `ord` is "fro", "nuc", "1", "-1", "2", "-2", "inf" or "-inf"."""
+    return call("matrix_norm", "array", ("array", x), ("flag", keepdims), ("word", ord))
+
+
+def vector_norm(x: Array, axis: Axes = None, keepdims: bool = False, ord: float = 2.0) -> Array:
+    """Gives the norm of the order `ord`, which may be infinite, over some axes or all."""
+    return call("vector_norm", "array", ("array", x), ("[axes]", axis), ("flag", keepdims), ("real", ord))
+
+
+def diagonal(x: Array, offset: int = 0) -> Array:
+    """Views each matrix's diagonal `offset`, which counts upward."""
+    return call("diagonal", "array", ("array", x), ("int", offset))
+
+
+def trace(x: Array, offset: int = 0, dtype: Dtype | None = None) -> Array:
+    """Sums each matrix's diagonal `offset`, as `sum` would."""
+    return call("trace", "array", ("array", x), ("int", offset), ("maybe_dtype", dtype))
+
+
+def cross(x1: Array, x2: Array, axis: int = -1) -> Array:
+    """Gives the cross products of vectors of 3 along an axis."""
+    return call("cross", "array", ("array", x1), ("array", x2), ("int", axis))
+
+
+def cumulative_sum(x: Array, axis: int | None = None, dtype: Dtype | None = None,
+                   include_initial: bool = False) -> Array:
+    """Gives running sums, in the dtype that `sum` would take. A vector needs no axis. `include_initial` puts a 0
+    first."""
+    return call("cumulative_sum", "array", ("array", x), ("maybe_int", axis), ("maybe_dtype", dtype),
+                ("flag", include_initial))
+
+
+def cumulative_prod(x: Array, axis: int | None = None, dtype: Dtype | None = None,
+                    include_initial: bool = False) -> Array:
+    """Gives running products, as `cumulative_sum` gives sums."""
+    return call("cumulative_prod", "array", ("array", x), ("maybe_int", axis), ("maybe_dtype", dtype),
+                ("flag", include_initial))
+
+
+def diff(x: Array, axis: int = -1, n: int = 1, prepend: Operand | None = None, append: Operand | None = None) -> Array:
+    """Takes each element from the next, `n` times over, once `prepend` and `append` are joined on."""
+    return call("diff", "array", ("array", x), ("int", axis), ("int", n), ("maybe_operand", prepend),
+                ("maybe_operand", append))
+
+
+def sort(x: Array, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
+    """Sorts along an axis of fewer than 2^32 elements. NaN is the greatest, -0.0 is less than 0.0, and complex numbers
+    go by their real parts first."""
+    return call("sort", "array", ("array", x), ("int", axis), ("flag", descending), ("flag", stable))
+
+
+def argsort(x: Array, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
+    """Gives the positions that would sort `x`, as int64. Equal elements always keep their order."""
+    return call("argsort", "array", ("array", x), ("int", axis), ("flag", descending), ("flag", stable))
+
+
+class TopKResult(NamedTuple):
+    values: Array
+    indices: Array
+
+
+def top_k(x: Array, k: int, axis: int = -1, largest: bool = True) -> TopKResult:
+    """Gives the first `k` elements that a stable sort would, from the greatest or from the least, and their
+    positions."""
+    return call("top_k", TopKResult, ("array", x), ("int", k), ("int", axis), ("flag", largest))
+
+
+def median(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    """Gives the median, or NaN if there is one. It is float64 for integers."""
+    return call("median", "array", ("array", x), ("[axes]", axis), ("flag", keepdims))
+
+
+def quantile(x: Array, q: Operand, axis: Axes = None, keepdims: bool = False, method: str = "linear") -> Array:
+    """Gives the quantiles `q`, from 0 to 1, whose axes come first in the result. `method` is "linear", "lower",
+    "higher", "nearest" or "midpoint"."""
+    return call("quantile", "array", ("array", x), ("operand", q), ("[axes]", axis), ("flag", keepdims),
+                ("word", method))
+
+
+def searchsorted(x1: Array, x2: Operand, side: str = "left", sorter: Array | None = None) -> Array:
+    """Gives the places at which `x2` would go into the sorted rows of `x1`, as int64. `side` is "left" or "right".
+    `sorter` has the positions that sort `x1`, if it is not sorted."""
+    return call("searchsorted", "array", ("array", x1), ("operand", x2), ("word", side), ("maybe_array", sorter))
+
+
+def unique_values(x: Array) -> Array:
+    """Gives the distinct elements, from the least. Every NaN is distinct. It waits, as the next three do."""
+    return call("unique_values", "array", ("array", x))
+
+
+class UniqueCountsResult(NamedTuple):
+    values: Array
+    counts: Array
+
+
+def unique_counts(x: Array) -> UniqueCountsResult:
+    """Gives the distinct elements, and how often each occurs."""
+    return call("unique_counts", UniqueCountsResult, ("array", x))
+
+
+class UniqueInverseResult(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+def unique_inverse(x: Array) -> UniqueInverseResult:
+    """Gives the distinct elements, and the place among them of each element."""
+    return call("unique_inverse", UniqueInverseResult, ("array", x))
+
+
+class UniqueAllResult(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+def unique_all(x: Array) -> UniqueAllResult:
+    """Gives all that the others do, and where in C order each distinct element first occurs."""
+    return call("unique_all", UniqueAllResult, ("array", x))
+
+
+class UniquePaddedResult(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+    count: Array
+
+
+def unique_padded(x: Array, capacity: int) -> UniquePaddedResult:
+    """Does what `unique_all` does without waiting. The vectors have `capacity` places, with 0 in those past `count`."""
+    return call("unique_padded", UniquePaddedResult, ("array", x), ("int", capacity))
+
+
+def take(x: Array, indices: Array, axis: int | None = None, mode: str = "raise") -> Array:
+    """Picks positions along an axis, or else in C order. For an index that is out of range, `mode` is "raise", "clip"
+    or "wrap". With "clip", a negative index picks the first element."""
+    return call("take", "array", ("array", x), ("array", indices), ("maybe_int", axis), ("word", mode))
+
+
+def take_along_axis(x: Array, indices: Array, axis: int = -1, mode: str = "raise") -> Array:
+    """Picks positions from each line along an axis. `indices` has the rank of `x`, and the other axes broadcast."""
+    return call("take_along_axis", "array", ("array", x), ("array", indices), ("int", axis), ("word", mode))
+
+
+def scatter(x: Array, key: Any, value: Operand, operation: str = "assign", mode: str = "raise") -> None:
+    """Does `x[key] = value`, where the last of equal indices wins. With the `operation` "add", "minimum" or "maximum",
+    every value counts. `mode` is as in `take`. It waits for a mask, unless that is the key's only array and the value
+    has none of its axes."""
+    return call("scatter", "nothing", ("array", x), ("[indices]", key), ("operand", value), ("word", operation),
+                ("word", mode))
+
+
+def extract(condition: Array, x: Array) -> Array:
+    """Gives the elements where the condition holds, in C order. It waits."""
+    return call("extract", "array", ("array", condition), ("array", x))
+
+
+class ExtractPaddedResult(NamedTuple):
+    values: Array
+    count: Array
+
+
+def extract_padded(condition: Array, x: Array, capacity: int) -> ExtractPaddedResult:
+    """Does what `extract` does without waiting. The values have `capacity` places, with 0 in those past `count`."""
+    return call("extract_padded", ExtractPaddedResult, ("array", condition), ("array", x), ("int", capacity))
+
+
+def nonzero(x: Array) -> Sequence[Array]:
+    """Gives, for each axis, the positions of the elements that are not 0. It waits."""
+    return call("nonzero", "arrays", ("array", x))
+
+
+class NonzeroPaddedResult(NamedTuple):
+    indices: Array
+    count: Array
+
+
+def nonzero_padded(x: Array, capacity: int) -> NonzeroPaddedResult:
+    """Does what `nonzero` does without waiting. Each axis has a row of `capacity` places, with 0 in those past
+    `count`."""
+    return call("nonzero_padded", NonzeroPaddedResult, ("array", x), ("int", capacity))
+
+
+def bincount(x: Array, weights: Array | None = None, minlength: int = 0, length: int | None = None) -> Array:
+    """Counts each value from 0 up, as int64, or sums its weights in double precision. It waits for the greatest, unless
+    `minlength` covers the dtype or there is a `length`, outside which values are left out."""
+    return call("bincount", "array", ("array", x), ("maybe_array", weights), ("int", minlength), ("maybe_int", length))
+
+
+class HistogramResult(NamedTuple):
+    counts: Array
+    edges: Array
+
+
+def histogram(x: Array, bins: Operand | None = None, range: float | Sequence[float] | None = None,
+              weights: Array | None = None) -> HistogramResult:
+    """Counts the elements in each bin, or sums their weights. `bins` is a vector of rising edges, or how many equal
+    bins cover `range`, by default 10. The default range is that of the data. The last bin has both its edges."""
+    return call("histogram", HistogramResult, ("array", x), ("maybe_operand", bins), ("[reals]", range),
+                ("maybe_array", weights))
+
+
+def random_state(seed: Operand, sequence: int = 0) -> Array:
+    """Makes a generator's state, which is uint64 `[seed, 0, sequence]`. Each draw advances the middle number. The
+    sequences of one seed are independent."""
+    return call("random_state", "array", ("operand", seed), ("int", sequence))
+
+
+def random_bits(state: Array, shape: Lengths) -> Array:
+    """Draws the generator's own 32-bit words, which are those of Philox4x32-10."""
+    return call("random_bits", "array", ("array", state), ("[ints]", shape))
+
+
+def random_uniform(state: Array, shape: Lengths, low: Operand | None = None, high: Operand | None = None,
+                   dtype: Dtype | None = None, device: str | None = None) -> Array:
+    """Draws floats from `low` up to `high`, by default 0 and 1. The default dtype is float64."""
+    return call("random_uniform", "array", ("array", state), ("[ints]", shape), ("maybe_operand", low),
+                ("maybe_operand", high), ("maybe_dtype", dtype), device=device)
+
+
+def random_normal(state: Array, shape: Lengths, loc: Operand | None = None, scale: Operand | None = None,
+                  dtype: Dtype | None = None, device: str | None = None) -> Array:
+    """Draws normal floats with the mean `loc` and the deviation `scale`, by default 0 and 1. The default dtype is
+    float64."""
+    return call("random_normal", "array", ("array", state), ("[ints]", shape), ("maybe_operand", loc),
+                ("maybe_operand", scale), ("maybe_dtype", dtype), device=device)
+
+
+def random_integers(state: Array, shape: Lengths, low: Operand, high: Operand, dtype: Dtype | None = None,
+                    endpoint: bool = False, device: str | None = None) -> Array:
+    """Draws integers from `low` up to `high`, which are plain numbers. The default dtype is int64."""
+    return call("random_integers", "array", ("array", state), ("[ints]", shape), ("operand", low), ("operand", high),
+                ("maybe_dtype", dtype), ("flag", endpoint), device=device)
+
+
+def convolve(in1: Array, in2: Array, mode: str = "full", method: str = "auto", dims: int | None = None) -> Array:
+    """Convolves the last one or two axes: as many as `in2` has, or else `dims`. Any others are a batch. `mode` is
+    "full", "same" or "valid". `method` is "direct", "fft", or "auto" for the quicker."""
+    return call("convolve", "array", ("array", in1), ("array", in2), ("word", mode), ("word", method),
+                ("maybe_int", dims))
+
+
+def correlate(in1: Array, in2: Array, mode: str = "full", method: str = "auto", dims: int | None = None) -> Array:
+    """Does what `convolve` does, with `in2` reversed and conjugated."""
+    return call("correlate", "array", ("array", in1), ("array", in2), ("word", mode), ("word", method),
+                ("maybe_int", dims))
+
+
+def upfirdn(h: Array, x: Array, up: int = 1, down: int = 1, axis: int = -1) -> Array:
+    """Puts `up - 1` zeros after each sample, filters with the taps `h`, and keeps one sample in `down`."""
+    return call("upfirdn", "array", ("array", h), ("array", x), ("int", up), ("int", down), ("int", axis))
+
+
+def resample_poly(x: Array, up: int, down: int, axis: int = 0, window: str = "kaiser(5)") -> Array:
+    """Changes the sample rate by `up / down`, with SciPy's low-pass filter and no delay."""
+    return call("resample_poly", "array", ("array", x), ("int", up), ("int", down), ("int", axis), ("word", window))
+
+
+def sosfilt(sos: Array, x: Array, axis: int = -1) -> Array:
+    """Filters from rest with a cascade of second-order sections, each a row `b0, b1, b2, a0, a1, a2`."""
+    return call("sosfilt", "array", ("array", sos), ("array", x), ("int", axis))
+
+
+class SosfiltWithStateResult(NamedTuple):
+    y: Array
+    zf: Array
+
+
+def sosfilt_with_state(sos: Array, x: Array, zi: Array, axis: int = -1) -> SosfiltWithStateResult:
+    """Does what `sosfilt` does from the state `zi`, and also gives the last state. A state has an axis for the
+    sections, and then the shape of `x` with 2 along `axis`."""
+    return call("sosfilt_with_state", SosfiltWithStateResult, ("array", sos), ("array", x), ("array", zi),
+                ("int", axis))
+
+
+def lfilter(b: Array, a: Array, x: Array, axis: int = -1) -> Array:
+    """Filters from rest with the numerator `b` and the denominator `a`. With feedback, an order above 16 takes one
+    thread for each line."""
+    return call("lfilter", "array", ("array", b), ("array", a), ("array", x), ("int", axis))
+
+
+class LfilterWithStateResult(NamedTuple):
+    y: Array
+    zf: Array
+
+
+def lfilter_with_state(b: Array, a: Array, x: Array, zi: Array, axis: int = -1) -> LfilterWithStateResult:
+    """Does what `lfilter` does from the state `zi`, and also gives the last state. A state has the shape of `x`, with
+    the filter's order along `axis`."""
+    return call("lfilter_with_state", LfilterWithStateResult, ("array", b), ("array", a), ("array", x), ("array", zi),
+                ("int", axis))
+
+
+def firwin(numtaps: int, cutoff: float | Sequence[float] | None, window: str = "hamming", pass_zero: bool = True,
+           scale: bool = True, fs: float = 2.0, dtype: Dtype | None = None, device: str | None = None) -> Array:
+    """Designs a filter's taps by the window method. `cutoff` has the bands' edges, and `pass_zero` says whether the
+    first band passes. The default dtype is float64."""
+    return call("firwin", "array", ("int", numtaps), ("[reals]", cutoff), ("word", window), ("flag", pass_zero),
+                ("flag", scale), ("real", fs), ("maybe_dtype", dtype), device=device)
+
+
+def get_window(window: str, n: int, fftbins: bool = True, dtype: Dtype | None = None,
+               device: str | None = None) -> Array:
+    """Makes a window, which is periodic if `fftbins` says so. It is "boxcar", "triang", "bartlett", "cosine", "hann",
+    "hamming", "blackman", "blackmanharris", "nuttall" or "flattop", or with a number "tukey(alpha)", "gaussian(std)" or
+    "kaiser(beta)". The default dtype is float64."""
+    return call("get_window", "array", ("word", window), ("int", n), ("flag", fftbins), ("maybe_dtype", dtype),
+                device=device)
+
+
+class StftResult(NamedTuple):
+    f: Array
+    t: Array
+    Zxx: Array
+
+
+def stft(x: Array, fs: float = 1.0, window: str = "hann", nperseg: int = 256, noverlap: int | None = None,
+         nfft: int | None = None, return_onesided: bool = True, boundary: str = "zeros", padded: bool = True,
+         axis: int = -1, scaling: str = "spectrum") -> StftResult:
+    """Transforms overlapping segments. The result is a view, with frequency in the place of `axis` and time last.
+    `boundary` is "zeros", "even", "constant" or "none", and `scaling` is "spectrum" or "psd"."""
+    return call("stft", StftResult, ("array", x), ("real", fs), ("word", window), ("int", nperseg),
+                ("maybe_int", noverlap), ("maybe_int", nfft), ("flag", return_onesided), ("word", boundary),
+                ("flag", padded), ("int", axis), ("word", scaling))
+
+
+class IstftResult(NamedTuple):
+    t: Array
+    y: Array
+
+
+def istft(x: Array, fs: float = 1.0, window: str = "hann", nperseg: int | None = None, noverlap: int | None = None,
+          nfft: int | None = None, input_onesided: bool = True, trim: bool = True, time_axis: int = -1,
+          freq_axis: int = -2, scaling: str = "spectrum") -> IstftResult:
+    """Inverts `stft`. `trim` cuts off what its boundary added."""
+    return call("istft", IstftResult, ("array", x), ("real", fs), ("word", window), ("maybe_int", nperseg),
+                ("maybe_int", noverlap), ("maybe_int", nfft), ("flag", input_onesided), ("flag", trim),
+                ("int", time_axis), ("int", freq_axis), ("word", scaling))
+
+
+class WelchResult(NamedTuple):
+    f: Array
+    Pxx: Array
+
+
+def welch(x: Array, fs: float = 1.0, window: str = "hann", nperseg: int = 256, noverlap: int | None = None,
+          nfft: int | None = None, detrend: str = "constant", return_onesided: bool = True, scaling: str = "density",
+          axis: int = -1, average: str = "mean") -> WelchResult:
+    """Estimates a power spectrum from overlapping segments. `detrend` is "constant", "linear" or "none", `scaling` is
+    "density" or "spectrum", and `average` is "mean" or "median"."""
+    return call("welch", WelchResult, ("array", x), ("real", fs), ("word", window), ("int", nperseg),
+                ("maybe_int", noverlap), ("maybe_int", nfft), ("word", detrend), ("flag", return_onesided),
+                ("word", scaling), ("int", axis), ("word", average))
+
+
+def hilbert(x: Array, n: int | None = None, axis: int = -1) -> Array:
+    """Gives the analytic signal of real data, cut or padded to `n`. Its imaginary part is the Hilbert transform."""
+    return call("hilbert", "array", ("array", x), ("maybe_int", n), ("int", axis))
+
+
+def dct(x: Array, kind: int = 2, n: int | None = None, axis: int = -1, norm: str = "backward") -> Array:
+    """Gives the cosine transform whose type is `kind`, 2 or 3. `norm` is as in `fft`."""
+    return call("dct", "array", ("array", x), ("int", kind), ("maybe_int", n), ("int", axis), ("word", norm))
+
+
+def idct(x: Array, kind: int = 2, n: int | None = None, axis: int = -1, norm: str = "backward") -> Array:
+    """Inverts `dct`."""
+    return call("idct", "array", ("array", x), ("int", kind), ("maybe_int", n), ("int", axis), ("word", norm))
+
+
+def gaussian_filter(x: Array, sigma: float | Sequence[float] | None, order: Lengths = 0, mode: str = "reflect",
+                    cval: float = 0.0, truncate: float = 4.0, axes: Axes = None) -> Array:
+    """Blurs with a Gaussian, or its derivative of an `order`, in the dtype of `x`. `mode` is SciPy's "reflect",
+    "constant", "nearest", "mirror" or "wrap"."""
+    return call("gaussian_filter", "array", ("array", x), ("[reals]", sigma), ("[ints]", order), ("word", mode),
+                ("real", cval), ("real", truncate), ("[axes]", axes))
+
+
+def uniform_filter(x: Array, size: Lengths = 3, mode: str = "reflect", cval: float = 0.0, axes: Axes = None) -> Array:
+    """Gives the mean of a box around each element, in the dtype of `x`. `mode` is as in `gaussian_filter`."""
+    return call("uniform_filter", "array", ("array", x), ("[ints]", size), ("word", mode), ("real", cval),
+                ("[axes]", axes))

@@ -1,11 +1,13 @@
-"""The standard's `fft` part."""
+"""The standard's `fft` part, and SciPy's cosine transforms."""
 
 from ._operations import (
+    dct,
     fft,
     fftfreq,
     fftn,
     fftshift,
     hfft,
+    idct,
     ifft,
     ifftn,
     ifftshift,

@@ -12,6 +12,7 @@ struct Position {
   Triple thread, block, threads, blocks;
   void *dynamic_shared;
   void (*barrier)();
+  void (*warp_barrier)();
   long long (*clock)();
 };
 

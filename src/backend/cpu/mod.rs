@@ -4,6 +4,7 @@ mod compiler;
 mod fft;
 mod flags;
 mod function;
+mod matrices;
 mod queue;
 mod strided_copy;
 mod target;
@@ -11,7 +12,7 @@ mod target;
 pub use compiler::compiler;
 pub use target::is_target;
 
-use super::{Device, Dialect, Entry, FftLibrary, Function, Graph, Limits, MemoryKind, Op, Queue};
+use super::{Device, Dialect, Entry, FftLibrary, Function, Graph, Limits, MatrixLibrary, MemoryKind, Op, Queue};
 use crate::base::Result;
 use std::sync::{Arc, LazyLock};
 
@@ -122,5 +123,9 @@ impl Device for Cpu {
 
     fn fft(&'static self) -> Option<&'static dyn FftLibrary> {
         Some(&fft::Library)
+    }
+
+    fn matrices(&'static self) -> &'static dyn MatrixLibrary {
+        &matrices::Library
     }
 }

@@ -42,6 +42,10 @@ pub struct Context {
     pub capture_lock: RwLock<()>,
     /// The kernel that sets a graph's condition, or `None` if the driver cannot load it.
     pub condition_setter: OnceLock<Option<Handle>>,
+    /// The one cuBLAS handle, or 0 until it is needed.
+    pub cublas: Mutex<Handle>,
+    /// The sessions of cuSOLVER that no thread has now.
+    pub cusolver: Mutex<Vec<SolverSession>>,
     handle: OnceLock<Handle>,
     starting: Mutex<()>,
     lost: OnceLock<Error>,
@@ -53,6 +57,14 @@ pub struct Streams {
     pub live: Vec<Handle>,
     /// Behind the last work of streams that are gone.
     pub ends: Vec<Arc<dyn Fence>>,
+}
+
+/// A cuSOLVER handle with its two sets of options. It has device memory of its own, so it serves one stream at a time.
+#[derive(Default)]
+pub struct SolverSession {
+    pub handles: [Handle; 3],
+    /// The stream that last used it, and a fence behind that use.
+    pub last_use: Option<(Handle, Arc<dyn Fence>)>,
 }
 
 /// While it lives, the context is current on this thread.
@@ -74,6 +86,8 @@ impl Context {
             spare_events: Mutex::default(),
             streams: Mutex::default(),
             capture_lock: RwLock::default(),
+            cublas: Mutex::new(0),
+            cusolver: Mutex::default(),
             handle,
             starting: Mutex::new(()),
             lost,

@@ -4,7 +4,9 @@ use super::context::Context;
 use super::driver::{self, Driver};
 use super::pointer::allocation_at;
 use super::{DLPACK_KIND, exit, function::Module, graph, nvrtc, pending, queue::Stream};
-use crate::backend::{Device, Dialect, Entry, FftLibrary, Function, Graph, Limits, MemoryKind, Op, Queue};
+use crate::backend::{
+    Device, Dialect, Entry, FftLibrary, Function, Graph, Limits, MatrixLibrary, MemoryKind, Op, Queue,
+};
 use crate::base::Result;
 use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE};
 use cudarc::driver::sys::{CUdevice_attribute, CUdevice_attribute::*};
@@ -183,5 +185,9 @@ impl Device for Gpu {
 
     fn fft(&'static self) -> Option<&'static dyn FftLibrary> {
         Some(&self.context)
+    }
+
+    fn matrices(&'static self) -> &'static dyn MatrixLibrary {
+        &self.context
     }
 }

@@ -5,8 +5,8 @@ use super::destroyer::{self, DuringCapture};
 use super::driver::{DEFAULT_STREAM, Handle};
 use super::exit;
 use super::pending;
-use super::queue::Stream;
-use crate::backend::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, LibraryCall, PlannedFft, Queue};
+use super::queue::library_failure;
+use crate::backend::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, LibraryCall, PlannedCall, Queue};
 use crate::base::{Code, Result};
 use crate::layout::Dtype;
 use cudarc::cufft::sys::cufftType;
@@ -147,7 +147,7 @@ impl FftLibrary for Context {
         fits(problem)
     }
 
-    fn plan(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
+    fn plan(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedCall> {
         static EXIT_HANDLERS: exit::Handlers = exit::Handlers::new();
         destroyer::make_room();
         EXIT_HANDLERS.before(|| plan(self, problem, callbacks))
@@ -187,7 +187,7 @@ struct Binding {
 }
 
 /// `callbacks` are the load and the store.
-fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
+fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedCall> {
     let Some([mut input, mut output]) = Embedding::both(problem).filter(|_| problem.factor == 1.0) else {
         bail!(Internal, "cuFFT cannot do {problem:?}");
     };
@@ -248,7 +248,7 @@ fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<&Cal
     // SAFETY: the context is current, and has that stream.
     unsafe { cu!(context, cuStreamSynchronize(DEFAULT_STREAM))? };
     plan.is_made = true;
-    Ok(PlannedFft { call: Arc::new(plan), work_bytes: work_bytes as u64 })
+    Ok(PlannedCall { call: Arc::new(plan), work_bytes: work_bytes as u64 })
 }
 
 /// cuFFT always plans through the default stream, which spoils a capture of any blocking stream. For a convolution it
@@ -353,18 +353,12 @@ fn check(context: &'static Context, status: i32, call: &str) -> Result<()> {
 
 #[cold]
 fn failure(context: &'static Context, status: i32, call: &str) -> Result<()> {
-    // cuFFT reports an earlier kernel's fault as a failure of its own; the driver names it.
-    if let Err(lost) = Stream::create(context).and_then(|probe| probe.is_idle())
-        && lost.code() == Code::DeviceLost
-    {
-        return Err(lost);
-    }
     let name = STATUS_NAMES.get(status as usize).unwrap_or(&"UNKNOWN");
-    let message = format!("{}: {call} failed with CUFFT_{name} ({status})", context.id);
-    match *name {
-        "ALLOC_FAILED" => bail!(OutOfMemory, "{message}"),
-        "INVALID_SIZE" | "NOT_IMPLEMENTED" | "NOT_SUPPORTED" => bail!(Unsupported, "{message}"),
-        "MISSING_DEPENDENCY" => bail!(Unavailable, "{message}: it needs NVRTC and nvJitLink (see LD_LIBRARY_PATH)"),
-        _ => bail!(Device, "{message}"),
-    }
+    let (code, advice) = match *name {
+        "ALLOC_FAILED" => (Code::OutOfMemory, ""),
+        "INVALID_SIZE" | "NOT_IMPLEMENTED" | "NOT_SUPPORTED" => (Code::Unsupported, ""),
+        "MISSING_DEPENDENCY" => (Code::Unavailable, ": it needs NVRTC and nvJitLink (see LD_LIBRARY_PATH)"),
+        _ => (Code::Device, ""),
+    };
+    Err(library_failure(context, code, format_args!("{call} failed with CUFFT_{name} ({status}){advice}")))
 }

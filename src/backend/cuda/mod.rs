@@ -5,6 +5,8 @@ mod library;
 
 mod conditional;
 mod context;
+mod cublas;
+mod cusolver;
 mod destroyer;
 mod device;
 mod driver;

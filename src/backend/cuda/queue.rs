@@ -8,7 +8,7 @@ use super::pending::is_captured;
 use super::{event::Event, function::Module, replay::Replays};
 use crate::backend::{Condition, Fence, Graph, Op, Queue};
 use crate::base::lock::FairLock;
-use crate::base::{Code, Result, settings};
+use crate::base::{Code, Error, Result, settings};
 use cudarc::driver::sys::CUstream_flags::CU_STREAM_NON_BLOCKING;
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -93,6 +93,16 @@ impl Stream {
             bail!(Unsupported, "the application is capturing this stream, so its work cannot be waited for");
         }
         Ok(())
+    }
+}
+
+/// The error of a library's call. A library reports an earlier kernel's fault as a failure of its own, so the driver is
+/// asked first.
+#[cold]
+pub fn library_failure(context: &'static Context, code: Code, message: std::fmt::Arguments) -> Error {
+    match Stream::create(context).and_then(|probe| probe.is_idle()) {
+        Err(lost) if lost.code() == Code::DeviceLost => lost,
+        _ => Error::new(code, message).within(&context.id),
     }
 }
 

@@ -39,6 +39,8 @@ pub struct Facts {
     pub addressed: u64,
     /// Whether the text may turn an integer into a pointer.
     pub casts_pointers: bool,
+    /// Whether the text names `spry_faults`, through which it reports an index that is out of range.
+    pub reports_faults: bool,
     /// The names that the prelude must provide for.
     pub identifiers: BTreeSet<String>,
     /// The macros that the text defines or removes.
@@ -101,6 +103,7 @@ impl Facts {
             token_count: reading.tokens().count(),
             addressed: addresses::addressed_parameters(text, &reading),
             casts_pointers: purity::casts_pointers(&reading),
+            reports_faults: identifiers.contains("spry_faults"),
             identifiers: identifiers.into_iter().map(str::to_owned).collect(),
             macros: reading.macro_names().map(str::to_owned).collect(),
             overwritten: overwrites::overwritten_outputs(text, &reading),

@@ -21,7 +21,7 @@ struct Size {
   SPRY_FN ptrdiff_t size() const { return count; }
 };
 
-enum class Path { flat, rows, interleaved, tile, along, across, port };
+enum class Path { flat, rows, interleaved, tile, along, across, port, side };
 
 // How a track moves from one column to the next.
 enum Stepping { unit, reversed, splat, strided, gather, tiled };
@@ -72,7 +72,7 @@ template <class V> struct Offsets {
   }
 };
 
-template <class Index> SPRY_FN Index least(Index a, Index b) { return a < b ? a : b; }
+template <class Index> SPRY_FN constexpr Index least(Index a, Index b) { return a < b ? a : b; }
 
 template <int count> struct Words {
   unsigned at[count];

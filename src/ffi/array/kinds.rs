@@ -1,5 +1,6 @@
 //! The kinds of parameter that the table of operations names: how C passes each, and how an operation takes it.
 
+use crate::array::keys::Entry;
 use crate::array::views::Index;
 use crate::array::{Context, Value};
 use crate::base::Result;
@@ -95,6 +96,27 @@ impl Kind for array {
     }
 }
 
+/// A buffer, or the handle 0.
+pub struct maybe_array;
+
+impl Kind for maybe_array {
+    type Raw = spry_buffer;
+    type Held = Option<Pinned<Buffer>>;
+    type Lent<'a> = Option<&'a Buffer>;
+
+    unsafe fn hold(raw: spry_buffer, name: &str) -> Result<Self::Held> {
+        (raw.id != 0).then(|| objects::buffer(raw, name)).transpose()
+    }
+
+    fn lend<'a>(_: Context, held: &'a Self::Held) -> Self::Lent<'a> {
+        held.as_deref()
+    }
+
+    fn show(cx: Context, held: &Self::Held) -> Option<String> {
+        array::show(cx, held.as_ref()?)
+    }
+}
+
 /// A buffer or a scalar.
 pub struct operand;
 
@@ -154,26 +176,34 @@ impl Kind for word {
     }
 }
 
-pub struct ints;
+/// Defines a kind that is a list of plain numbers.
+macro_rules! numbers {
+    ($kind:ident: $number:ty) => {
+        pub struct $kind;
 
-impl List for ints {
-    type Element = i64;
+        impl List for $kind {
+            type Element = $number;
+        }
+
+        impl Kind for $kind {
+            type Raw = (*const $number, usize);
+            type Held = &'static [$number];
+            type Lent<'a> = &'a [$number];
+
+            unsafe fn hold((first, count): Self::Raw, name: &str) -> Result<Self::Held> {
+                // SAFETY: the caller's promise.
+                unsafe { boundary::array(first, count, MAX_ENTRIES, name) }
+            }
+
+            fn lend<'a>(_: Context, held: &'a Self::Held) -> &'a [$number] {
+                held
+            }
+        }
+    };
 }
 
-impl Kind for ints {
-    type Raw = (*const i64, usize);
-    type Held = &'static [i64];
-    type Lent<'a> = &'a [i64];
-
-    unsafe fn hold((first, count): Self::Raw, name: &str) -> Result<Self::Held> {
-        // SAFETY: the caller's promise.
-        unsafe { boundary::array(first, count, MAX_ENTRIES, name) }
-    }
-
-    fn lend<'a>(_: Context, held: &'a Self::Held) -> &'a [i64] {
-        held
-    }
-}
+numbers!(ints: i64);
+numbers!(reals: f64);
 
 pub struct axes;
 
@@ -231,24 +261,27 @@ impl List for indices {
 
 impl Kind for indices {
     type Raw = (*const spry_index, usize);
-    type Held = Vec<Index>;
-    type Lent<'a> = &'a [Index];
+    type Held = Vec<Entry>;
+    type Lent<'a> = &'a [Entry];
 
     unsafe fn hold((first, count): Self::Raw, name: &str) -> Result<Self::Held> {
         let index = |entry: &spry_index| {
-            Ok(match entry.kind {
+            Ok(Entry::Basic(match entry.kind {
+                SPRY_INDEX_ARRAY => {
+                    return Ok(Entry::Array(objects::buffer(spry_buffer { id: entry.start as u64 }, name)?.clone()));
+                }
                 SPRY_INDEX_AT => Index::At(entry.start),
                 SPRY_INDEX_SLICE => Index::Slice(unless_unset(entry.start), unless_unset(entry.stop), entry.step),
                 SPRY_INDEX_NEW_AXIS => Index::NewAxis,
                 SPRY_INDEX_ELLIPSIS => Index::Ellipsis,
                 kind => bail!(Argument, "{name}: kind {kind} is unknown; expected one of SPRY_INDEX_*"),
-            })
+            }))
         };
         // SAFETY: the caller's promise.
         unsafe { boundary::array(first, count, MAX_ENTRIES, name)? }.iter().map(index).collect()
     }
 
-    fn lend<'a>(_: Context, held: &'a Self::Held) -> &'a [Index] {
+    fn lend<'a>(_: Context, held: &'a Self::Held) -> &'a [Entry] {
         held
     }
 }

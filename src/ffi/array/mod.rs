@@ -5,13 +5,14 @@ mod kinds;
 use super::boundary::{guard, produce};
 use super::error::spry_error;
 use super::free_list::EmptyBuffer;
-use super::results::{ResultList, deliver};
+use super::results::{ResultList, deliver, deliver_each};
 use super::target::Target;
 use super::types::{spry_arg, spry_buffer, spry_stream};
 use super::values::{HeldValue, blame};
 use crate::array::ufunc::Ufunc;
 use crate::array::{
-    Context, Value, arithmetic, assignment, creation, fft, joining, pad, reduce, softmax, ufuncs, views,
+    Context, Value, arithmetic, assignment, creation, fft, gather, histogram, joining, keys, linalg, pad, product,
+    quantile, random, reduce, scan, search, select, signal, softmax, sort, ufuncs, unique, views,
 };
 use crate::base::Result;
 use kinds::{Kind, List};
@@ -103,6 +104,11 @@ macro_rules! export_other {
             deliver(ResultList { out, capacity, count }, stream, |target, _| run(target.context()))
         });
     };
+    (($operation:ident, ($($result:ident),+), $work:path) $c:tt $all:tt) => {
+        export_other!(@ $operation, $work, $c, $all, [$($result: *mut spry_buffer,)+], |stream, run| {
+            deliver_each([$($result),+], stream, |target| run(target.context()))
+        });
+    };
     (($operation:ident, nothing, $work:path) $c:tt $all:tt) => {
         export_other!(@ $operation, $work, $c, $all, [], |stream, run| {
             guard(|| on_target(stream, |target| run(target.context())))
@@ -112,6 +118,7 @@ macro_rules! export_other {
      |$stream:ident, $run:ident| $finish:expr) => {
         const _: () = {
             #[unsafe(export_name = concat!("spry_array_", stringify!($operation)))]
+            #[allow(non_snake_case)]
             unsafe extern "C" fn export($stream: spry_stream, $($c)* $($results)*) -> *mut spry_error {
                 let operation = stringify!($operation);
                 // SAFETY: the pointers are as the header requires.
@@ -137,7 +144,7 @@ fn on_target<R>(stream: spry_stream, call: impl FnOnce(&Target) -> Result<R>) ->
 macro_rules! export {
     (
         elementwise { $($(#[$doc:meta])* $name:ident($($operand:ident),+) -> $rule:ident $texts:tt)+ }
-        others { $($(#[$other_doc:meta])* $other:ident($($parameters:tt)+) -> $result:ident = $work:path;)+ }
+        others { $($(#[$other_doc:meta])* $other:ident($($parameters:tt)+) -> $result:tt = $work:path;)+ }
     ) => {
         $(export_elementwise!($name, $($operand),+);)+
         $(export_other!(($other, $result, $work) [] [] $($parameters)+);)+

@@ -77,7 +77,7 @@ pub fn job(recipe: &Recipe, dialect: Dialect) -> Result<Option<Job>> {
         Recipe::Generated { routine, shape, reduced, arrays } => (restore_routine(routine)?, shape, *reduced, arrays),
         Recipe::Whole { unit, name } => {
             let unit = restore_unit(unit);
-            let is_compiled = dialect == Dialect::Cuda && unit.product != Product::Assembly;
+            let is_compiled = dialect == codegen::dialect_of(&unit) && unit.product != Product::Assembly;
             return Ok(is_compiled.then(|| Job { name: name.clone(), unit, fallback: None }));
         }
     };

@@ -11,7 +11,7 @@ pub use profile::Profile;
 
 use super::problem::Problem;
 use crate::backend::Limits;
-use crate::codegen::{Path, Track};
+use crate::codegen::{Path, Stepping, Track};
 use crate::layout::Space;
 use choice::Choice;
 
@@ -53,11 +53,33 @@ impl Profile {
 
     /// One element at a time, by its C-order index.
     pub fn for_port(&self, limits: &Limits, problem: &Problem) -> Traversal {
+        let mut choice = self.in_c_order(limits, problem, Path::Port);
+        choice.set_steppings(Choice::flat_stepping);
+        choice.finish(Pass::default(), None)
+    }
+
+    /// By C-order index too: on a GPU a batch of elements at a time, and on the CPU a run of them.
+    pub fn for_side(&self, limits: &Limits, problem: &Problem) -> Traversal {
+        let mut choice = self.in_c_order(limits, problem, Path::Side);
+        choice.set_steppings(if block_threads(limits) > 1 { Choice::flat_stepping } else { Choice::column_stepping });
+        // A wide index cannot wrap, so the compiler can reach a whole batch from one address. Only dividing it is slow.
+        choice.variant.wide |= !choice.variant.steppings.contains(&Stepping::Gather);
+        let moving = choice.numbers().filter(|&number| choice.variant.steppings[number] != Stepping::Splat);
+        let bits: i64 = moving.map(|number| choice.kind(number).bits).sum();
+        choice.variant.batch = match bits {
+            _ if self.has_loop || self.token_count > 400 => 2,
+            ..=32 => 16,
+            33..=128 => 8,
+            _ => 4,
+        };
+        choice.finish(Pass::default(), None)
+    }
+
+    fn in_c_order<'a>(&'a self, limits: &'a Limits, problem: &Problem, path: Path) -> Choice<'a> {
         let leader = self.tracks.iter().position(|&track| track == Track::Flat).unwrap_or(0);
         let space = Space::new(self.axes(problem, false), self.tracks.len(), leader);
         let mut choice = Choice::new(self, limits, problem, space, leader);
-        choice.variant.path = Path::Port;
-        choice.variant.steppings = (0..self.tracks.len()).map(|number| choice.flat_stepping(number)).collect();
-        choice.finish(Pass::default(), None)
+        choice.variant.path = path;
+        choice
     }
 }

@@ -104,7 +104,7 @@ impl Choice<'_> {
         self.variant.vector.into()
     }
 
-    /// As many columns as make 16 bytes of the widest track, if neighbouring columns are neighbours in memory.
+    /// As many columns as make 16 bytes of the widest moving track, if neighbouring columns are neighbours in memory.
     pub(super) fn natural_vector(&self) -> i64 {
         let indices = self.profile.indices;
         // Such a kernel's own accesses follow the index, and are coalesced only if neighbouring threads' are.
@@ -112,7 +112,13 @@ impl Choice<'_> {
         if indexes_raw || self.kind(self.leader).bits == 0 || self.column_stepping(self.leader) != Stepping::Unit {
             return 1;
         }
-        (VECTOR_BITS >> self.widest().ilog2()).min(if self.profile.token_count > 400 { 4 } else { 16 })
+        // A track that does not move is loaded once, however wide it is.
+        let moving = self.numbers().filter(|&number| self.column_stepping(number) != Stepping::Splat);
+        let widest = moving
+            .map(|number| self.kind(number))
+            .filter(|kind| !kind.result)
+            .fold(8, |widest, kind| kind.bits.max(widest));
+        (VECTOR_BITS >> widest.ilog2()).min(if self.profile.token_count > 400 { 4 } else { 16 })
     }
 
     /// Whether a track's vector that starts at `column` of its first row is aligned, or need not be.

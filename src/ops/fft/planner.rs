@@ -2,7 +2,7 @@
 
 use super::recipe::{Array, Call, Place, Recipe, Step};
 use super::spec::{self, Request, Sharing, is_real};
-use crate::backend::{Callback, Dialect, Dimension, FftFacts, FftLibrary, FftProblem, PlannedFft};
+use crate::backend::{Callback, Dialect, Dimension, FftFacts, FftLibrary, FftProblem, PlannedCall};
 use crate::base::Result;
 use crate::layout::{Axis, Dims, Layout, Space};
 use crate::runtime::Device;
@@ -52,7 +52,7 @@ pub fn plan_call(
     device: &'static Device,
     problem: &FftProblem,
     callbacks: [Option<&Callback>; 2],
-) -> Result<PlannedFft> {
+) -> Result<PlannedCall> {
     log!("plan a transform on {}: {problem:?}", device.id());
     let library = spec::library(device)?;
     device.making_room(|| library.plan(problem, callbacks))

@@ -104,7 +104,7 @@ pub fn run_once(stream: &Arc<Stream>, body: &Body) -> Result<Vec<Buffer>> {
     Ok(results.into_vec())
 }
 
-fn call_once(body: &Body, call: &Call, results: &mut Results) -> Result<()> {
+pub(super) fn call_once(body: &Body, call: &Call, results: &mut Results) -> Result<()> {
     let trace = Trace::new(call.stream, body, call.arguments, Reach::OneCall)?;
     Runner::new(Arc::new(trace)).call(call, results).map(drop)
 }

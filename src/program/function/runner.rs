@@ -52,6 +52,11 @@ impl Runner {
         Self { direct: Direct::new(&trace.graph), trace, calls: 0, phases: None, instance: None }
     }
 
+    /// Such a runner keeps nothing on the device, and so serves any stream.
+    pub fn without_graph(trace: Arc<Trace>) -> Self {
+        Self { calls: CALLS_BEFORE_GRAPH, ..Self::new(trace) }
+    }
+
     /// Plans every step, and runs none.
     pub fn warm(&mut self, stream: &Stream) -> Result<()> {
         self.phases = None;

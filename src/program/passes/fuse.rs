@@ -4,7 +4,7 @@ use super::obstacles::obstacle;
 use super::target::Target;
 use super::wiring::Wiring;
 use crate::base::Result;
-use crate::ops::BoundRoutine;
+use crate::ops::{BoundRoutine, Fusion};
 use crate::program::flow::Flow;
 use crate::program::graph::{Graph, Node};
 use std::ops::Range;
@@ -14,6 +14,9 @@ pub fn fuse_kernels(graph: &mut Graph, target: &dyn Target) {
     let (flow, mut fused, mut start) = (Flow::of(graph), Vec::new(), 0);
     for end in 1..=graph.nodes.len() {
         let reason = graph.nodes.get(start..=end).and_then(|nodes| obstacle(nodes, &graph.bindings));
+        let reason = reason.or_else(|| {
+            serves_another_end(graph, &flow, start..end).then(|| "they make two inputs of a primitive".to_owned())
+        });
         if reason.is_some() || end == graph.nodes.len() {
             graph.nodes[end - 1].obstacle = reason;
             merge_what_compiles(graph, &flow, start..end, target, &mut fused);
@@ -21,6 +24,16 @@ pub fn fuse_kernels(graph: &mut Graph, target: &dyn Target) {
         }
     }
     graph.nodes = fused;
+}
+
+/// Whether the group makes one input of a primitive that loads several, and the next step takes nothing from the group.
+/// Apart, each of the two can become a side of the primitive.
+fn serves_another_end(graph: &Graph, flow: &Flow, group: Range<usize>) -> bool {
+    let loads_several = |node: usize| match &graph.nodes[node].fusion {
+        Fusion::Ends(ends) => ends.iter().filter(|end| !end.stores).count() > 1,
+        _ => false,
+    };
+    flow.consumers(group.end - 1).any(loads_several) && !flow.producers(group.end).any(|node| group.contains(&node))
 }
 
 /// A group that does not compile is halved, so that one odd step does not keep all the others apart. If a step is itself

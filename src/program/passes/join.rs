@@ -44,8 +44,7 @@ pub fn join_anchors(graph: &mut Graph, target: &dyn Target) {
     let (flow, mut done) = (Flow::of(graph), Vec::<Node>::new());
     let (mut position, mut previous_is_taken) = (0, true);
     while let Some(node) = graph.nodes.get(position) {
-        let [Source::Array(input), Source::Array(output)] = (if node.is_anchor() { &node.sources[..] } else { &[] })
-        else {
+        let (Fusion::Anchor, [Source::Array(input), Source::Array(output)]) = (&node.fusion, &node.sources[..]) else {
             done.push(node.clone());
             (position, previous_is_taken) = (position + 1, false);
             continue;

@@ -1,6 +1,7 @@
 //! The passes. Each rewrites a graph, and none needs a device but through `Target`.
 
 mod dead;
+mod ends;
 mod fuse;
 mod join;
 mod memory;
@@ -30,5 +31,6 @@ pub fn run_all(graph: &mut Graph, target: &dyn Target, optimises: bool) {
     repeated::merge_repeated_steps(graph);
     reorder::bring_fusible_steps_together(graph);
     fuse::fuse_kernels(graph, target);
+    ends::join_ends(graph, target);
     join::join_anchors(graph, target);
 }

@@ -6,6 +6,7 @@
 use crate::layout::Dims;
 use crate::program::flow::Flow;
 use crate::program::graph::{Graph, Node};
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -97,7 +98,11 @@ impl<'a> Scheduler<'a> {
                 .find(|&rank| self.extends(rank) == Some(shape))
                 .or_else(|| ready_partners().find(|&rank| self.node(rank).is_anchor()))
                 .or_else(|| self.ready_by_shape.get(shape)?.first().copied()),
-            None if after_anchor => ready_partners().find(|&rank| self.node(rank).bound().is_some()),
+            // The largest has the most to gain. The others make such things as a filter's coefficients.
+            None if after_anchor => ready_partners()
+                .filter_map(|rank| Some((Reverse(self.node(rank).bound()?.shape.iter().product::<i64>()), rank)))
+                .min()
+                .map(|(_, rank)| rank),
             None => None,
         };
         wanted.or_else(|| self.ready.first().copied())

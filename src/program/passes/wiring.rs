@@ -34,8 +34,13 @@ pub fn slot_count(nodes: &[Node], bindings: &Bindings) -> usize {
 impl Wiring {
     /// The nodes at these positions are kernels that can be fused.
     pub fn of(graph: &Graph, flow: &Flow, positions: Range<usize>) -> Self {
+        Self::serving(graph, flow, positions.clone(), |reader| positions.contains(&reader))
+    }
+
+    /// As `of`. `is_inside` tells the nodes that get the values without their passing through memory.
+    pub fn serving(graph: &Graph, flow: &Flow, positions: Range<usize>, is_inside: impl Fn(usize) -> bool) -> Self {
         let mut wiring = Self::default();
-        for position in positions.clone() {
+        for position in positions {
             let (node, known) = (&graph.nodes[position], wiring.wires.len());
             let numbers = wiring.add_slots(node, &graph.bindings);
             let has_several_outputs = flow.outputs(position).count() > 1;
@@ -48,8 +53,8 @@ impl Wiring {
                 if let Some(value) = flow.defined_by(position, operand) {
                     // A compiler may round a step's other outputs differently once one of them is not stored.
                     let shapes_rounding = has_several_outputs && value.readers.is_empty();
-                    wire.needs_store |=
-                        value.is_needed_outside(positions.clone()) || shapes_rounding || place.effect.scattered;
+                    let is_needed = value.escapes || !value.readers.iter().all(|&reader| is_inside(reader));
+                    wire.needs_store |= is_needed || shapes_rounding || place.effect.scattered;
                 }
             }
             let rewired =

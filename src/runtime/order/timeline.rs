@@ -7,6 +7,7 @@ use crate::backend::{Fence, Queue};
 use crate::base::lock::{self, FairLock};
 use crate::base::signal::Signal;
 use crate::base::{Code, Result};
+use crate::runtime::fault::FaultRecord;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::collections::VecDeque;
@@ -31,6 +32,7 @@ pub struct Timeline {
     completed: AtomicU64,
     /// Never held while waiting, so other timelines can take it in the middle of their submissions.
     progress: Mutex<Progress>,
+    pub faults: FaultRecord,
     /// The device's id, for the log.
     device: &'static str,
 }
@@ -78,6 +80,7 @@ impl Timeline {
             issued: AtomicU64::new(0),
             completed: AtomicU64::new(0),
             progress: Mutex::default(),
+            faults: FaultRecord::default(),
             device,
         }
     }

@@ -11,7 +11,7 @@ mod vector;
 
 pub use scratch::release as release_scratch;
 
-use crate::backend::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, LibraryCall, PlannedFft, Queue};
+use crate::backend::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, LibraryCall, PlannedCall, Queue};
 use crate::base::{Result, parallel};
 use method::{CACHE_LINE, Method, Real, Side};
 use smallvec::SmallVec;
@@ -40,7 +40,7 @@ impl FftLibrary for Library {
         problem.axes.len() == 1
     }
 
-    fn plan(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedFft> {
+    fn plan(&'static self, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedCall> {
         if callbacks.iter().any(Option::is_some) {
             bail!(Unsupported, "transforms on device \"cpu\" take no callbacks");
         }
@@ -61,7 +61,7 @@ struct Pass<T> {
 }
 
 impl<T: Real> Pass<T> {
-    fn plan(problem: &FftProblem) -> PlannedFft {
+    fn plan(problem: &FftProblem) -> PlannedCall {
         let (along, mut batch) = (problem.axes[0], problem.batch.clone());
         if batch.is_empty() {
             batch.push(Dimension { length: 1, strides: [0, 0] });
@@ -96,7 +96,7 @@ impl<T: Real> Pass<T> {
             max_threads = max_threads.min(cores.max(parallel::threads()));
             work_bytes = (max_threads * scratch_bytes) as u64;
         }
-        PlannedFft { call: Arc::new(Self { method, batch, width, pieces, max_threads, scratch_bytes }), work_bytes }
+        PlannedCall { call: Arc::new(Self { method, batch, width, pieces, max_threads, scratch_bytes }), work_bytes }
     }
 
     /// The offset of a piece on each side, and how many lines it has.

@@ -1,7 +1,7 @@
 //! A transform and its neighbours on a GPU: the kernels are linked into the library's transform as its load and store.
 
 use super::pipeline::Pipeline;
-use crate::backend::{self, Dimension, FftProblem, MemoryKind, Op, PlannedFft};
+use crate::backend::{self, Dimension, FftProblem, MemoryKind, Op, PlannedCall};
 use crate::base::Result;
 use crate::codegen;
 use crate::kernel::{Bound, Known, Operand, Ported};
@@ -20,7 +20,7 @@ const LONGEST_THAT_PAYS: i64 = 8192;
 
 pub struct Linked {
     pipeline: Arc<Pipeline>,
-    planned: PlannedFft,
+    planned: PlannedCall,
     /// The load and the store.
     callbacks: [Option<Callback>; 2],
 }

@@ -60,6 +60,8 @@ fn method_on_gpu(
         Some("a complex-to-real transform needs a pass of its own over its input")
     } else if texts.any(|text| !text.loop_prep.is_empty() || !text.after_loop.is_empty()) {
         Some("a transform has no loop for loop_prep and after_loop")
+    } else if pipeline.kernels().any(|bound| bound.routine().reports_faults()) {
+        Some("a transform has nowhere to report an index that is out of range")
     } else if points.is_some() {
         None
     } else if how.shapes_vary {
@@ -120,6 +122,10 @@ impl Operation for JoinedTransform {
 
     fn is_pure(&self) -> bool {
         self.pipeline.kernels().flat_map(|bound| &bound.routine().steps).all(|step| step.facts.is_pure())
+    }
+
+    fn reports_faults(&self) -> bool {
+        self.pipeline.kernels().any(|bound| bound.routine().reports_faults())
     }
 
     fn infer(&self, operands: &[Operand]) -> Result<Outputs> {
