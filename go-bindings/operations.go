@@ -1644,8 +1644,9 @@ func (x Array) BinCount(options ...Option) Array {
 }
 
 // Histogram counts the elements in each bin, or sums their weights. bins is a vector of rising edges, or how many equal
-// bins cover range, by default 10. The default range is that of the data. The last bin has both its edges. Options and
-// defaults: [WithBins] (none), [WithRange] (none), [WithWeights] (none).
+// bins cover range, by default 10. The last bin has both its edges. The default range is that of the data. If that is
+// not finite, a plain call fails, and a function gives edges that are NaN. Options and defaults: [WithBins] (none),
+// [WithRange] (none), [WithWeights] (none).
 func (x Array) Histogram(options ...Option) (counts, edges Array) {
 	c := call{name: "histogram", scope: nil, options: options}
 	cX := c.array(x)

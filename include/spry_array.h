@@ -752,8 +752,9 @@ spry_error *spry_array_bincount(spry_stream stream, spry_buffer x, spry_buffer w
                                 int64_t length, spry_buffer *out);
 
 // Counts the elements in each bin, or sums their weights. `bins` is a vector of rising edges, or how many equal bins
-// cover `range`, by default 10. The default range is that of the data. The last bin has both its edges. NumPy's
-// defaults are bins=None, range=None, weights=None.
+// cover `range`, by default 10. The last bin has both its edges. The default range is that of the data. If that is not
+// finite, a plain call fails, and a function gives edges that are NaN. NumPy's defaults are bins=None, range=None,
+// weights=None.
 spry_error *spry_array_histogram(spry_stream stream, spry_buffer x, spry_arg bins,
                                  const double *range, size_t range_count, spry_buffer weights, spry_buffer *out_counts,
                                  spry_buffer *out_edges);

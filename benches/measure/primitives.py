@@ -150,20 +150,17 @@ def products(side: int, batch: int, is_cpu: bool) -> Iterator[Primitive]:
 
 
 def filters(long: int, side: int) -> Iterator[Primitive]:
-    def by_torch(down: int) -> Function:
-        return lambda torch, x, h: torch.nn.functional.conv1d(x[None, None], h[None, None], None, down)[0, 0]
+    def by_torch(down: int, padding: int) -> Function:
+        return lambda torch, x, h: torch.nn.functional.conv1d(x[None, None], h[None, None], None, down, padding)[0, 0]
 
-    # PyTorch correlates, and only where all the taps lie on samples, so taps that read alike both ways serve all.
+    # PyTorch correlates, so taps that read alike both ways serve all.
     inputs, valid = [Input((long,)), TAPS + TAPS[::-1]], long - 126
     yield Primitive(
         "fir", f"FIR of 127 taps on {named(long)}", 4, inputs, lambda xp, x, h: xp.signal.convolve(x, h, "valid"),
-        by_torch(1), lambda xp, x, h: xp.convolve(x, h, "valid") if xp.is_host else xp.signal.upfirdn(h, x)[126:][:valid],
+        by_torch(1, 0), lambda xp, x, h: xp.convolve(x, h, "valid") if xp.is_host else xp.signal.upfirdn(h, x)[126:][:valid],
     )  # fmt: skip
-    decimated: Function = lambda xp, x, h: xp.signal.upfirdn(h, x, 1, 8)[16 : 16 + (valid - 2) // 8]  # noqa: E731
-    yield Primitive(
-        "fir.down", "the same, keeping one in 8", 4, inputs, decimated,
-        lambda torch, x, h: by_torch(8)(torch, x[2:], h)[: (valid - 2) // 8], decimated,
-    )  # fmt: skip
+    decimated: Function = lambda xp, x, h: xp.signal.upfirdn(h, x, 1, 8)  # noqa: E731
+    yield Primitive("fir.down", "the same, keeping one in 8", 4, inputs, decimated, by_torch(8, 126), decimated)
     biquads: Function = lambda xp, x, sections: xp.signal.sosfilt(sections, x)  # noqa: E731
     yield Primitive("biquads", f"two biquads on {named(long)}", 15, [Input((long,)), SECTIONS], biquads, None, biquads)
     blur: Function = lambda xp, x: xp.ndimage.gaussian_filter(x, 2)  # noqa: E731

@@ -144,7 +144,7 @@ def test_bincount(dtype, top):
 
 
 def test_bincount_refuses_a_negative_value():
-    with pytest.raises(raw.Error, match="-1"):
+    with pytest.raises(raw.Error, match="element -1"):
         np.asarray(xp.bincount(xp.asarray([2, -1])))
 
 
@@ -175,3 +175,8 @@ def test_work_before_a_count_and_after_a_take_fuses():
         xp.compile(lambda at, f=f: xp.bincount(f(at), length=8)) for f in (lambda at: at, lambda at: at % 8)
     )
     assert launches(fused, at) == launches(plain, at)
+
+
+def test_a_selection_is_a_count_a_fill_and_one_pass():
+    x = xp.arange(9000.0)
+    assert launches(xp.compile(lambda mask, x: xp.extract_padded(mask, x, 100)), x > 5, x) == 3

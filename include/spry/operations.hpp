@@ -631,8 +631,8 @@ inline Array bincount(const Array &x, const Array &weights = {}, int64_t minleng
   return detail::one(spry_array_bincount, x.get(), weights.get(), minlength, length.value_or(SPRY_UNSET));
 }
 // Counts the elements in each bin, or sums their weights. `bins` is a vector of rising edges, or how many equal bins
-// cover `range`, by default 10. The default range is that of the data. The last bin has both its edges. It gives
-// [counts, edges].
+// cover `range`, by default 10. The last bin has both its edges. The default range is that of the data. If that is not
+// finite, a plain call fails, and a function gives edges that are NaN. It gives [counts, edges].
 inline std::array<Array, 2> histogram(const Array &x, Operand bins = none, const Reals &range = {},
                                       const Array &weights = {}) {
   return detail::named<2>(spry_array_histogram, x.get(), bins.raw, range.data(), range.size(), weights.get());

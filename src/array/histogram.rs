@@ -4,7 +4,7 @@ use super::assignment::{astype, copy};
 use super::context::{Context, Value};
 use super::creation::{full, zeros};
 use super::promotion::{fractional, is_inexact, promote, working};
-use super::reduce::{max, min};
+use super::reduce::{all, max, min};
 use super::search::searchsorted;
 use super::views::{broadcast_to, span};
 use crate::base::Result;
@@ -31,8 +31,8 @@ static EVEN_BIN: Builtin = Builtin::new(
     "bin",
     "S x, raw T edges, T low, T high, R scale, int32 bins",
     "int32 y",
-    &["const R value = R(x), place = (value - R(low)) * scale;
-       const int guess = place >= 0 && place < R(bins) ? int(place) : place > 0 ? bins - 1 : 0;
+    &["const R value = R(x), place = (value - R(low)) * scale, above = place > 0 ? place : 0;
+       const int within = int(above < R(bins) ? above : R(bins)), guess = within < bins - 1 ? within : bins - 1;
        const int bin = guess - (value < R(edges[guess])) + ((value >= R(edges[guess + 1])) & (guess + 1 < bins));
        y = (value >= R(low)) & (value <= R(high)) ? bin : -1"],
 );
@@ -73,7 +73,8 @@ pub fn bincount(
         None => {
             let read = |extreme: Buffer| cx.read_integer(&extreme, "its size, without a length,");
             let (greatest, least) = (max(cx, x, Axes::All, false)?, min(cx, x, Axes::All, false)?);
-            require!(read(least)? >= 0, "x has a negative element; expected 0 or more");
+            let least = read(least)?;
+            require!(least >= 0, "x has the element {least}; expected 0 or more");
             minlength.max(read(greatest)?.saturating_add(1))
         }
     };
@@ -146,5 +147,11 @@ pub fn histogram(
     let constants: Vec<_> =
         [count, edges.is_some().into()].into_iter().chain(range.iter().map(|end| end.to_bits() as i64)).collect();
     let inputs: Vec<_> = [Some(x), edges, weights.as_ref()].into_iter().flatten().map(Value::from).collect();
-    cx.fused_results(("histogram", &constants), &inputs, steps)
+    let [counts, found] = cx.fused_results(("histogram", &constants), &inputs, steps)?;
+    if matches!(cx, Context::Stream(_)) && edges.is_none() && range.is_empty() && is_inexact(x.dtype) {
+        let is_finite = all(cx, &call!(cx, isfinite(&found))?, Axes::All, false)?;
+        let is_finite = cx.read_integer(&is_finite, "its range")? != 0;
+        require!(is_finite, "the range of x is not finite; expected a range, or no NaN and no infinity");
+    }
+    Ok([counts, found])
 }

@@ -16,6 +16,8 @@ use crate::runtime::Buffer;
 
 /// A product with no side longer than this is quicker in spry's own kernel than in a library's.
 const MAX_SMALL_SIDE: i64 = 32;
+/// The CPU's library is slow on a left factor that is stored by columns, so with this many uses that is copied.
+const MIN_COLUMNS_FOR_COPY: i64 = 128;
 
 static DOT: Builtin =
     Builtin::new("vecdot", "S x1, R x2", "T y", &["_type_reduce(x1) * _type_reduce(x2)", "a + b", "y = a", "0"]);
@@ -108,7 +110,8 @@ fn suits_library(stack: &Buffer) -> bool {
 }
 
 fn by_library(cx: Context, [left, right]: [&Buffer; 2], batch: &[i64], dtype: Dtype) -> Result<Buffer> {
-    let computed = if cx.stream().device().dialect == Dialect::Cpu { working(dtype) } else { dtype };
+    let is_cpu = cx.stream().device().dialect == Dialect::Cpu;
+    let computed = if is_cpu { working(dtype) } else { dtype };
     let ((_, [mut rows, depth]), (right_batch, [_, columns])) = (matrices(left)?, matrices(right)?);
     let (mut count, mut batches) = (batch.iter().product::<i64>(), [batch, batch]);
     // With one matrix on the right, the whole stack on the left is one tall matrix.
@@ -126,6 +129,8 @@ fn by_library(cx: Context, [left, right]: [&Buffer; 2], batch: &[i64], dtype: Dt
     };
     let (left, right) =
         (stack(left, batches[0], [count, rows, depth])?, stack(right, batches[1], [count, depth, columns])?);
+    let is_better_copied = is_cpu && left.layout.strides()[2] > 1 && columns >= MIN_COLUMNS_FOR_COPY;
+    let left = if is_better_copied { copy(cx, &left)? } else { left };
     let product = cx.empty(computed, &[count, rows, columns])?;
     cx.perform(&LibraryProduct, arguments![&left, &right, &product])?;
     astype(cx, &product, dtype, false)

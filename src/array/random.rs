@@ -48,8 +48,9 @@ static INTEGERS: Builtin = Builtin::new(
     "random_integers",
     "uint64 key, uint64 counter, uint64 stream, uint64 low, uint64 range",
     "T y",
-    &["const spry_source source = {key, counter, stream}; y = T(low + source.integer(i, range))"],
-);
+    &["y = T(low + draws.integer({key, counter, stream}, i, range))"],
+)
+.preparing(DRAWS);
 
 pub fn random_state(cx: Context, seed: Value, stream: i64) -> Result<Buffer> {
     let is_integer = matches!(seed.dtype().class(), Class::Signed | Class::Unsigned) && seed.shape().is_empty();

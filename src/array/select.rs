@@ -13,17 +13,9 @@ use super::views::{broadcast_to, flatten};
 use crate::base::Result;
 use crate::kernel::Builtin;
 use crate::layout::{Axes, Dtype};
-use crate::ops::Kernel;
+use crate::ops::primitive::Compact;
 use crate::runtime::Buffer;
 
-/// A CPU could not foresee the branch, so there what is not kept is stored elsewhere.
-static PACK: Builtin = Builtin::new(
-    "select",
-    "bool is_kept, R rank, T x",
-    "raw T packed",
-    &["const bool fits = is_kept & (rank <= packed.size()); T elsewhere;
-       if (fits || !spry::on_gpu) *(fits ? packed.data() + (rank - 1) : &elsewhere) = x"],
-);
 static COORDINATE: Builtin =
     Builtin::new("unravel", "int64 flat, int64 step, int64 length", "int64 y", &["y = flat / step % length"]);
 
@@ -58,12 +50,11 @@ pub fn pack(cx: Context, mask: &Buffer, x: Option<&Buffer>, room: Room) -> Resul
     if length > 0 && packed.layout.count() > 0 {
         let steps = |cx: Context, inputs: &[Buffer]| {
             let (packed, mask) = (&inputs[0], &inputs[1]);
-            let ranks = running_sum(cx, mask, if length > i32::MAX.into() { Dtype::Int64 } else { Dtype::Int32 })?;
-            let values = inputs
-                .get(2)
-                .map_or_else(|| arange(cx, length.into(), None, None, None), |x| astype(cx, x, dtype, false))?;
-            cx.perform(&Kernel::elementwise(PACK.definition()?), arguments![mask, &ranks, &values, packed])
-                .map(|()| Vec::new())
+            let values = match inputs.get(2) {
+                Some(x) => astype(cx, x, dtype, false)?,
+                None => arange(cx, length.into(), None, None, None)?,
+            };
+            cx.primitive(Compact, arguments![mask, &values, packed]).map(|()| Vec::new())
         };
         cx.fused(("select", &[]), &[&packed, mask].into_iter().chain(x).map(Value::from).collect::<Vec<_>>(), steps)?;
     }

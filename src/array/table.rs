@@ -474,7 +474,8 @@ macro_rules! with_operations {
         bincount(x: array, weights: maybe_array = None, minlength: int = 0, length: maybe_int = None)
             -> array = histogram::bincount;
         /// Counts the elements in each bin, or sums their weights. `bins` is a vector of rising edges, or how many equal
-        /// bins cover `range`, by default 10. The default range is that of the data. The last bin has both its edges.
+        /// bins cover `range`, by default 10. The last bin has both its edges. The default range is that of the data.
+        /// If that is not finite, a plain call fails, and a function gives edges that are NaN.
         histogram(x: array, bins: maybe_operand = None, range: [reals] = None, weights: maybe_array = None)
             -> (counts, edges) = histogram::histogram;
 

@@ -94,7 +94,7 @@ const PARTS: &[Part] = &[
     part!(shared "half", &[HALF], &["float16"]),
     part!(cpu_only "atomics", &["atomic*"], &[]),
     part!(shared "atomics", &["atomic*"], &[]),
-    part!(shared "random", &["spry_draws spry_source"], &["elementary"]),
+    part!(shared "random", &["spry_draws"], &["elementary"]),
     part!(shared "subscripts", &["spry_one_index"], &[]),
     part!(shared "real_as_complex", &["conj"], &[]),
     part!(shared "complex", &["complex thrust"], &[]),

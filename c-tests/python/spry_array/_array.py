@@ -51,15 +51,23 @@ def _unary(name: str) -> Callable[[Array], Array]:
 
 
 class Array:
+    dtype: Dtype
+    shape: tuple[int, ...]
+    ndim: int
+    size: int
+    device: str
     __array_ufunc__ = None  # NumPy then leaves `ndarray + Array` to the reflected operator.
 
     def __init__(self, buffer: raw.Buffer) -> None:
-        self.buffer, info = buffer, buffer.info
-        self.dtype: Dtype = BY_CODE[info.dtype]
-        self.shape: tuple[int, ...] = tuple(info.shape[: info.rank])
-        self.ndim: int = info.rank
-        self.size: int = info.size
-        self.device: str = info.device.decode()
+        self.buffer = buffer
+
+    def __getattr__(self, name: str) -> Any:
+        """Describing a buffer costs as much as a call, so it waits until something is asked."""
+        if name in Array.__annotations__:
+            info = self.buffer.info
+            self.dtype, self.device = BY_CODE[info.dtype], info.device.decode()
+            self.shape, self.ndim, self.size = tuple(info.shape[: info.rank]), info.rank, info.size
+        return object.__getattribute__(self, name)
 
     __add__, __radd__, __iadd__ = _operators("add")
     __sub__, __rsub__, __isub__ = _operators("subtract")
@@ -319,8 +327,8 @@ def call(name: str, result: Any, *parameters: tuple[str, Any], device: str | Non
             value = as_operand(value, home)
         elif kind == "[indices]":
             value = _key(value, home)
-        elif kind == "array" and value is not None:
-            value = asarray(value, device=None if isinstance(value, Array) else home)
+        elif kind == "array" and value is not None and not isinstance(value, Array):
+            value = asarray(value, device=home)
         elif kind == "[arrays]":
             value = list(map(asarray, value))
         kept.append(value)

@@ -1049,7 +1049,8 @@ class HistogramResult(NamedTuple):
 def histogram(x: Array, bins: Operand | None = None, range: float | Sequence[float] | None = None,
               weights: Array | None = None) -> HistogramResult:
     """Counts the elements in each bin, or sums their weights. `bins` is a vector of rising edges, or how many equal
-    bins cover `range`, by default 10. The default range is that of the data. The last bin has both its edges."""
+    bins cover `range`, by default 10. The last bin has both its edges. The default range is that of the data. If that
+    is not finite, a plain call fails, and a function gives edges that are NaN."""
     return call("histogram", HistogramResult, ("array", x), ("maybe_operand", bins), ("[reals]", range),
                 ("maybe_array", weights))
 

@@ -2,6 +2,7 @@
 
 use crate::base::parallel;
 use crate::layout::{Address, Axis, Dtype, Space};
+use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// Elements in one piece of work: a tile this large stays in the first-level cache.
@@ -9,6 +10,8 @@ const PIECE: i64 = 4096;
 const PIECES_PER_THREAD: usize = 32;
 /// The side of a tile, when source and destination run along different axes.
 const TILE: i64 = 64;
+/// Cache lines that lie a multiple of so many bytes apart share so few sets that a tile's evict each other.
+const CROWDED_PITCH: i64 = 1024;
 
 /// Copies `count` elements; steps are in half-bytes.
 type Run = unsafe fn(to: Address, to_step: i64, from: Address, from_step: i64, count: i64);
@@ -38,6 +41,7 @@ pub unsafe fn copy(space: &Space, dtype: Dtype, to: Address, from: Address) {
     let [columns, bands] = [(inner.length, width), (rows.length, height)].map(|(all, each)| (all + each - 1) / each);
     let pieces = (columns * bands * space.axes[2..].iter().map(|axis| axis.length).product::<i64>()) as usize;
     let unit = dtype.nibbles() as i64;
+    let is_staged = across.is_some() && unit > 1 && width >= 16 && inner.strides[1] * unit % (2 * CROWDED_PITCH) == 0;
 
     parallel::for_each(pieces, space.count() as usize / (PIECE as usize * PIECES_PER_THREAD), |range| {
         for piece in range.start as i64..range.end as i64 {
@@ -48,14 +52,54 @@ pub unsafe fn copy(space: &Space, dtype: Dtype, to: Address, from: Address) {
                 corner = [0, 1].map(|k| corner[k] + rest % axis.length * axis.strides[k]);
                 rest /= axis.length;
             }
-            for line in 0..height.min(rows.length - row) {
-                let start = |base: Address, k: usize| base.offset((corner[k] + line * rows.strides[k]) * unit);
-                let count = width.min(inner.length - column);
-                // SAFETY: these elements are within the space, and no other piece writes them.
-                unsafe { run(start(to, 0), inner.strides[0] * unit, start(from, 1), inner.strides[1] * unit, count) };
-            }
+            let corners = [to.offset(corner[0] * unit), from.offset(corner[1] * unit)];
+            let [along, down] = [inner, rows].map(|axis| [0, 1].map(|k| axis.strides[k] * unit));
+            let (count, lines) = (width.min(inner.length - column), height.min(rows.length - row));
+            let piece = Piece { run, corners, along, down, count, lines };
+            // SAFETY: these elements are within the space, and no other piece writes them.
+            unsafe { if is_staged { piece.copy_through_buffer(unit) } else { piece.copy() } }
         }
     });
+}
+
+/// So many lines of `count` elements. Each pair is the destination's and the source's, and steps are in half-bytes.
+struct Piece {
+    run: Run,
+    corners: [Address; 2],
+    along: [i64; 2],
+    down: [i64; 2],
+    count: i64,
+    lines: i64,
+}
+
+impl Piece {
+    /// # Safety
+    /// All the elements are valid, and nothing else uses those of the destination.
+    #[inline]
+    unsafe fn copy(&self) {
+        for line in 0..self.lines {
+            let [to, from] = [0, 1].map(|k| self.corners[k].offset(line * self.down[k]));
+            // SAFETY: the caller's promise.
+            unsafe { (self.run)(to, self.along[0], from, self.along[1], self.count) };
+        }
+    }
+
+    /// Reads the source a column at a time, so that each of its cache lines is needed only once.
+    ///
+    /// # Safety
+    /// As for `copy`, and there are at most `PIECE` elements of `unit` half-bytes each.
+    #[inline(never)]
+    unsafe fn copy_through_buffer(&self, unit: i64) {
+        let mut room = MaybeUninit::<[u128; PIECE as usize]>::uninit();
+        let (buffer, pitch) = (Address::of_pointer(room.as_mut_ptr() as u64), self.lines * unit);
+        let Self { run, corners: [to, from], along, down, count, lines } = *self;
+        let (corners, by_columns) = ([buffer, from], [pitch, along[1]]);
+        // SAFETY: the caller's promise, and the buffer has room for the piece.
+        unsafe {
+            Self { run, corners, along: [unit, down[1]], down: by_columns, count: lines, lines: count }.copy();
+            Self { corners: [to, buffer], along: [along[0], pitch], down: [down[0], unit], ..*self }.copy();
+        }
+    }
 }
 
 unsafe fn run_of<T: Copy>(to: Address, to_step: i64, from: Address, from_step: i64, count: i64) {

@@ -10,7 +10,7 @@ use cudarc::cublas::sys::{cublasComputeType_t, cublasGemmAlgo_t, cublasMath_t, c
 use std::sync::Arc;
 
 /// NVIDIA advises this much work area for Hopper, and the smaller one serves products with few results as well.
-const WORK_BYTES: [u64; 2] = [4 << 20, 32 << 20];
+pub const WORK_BYTES: [u64; 2] = [4 << 20, 32 << 20];
 const MAX_SMALL_WORK: i64 = 1 << 30;
 
 function_table! {

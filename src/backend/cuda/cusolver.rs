@@ -58,6 +58,8 @@ impl MatrixLibrary for Context {
         let mut factoriser = Factoriser::new(self, factorisation)?;
         if factoriser.goes_to_cublas() {
             cublas::start(self)?;
+            // Without a work area, its solve of larger systems never returns.
+            factoriser.work_bytes = cublas::WORK_BYTES[usize::from(factorisation.rows > 128)];
         } else {
             factoriser.size_work_areas()?;
         }
@@ -142,9 +144,15 @@ impl Factoriser {
         self.per_call > 1 && matches!(self.problem.decomposition, Decomposition::Lu { .. })
     }
 
-    /// The work area begins with room for what no operand holds: the statuses, or else one and a QR's scalar factors.
+    /// The work area begins with room for what no operand holds: the statuses, or one and a QR's scalar factors, or the
+    /// singular vectors, which the library writes even where they are not asked for.
     fn own_bytes(&self) -> u64 {
-        (16 * (self.problem.batch.max(self.problem.columns + 1)) as u64).next_multiple_of(256)
+        let Factorisation { decomposition, dtype, batch, rows, columns } = self.problem;
+        let bytes = match decomposition {
+            Decomposition::Svd { kept: 0 } => dtype.bytes_for((rows + columns) * columns),
+            _ => 16 * batch.max(columns + 1) as u64,
+        };
+        bytes.next_multiple_of(256)
     }
 
     /// The data types of the matrices and of their eigenvalues.
@@ -246,35 +254,41 @@ impl Factoriser {
         let n = self.problem.rows as i32;
         // SAFETY: the caller's promises, and each call keeps to its matrices' share of the operands.
         unsafe {
-            cublas::with_handle(self.context, queue, (0, 0), |library, handle| {
-                for matrices in self.calls() {
-                    let (first, count, mut status) = (matrices.start as u64, (matrices.end - matrices.start) as i32, 0);
-                    let (a, b, pivots) =
-                        (matrix_table + 8 * first, side_table + 8 * first, pivots + 4 * first * n as u64);
-                    cublas::check(
-                        self.context,
-                        library.getrf_batched[self.form](handle, n, a, n, pivots, statuses, count),
-                        "getrfBatched",
-                    )?;
-                    if sides > 0 {
-                        let solved = library.getrs_batched[self.form](
-                            handle,
-                            AS_IT_IS,
-                            n,
-                            sides,
-                            a,
-                            n,
-                            pivots,
-                            b,
-                            n,
-                            &mut status,
-                            count,
-                        );
-                        cublas::check(self.context, solved, "getrsBatched")?;
+            cublas::with_handle(
+                self.context,
+                queue,
+                (statuses + self.own_bytes(), self.work_bytes),
+                |library, handle| {
+                    for matrices in self.calls() {
+                        let (first, count, mut status) =
+                            (matrices.start as u64, (matrices.end - matrices.start) as i32, 0);
+                        let (a, b, pivots) =
+                            (matrix_table + 8 * first, side_table + 8 * first, pivots + 4 * first * n as u64);
+                        cublas::check(
+                            self.context,
+                            library.getrf_batched[self.form](handle, n, a, n, pivots, statuses, count),
+                            "getrfBatched",
+                        )?;
+                        if sides > 0 {
+                            let solved = library.getrs_batched[self.form](
+                                handle,
+                                AS_IT_IS,
+                                n,
+                                sides,
+                                a,
+                                n,
+                                pivots,
+                                b,
+                                n,
+                                &mut status,
+                                count,
+                            );
+                            cublas::check(self.context, solved, "getrsBatched")?;
+                        }
                     }
-                }
-                Ok(())
-            })
+                    Ok(())
+                },
+            )
         }
     }
 
@@ -345,9 +359,12 @@ impl Factoriser {
                     )
                 }
                 (Decomposition::Svd { kept }, _) => {
-                    let (status, s, u) = (at(1, 1, 4), at(2, columns, real_bytes), at(3, rows * kept, bytes));
-                    let (v, vectors, is_thin) =
-                        (at(4, columns * columns.min(kept), bytes), (kept > 0).into(), (kept < rows).into());
+                    let (status, s) = (at(1, 1, 4), at(2, columns, real_bytes));
+                    let [u, v] = match kept {
+                        0 => [own, own + dtype.bytes_for(rows * columns)],
+                        _ => [at(3, rows * kept, bytes), at(4, columns * columns, bytes)],
+                    };
+                    let (vectors, is_thin) = ((kept > 0).into(), (kept < rows).into());
                     let outcome = match is_batched {
                         true => library.gesvdj_batched[form](
                             handle, 1, m, n, a, m, s, u, m, v, n, work, size, status, jacobi, count,

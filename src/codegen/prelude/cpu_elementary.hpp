@@ -163,7 +163,6 @@ SPRY_DEFAULT float hypotf(float x, float y) {
   return isinf(x) | isinf(y) ? spry::elementary::infinity : length;
 }
 
-#ifdef SPRY_FAST_MATH
 namespace spry::elementary {
 // sin(x + phase * pi). Like a GPU's fast sine, it loses accuracy as x grows.
 SPRY_FN float fast_sine(float x, float phase) {
@@ -173,6 +172,8 @@ SPRY_FN float fast_sine(float x, float phase) {
   return keep_nan(x - x, float_from_bits(bits_of(sine) ^ bits_of(whole + rounder) << 31));
 }
 }  // namespace spry::elementary
+
+#ifdef SPRY_FAST_MATH
 SPRY_DEFAULT float sinf(float x) { return spry::elementary::fast_sine(x, 0); }
 SPRY_DEFAULT float cosf(float x) { return spry::elementary::fast_sine(x, 0.5f); }
 #else

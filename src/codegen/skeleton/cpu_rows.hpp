@@ -3,7 +3,7 @@ namespace spry {
 
 template <class V, class Op> SPRY_FN void traverse_rows(const V &p, Range range, Op op) {
   for_each_run(p, {}, range, [&](const Offsets<V> row, Index first, Index end) SPRY_LAMBDA {
-    SPRY_EACH(V, column, first, end, Elements<V, 1>().visit(p, {row, column}, op));
+    visit_run(p, row, first, end, [&](Index, auto &...x) SPRY_LAMBDA { op(0, x...); });
   });
 }
 

@@ -16,9 +16,9 @@ template <class Side, class Exchange> SPRY_FN void visit(Side side, int64 first,
     Index done = 0;
     for_each_run(p, {}, {Index(first), Index(first + count)}, [&](const Offsets<V> row, Index begin, Index end) SPRY_LAMBDA {
       const Index shift = done - begin;
-      SPRY_EACH(V, column, begin, end, Elements<V, 1>().visit(p, {row, column}, [&](int, auto &...x) SPRY_LAMBDA {
+      visit_run(p, row, begin, end, [&](Index column, auto &...x) SPRY_LAMBDA {
         exchange(int64(shift + column), op, x...);
-      }));
+      });
       done += end - begin;
     });
   });

@@ -47,4 +47,26 @@ template <class V, class Run> SPRY_FN void for_each_run(const V &p, const Offset
   }
 }
 
+// Calls `use(column, elements...)` along part of a row. The compiler cannot know that no store changes an element which
+// the whole row shares, so that is loaded beforehand.
+template <class V, class... A, class Use>
+SPRY_FN void visit_tracks(const V &p, Tracks<A...>, const Offsets<V> row, Index first, Index end, Use use) {
+#define SPRY_LANES(group) static_cast<Member<V, A, 1> &>(group).lanes
+#define SPRY_IS_SHARED (V::independent && A::stepping == splat && !A::written)
+  if (first >= end) return;
+  Elements<V, 1> shared;
+  ((SPRY_IS_SHARED ? SPRY_LANES(shared).template load<false>(p, A::n, Spot<V>{row, first}) : void()), ...);
+  SPRY_EACH(V, column, first, end, {
+    const Spot<V> spot = {row, column};
+    Elements<V, 1> own;
+    ((SPRY_IS_SHARED ? void(SPRY_LANES(own).value[0] = SPRY_LANES(shared).value[0])
+                     : SPRY_LANES(own).template load<false>(p, A::n, spot)), ...);
+    own.apply(p, spot, [&](int, auto &...x) SPRY_LAMBDA { use(column, x...); });
+  });
+}
+
+template <class V, class Use> SPRY_FN void visit_run(const V &p, const Offsets<V> row, Index first, Index end, Use use) {
+  visit_tracks(p, typename V::Elements(), row, first, end, use);
+}
+
 }  // namespace spry

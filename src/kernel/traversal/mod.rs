@@ -68,8 +68,8 @@ impl Profile {
         let bits: i64 = moving.map(|number| choice.kind(number).bits).sum();
         choice.variant.batch = match bits {
             _ if self.has_loop || self.token_count > 400 => 2,
-            ..=32 => 16,
-            33..=128 => 8,
+            ..=32 if self.token_count <= 60 => 16,
+            ..=128 => 8,
             _ => 4,
         };
         choice.finish(Pass::default(), None)

@@ -12,6 +12,7 @@ pub struct Profile {
     pub reports_faults: bool,
     pub(super) indices: Indices,
     pub(super) has_loop: bool,
+    pub(super) has_loop_prep: bool,
     pub(super) token_count: usize,
     pub(super) has_raw: bool,
     /// Whether the accumulator is certainly a number.
@@ -47,6 +48,7 @@ impl Profile {
             reports_faults: routine.reports_faults(),
             indices: routine.indices(),
             has_loop: routine.has_loop(),
+            has_loop_prep: routine.steps.iter().any(|step| !step.text.loop_prep.is_empty()),
             token_count: routine.steps.iter().map(|step| step.facts.token_count).sum(),
             has_raw: routine.has_raw(),
             plain_accumulator: routine.steps.iter().all(|step| step.text.preamble.is_empty()),

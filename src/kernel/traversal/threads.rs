@@ -177,7 +177,8 @@ impl Choice<'_> {
             let loaded: i64 = self.numbers().filter(loads).map(|number| self.kind(number).bits).sum();
             let moved = self.vector() * if loaded > 0 { loaded } else { self.widest() };
             self.variant.batch = if moved >= VECTOR_BITS {
-                1
+                // What a thread prepares then serves two vectors.
+                1 + u8::from(loaded == 0 && self.profile.has_loop_prep)
             } else if moved >= VECTOR_BITS / 2 {
                 2
             } else {

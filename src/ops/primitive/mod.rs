@@ -11,6 +11,7 @@ macro_rules! part {
     };
 }
 
+mod compact;
 mod filter;
 mod operation;
 mod plan;
@@ -22,6 +23,7 @@ mod schedule;
 mod solve;
 mod sort;
 
+pub use compact::Compact;
 pub use filter::{Boundary, Filter};
 pub use operation::Sided;
 pub use product::SmallProduct;

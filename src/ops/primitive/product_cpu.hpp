@@ -1,40 +1,75 @@
-// An item is a tile of one product. A row of it is summed in vectors of `width`, whatever part of that it really has.
+// An item is a tile of one product, or as many whole products as fit one. Rows are summed in vectors of `width`,
+// whatever part of that they really have.
 namespace spry::product {
 
+// Neighbouring sums, which need no alignment.
+template <class Sum, int count> struct Run {
+  typedef Sum Vector __attribute__((vector_size(count * sizeof(Sum)), aligned(1)));
+  Vector at;
+
+  SPRY_FN void add(Sum factor, const Run &others) { at += factor * others.at; }
+};
+
+template <template <class> class Complex, class T, int count> struct Run<Complex<T>, count> {
+  Complex<T> at[count];
+
+  SPRY_FN void add(Complex<T> factor, const Run &others) {
+    SPRY_IN_VECTORS for (int k = 0; k < count; k++) at[k] += factor * others.at[k];
+  }
+};
+
+// Adds a product to `sums`, whose rows are `width` apart. It reads and writes up to three rows past the last.
+template <int width, class Sum>
+SPRY_FN void add_product(Sum *sums, bool is_first, const Sum *left, const Sum *right, int64 rows, int64 terms, int64 columns) {
+  constexpr int lanes = least<int>(width, vector_bytes / sizeof(Sum));
+  typedef Run<Sum, lanes> Part;
+  for (int64 row = 0; row < rows; row += 4) {
+    for (int64 column = 0; column < columns; column += lanes) {
+      Part four[4] = {};
+      SPRY_WHOLLY_UNROLL for (int k = 0; k < 4; k++) {
+        if (!is_first) four[k] = *(Part *)(sums + (row + k) * width + column);
+      }
+      for (int64 term = 0; term < terms; term++) {
+        const Part others = *(const Part *)(right + term * columns + column);
+        SPRY_WHOLLY_UNROLL for (int k = 0; k < 4; k++) four[k].add(left[(row + k) * terms + term], others);
+      }
+      SPRY_WHOLLY_UNROLL for (int k = 0; k < 4; k++) *(Part *)(sums + (row + k) * width + column) = four[k];
+    }
+  }
+}
+
 template <class Sum, int width, class Left, class Right, class Out>
-SPRY_FN void tiles(Items items, Left left, Right right, Out out, int64, int64 rows, int64 columns, int64 depth, int64 tiles_down,
-                   int64 tiles_across) {
-  constexpr int64 height = 32, step = 256 / sizeof(Sum);
-  Sum from_left[height * step], from_right[(step + 1) * width] = {}, sums[height][width], packed[(height + 1) * width];
-  int64 across = items.begin % tiles_across, down = items.begin / tiles_across % tiles_down, matrix = items.begin / tiles_across / tiles_down;
-  for (int64 item = items.begin; item < items.end; item++) {
-    const int64 top = down * height, side = across * width;
+SPRY_FN void tiles(Items items, Left left, Right right, Out out, int64, int64 rows, int64 columns, int64 depth,
+                   int64 tiles_down, int64 tiles_across) {
+  constexpr int64 height = 32, step = 256 / sizeof(Sum), lanes = least<int>(width, vector_bytes / sizeof(Sum));
+  Sum from_left[(height + 3) * step] = {}, from_right[(step + 1) * width] = {};
+  Sum sums[(height + 3) * width] = {}, packed[(height + 1) * width];
+  const int64 tiles = tiles_down * tiles_across;
+  const int64 together = tiles == 1 && depth <= step ? least(height / rows, step / depth) : 1;
+  for (int64 item = items.begin; item < items.end; item += together) {
+    const int64 matrix = tiles == 1 ? item : item / tiles, tile = item - matrix * tiles;
+    const int64 down = tile == 0 ? 0 : tile / tiles_across, top = down * height, side = (tile - down * tiles_across) * width;
     const int64 live_rows = least(rows - top, height), live_columns = least<int64>(columns - side, width);
+    const int64 count = least(together, items.end - item), all_rows = count * live_rows;
     for (int64 term = 0; term < depth; term += step) {
       const int64 terms = least(depth - term, step);
-      load_patch(left, {(matrix * rows + top) * depth + term, live_rows, terms, depth}, [&](int64 k, auto loaded) SPRY_LAMBDA {
-        from_left[k] = Sum(loaded.v0);
-      });
-      load_patch(right, {(matrix * depth + term) * columns + side, terms, live_columns, columns}, [&](int64 k, auto loaded) SPRY_LAMBDA {
-        from_right[k] = Sum(loaded.v0);
-      });
-      for (int64 row = 0; row < live_rows; row++) {
-        Sum line[width];
-        for (int k = 0; k < width; k++) line[k] = term == 0 ? Sum(0) : sums[row][k];
-        for (int64 t = 0; t < terms; t++) {
-          const Sum factor = from_left[row * terms + t], *const others = from_right + t * live_columns;
-          SPRY_IN_VECTORS for (int k = 0; k < width; k++) line[k] = multiply_add(factor, others[k], line[k]);
-        }
-        // The next row overwrites what this one has past its end.
-        __builtin_memcpy(term + step < depth ? sums[row] : packed + row * live_columns, line, sizeof line);
+      const Patch of_left = {(matrix * rows + top) * depth + term, all_rows, terms, depth};
+      const Patch of_right = {(matrix * depth + term) * columns + side, count * terms, live_columns, columns};
+      load_patch(left, of_left, [&](int64 k, auto loaded) SPRY_LAMBDA { from_left[k] = Sum(loaded.v0); });
+      load_patch(right, of_right, [&](int64 k, auto loaded) SPRY_LAMBDA { from_right[k] = Sum(loaded.v0); });
+      for (int64 k = 0; k < count; k++) {
+        add_product<width>(sums + k * live_rows * width, term == 0, from_left + k * live_rows * terms,
+                           from_right + k * terms * live_columns, live_rows, terms, live_columns);
       }
     }
-    store_patch(out, {(matrix * rows + top) * columns + side, live_rows, live_columns, columns}, [&](int64 k) SPRY_LAMBDA {
-      return typename Out::Values{ValueOf<Out>(packed[k])};
-    });
-    if (++across < tiles_across) continue;
-    across = 0;
-    if (++down == tiles_down) down = 0, matrix++;
+    // The next row overwrites what one has past its end.
+    for (int64 row = 0; row < all_rows; row++) {
+      for (int64 column = 0; column < live_columns; column += lanes) {
+        *(Run<Sum, lanes> *)(packed + row * live_columns + column) = *(Run<Sum, lanes> *)(sums + row * width + column);
+      }
+    }
+    const Patch of_out = {(matrix * rows + top) * columns + side, all_rows, live_columns, columns};
+    store_patch(out, of_out, [&](int64 k) SPRY_LAMBDA { return typename Out::Values{ValueOf<Out>(packed[k])}; });
   }
 }
 

@@ -37,9 +37,8 @@ SPRY_FN void filter(In in, Out out, int64 rows, int64 length, int64 pieces, cons
   if (pieces > 1) {
     _Pragma("unroll 2") for (int k = 0; k < live; k++) step(mine[k]);
     const auto combine = [&](Effect<C> earlier, const Effect<C> &later) SPRY_LAMBDA {
-      const typename C::Wide *power = powers;
-      _Pragma("unroll 1") for (int64 bits = later.pieces; bits != 0; bits >>= 1, power += size * size) {
-        if (bits & 1) C::advance(earlier.state, power);
+      _Pragma("unroll 1") for (Word bits = later.pieces; bits != 0; bits &= bits - 1) {
+        C::advance(earlier.state, powers + (63 - leading_zeros(bits & -bits)) * size * size);
       }
       SPRY_UNROLL for (int k = 0; k < size; k++) earlier.state[k] = earlier.state[k] + later.state[k];
       earlier.pieces += later.pieces;

@@ -14,7 +14,9 @@ static CPU: Template = Template { parts: &[part!("scan_cpu")], needs: &[] };
 
 /// What a GPU thread keeps of its elements: in shared memory along rows, and in registers across them.
 const STAGED_BYTES_PER_THREAD: i64 = 124;
-const HELD_BYTES_PER_THREAD: i64 = 64;
+const HELD_BYTES_PER_THREAD: i64 = 128;
+/// A narrower strip takes too little of each page of device memory, and a wider one leaves a line too few workers.
+const MAX_STRIP_LINES: i64 = 64;
 /// As in `look_back.hpp`.
 const MAX_SHARED_ACCUMULATOR_BYTES: i64 = 64;
 /// The CPU cuts a line into splits of about this many elements, counting all the lines that it takes together.
@@ -81,8 +83,8 @@ impl Primitive for Scan {
 
 /// The two pointers of `look_back.hpp`, for `chains` side by side of `tiles` each, which `blocks` work on.
 pub fn reserve_look_back(schedule: &mut Schedule, [chains, tiles, blocks]: [i64; 3], sum_bytes: i64) -> [Given; 2] {
-    // Each level has at most an eighth of the entries of the one below, rounded up.
-    let entries = if tiles > 1 { tiles + tiles / 7 + tiles.ilog2() as i64 + 1 } else { 0 };
+    // Each level has at most a quarter of the entries of the one below, rounded up.
+    let entries = if tiles > 1 { tiles + tiles / 3 + tiles.ilog2() as i64 + 1 } else { 0 };
     let room = if sum_bytes > MAX_SHARED_ACCUMULATOR_BYTES { blocks * THREADS * sum_bytes } else { 0 };
     [schedule.reserve_zeroed_words(entries * chains * parts(sum_bytes, 4)), schedule.reserve(room)]
 }
@@ -105,7 +107,7 @@ fn along_on_gpu(lines: &Lines, sum_bytes: i64) -> Schedule {
 fn across_on_gpu(lines: &Lines, sum_bytes: i64) -> Schedule {
     let (mut schedule, count) = (Schedule::default(), lines.outer * lines.inner);
     let run = (HELD_BYTES_PER_THREAD / lines.element_bytes.max(4)).max(1);
-    let workers = power_above(parts(lines.length, run)).min(THREADS / power_above(lines.inner).min(32));
+    let workers = power_above(parts(lines.length, run)).min(THREADS / power_above(lines.inner).min(MAX_STRIP_LINES));
     let (strips, tiles) = (parts(count, THREADS / workers), parts(lines.length, workers * run));
     let [entries, room] = reserve_look_back(&mut schedule, [count, tiles, strips * tiles], sum_bytes);
     schedule.passes.push(Pass {

@@ -12,6 +12,8 @@ static CPU: Template = Template { parts: &[part!("sort_keys"), part!("sort_cpu")
 
 /// One block sorts a row of up to this size.
 const MAX_BLOCK_BYTES: i64 = 32 << 10;
+/// A thread sums this many tiles' counts of a digit at a time.
+const COUNTS_PER_THREAD: i64 = 8;
 /// These are as in `sort_radix_gpu.hpp` and `sort_cpu.hpp`.
 const RADIX_DIGITS: i64 = 256;
 const CPU_BUCKETS: i64 = 2048;
@@ -61,7 +63,7 @@ impl Sort {
         let (mut schedule, run) = (Schedule::default(), if rows.item_bytes > 8 { 8 } else { 16 });
         let tiles = parts(rows.length, THREADS * run);
         let (passes, chains, team) =
-            (rows.element_bytes, rows.count * RADIX_DIGITS, power_above(tiles / 4).min(THREADS));
+            (rows.element_bytes, rows.count * RADIX_DIGITS, power_above(parts(tiles, COUNTS_PER_THREAD)).min(THREADS));
         let [counts, totals] = [chains * tiles, chains].map(|count| schedule.reserve(4 * count));
         let buffers = [1, 2].map(|number| {
             schedule.reserve(if passes > number { rows.count * rows.length * rows.item_bytes } else { 0 })
@@ -76,7 +78,7 @@ impl Sort {
                 (given![rows.length, tiles, self.descending, 8 * pass, from, counts], rows.count * tiles);
             add(format!("sort::count_digits<{}, {run}>", self.gives_positions), &[0], blocks, shared.clone());
             add(
-                "sort::sum_counts".to_owned(),
+                format!("sort::sum_counts<{COUNTS_PER_THREAD}>"),
                 &[],
                 parts(chains, THREADS / team),
                 given![chains, tiles, team, counts, totals],

@@ -36,6 +36,9 @@ template <class T, bool positioned> struct Order {
 
   SPRY_FN explicit Order(bool descending) : flip(descending ? all : 0) {}
 
+  // All ones if the sign bit is set. A CPU could not foresee a branch on it.
+  static SPRY_FN Key spread_sign(Key key) { return all & -(key >> (8 * sizeof(T) - 1)); }
+
   static SPRY_FN Item greatest() {
     if constexpr (same_type<Item, LongItem>) return {~Word(0), ~Word(0)};
     else return ~Item(0);
@@ -50,7 +53,7 @@ template <class T, bool positioned> struct Order {
       // Positions tell apart what compares as equal, so both zeros get one key, and so do all NaNs.
       const Key magnitude = key & ~sign;
       if (positioned) key = magnitude == 0 ? 0 : magnitude > infinity ? infinity | (infinity >> 1) : key;
-      key = ((key ^ (key & sign ? all : sign)) - negative_nans) & all;
+      key = ((key ^ (sign | spread_sign(key))) - negative_nans) & all;
     } else if constexpr (!same_type<T, bool> && T(-1) < T(0)) {
       key ^= sign;
     }
@@ -75,7 +78,7 @@ template <class T, bool positioned> struct Order {
   static SPRY_FN T value_of(Key key) {
     if constexpr (infinity != 0) {
       key = (key + negative_nans) & all;
-      key ^= key & sign ? sign : all;
+      key ^= sign | spread_sign(key ^ sign);
     } else if constexpr (!same_type<T, bool> && T(-1) < T(0)) {
       key ^= sign;
     }

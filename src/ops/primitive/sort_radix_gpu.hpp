@@ -64,21 +64,25 @@ template <class Owner> SPRY_FN unsigned sum_before(unsigned value) {
 }
 
 // Replaces each count by the sum of those before it in its chain. A `team` of threads shares a chain.
-SPRY_FN void sum_counts(int64 chains, int64 tiles, int64 team, unsigned *counts, unsigned *totals) {
-  const unsigned member = thread_index() % unsigned(team);
-  const int64 chain = (int64(block_index()) * threads + thread_index()) / team, piece = (tiles + team - 1) / team;
-  const int count = chain < chains ? int(least(piece, tiles - member * piece)) : 0;
-  unsigned *const own = counts + chain * tiles + member * piece, *const starts = shared_array<unsigned, threads>(), sum = 0;
-  _Pragma("unroll 8") for (int k = 0; k < count; k++) sum += own[k];
-  starts[thread_index()] = sum_before<int>(sum);
-  barrier();
-  sum = starts[thread_index()] - starts[thread_index() - member];
-  _Pragma("unroll 8") for (int k = 0; k < count; k++) {
-    const unsigned next = sum + own[k];
-    own[k] = sum;
-    sum = next;
+template <int run> SPRY_FN void sum_counts(int64 chains, int64 tiles, int64 team, unsigned *counts, unsigned *totals) {
+  const unsigned member = thread_index() % unsigned(team), leader = thread_index() - member;
+  const int64 chain = (int64(block_index()) * threads + thread_index()) / team;
+  unsigned *const starts = shared_array<unsigned, threads + 1>(), total = 0;
+  _Pragma("unroll 1") for (int64 first = member * run; first < tiles + member * run; first += team * run) {
+    const int live = chain < chains ? int(least<int64>(tiles - first, run)) : 0;
+    unsigned *const own = counts + chain * tiles + first, held[run], sum = 0;
+    SPRY_UNROLL for (int k = 0; k < run; k++) sum += held[k] = k < live ? own[k] : 0;
+    const unsigned before = sum_before<int>(sum);
+    starts[thread_index() + 1] = before + sum;
+    if (thread_index() == 0) starts[0] = 0;
+    barrier();
+    sum = total + before - starts[leader];
+    total += starts[leader + team] - starts[leader];
+    SPRY_UNROLL for (int k = 0; k < run; sum += held[k++]) {
+      if (k < live) own[k] = sum;
+    }
   }
-  if (chain < chains && member == team - 1) totals[chain] = sum;
+  if (chain < chains && member == 0) totals[chain] = total;
 }
 
 // The lanes whose digit is this lane's.

@@ -7,6 +7,8 @@ use std::marker::PhantomData;
 
 /// Each tile packs its factors again, so a smaller one would lose more by that than the threads gain.
 const TILE_SIDE: usize = 256;
+/// With this many, tiles can be twice as high and still keep the threads busy.
+const MANY_TILES: usize = 16;
 /// So many multiplications are worth waking a thread for.
 const WORK_PER_THREAD: usize = 1 << 20;
 
@@ -22,7 +24,10 @@ impl<T: Multiply> LibraryCall for Multiplier<T> {
     unsafe fn run(&self, _: &dyn Queue, addresses: &[u64]) -> Result<()> {
         let MatrixProduct { batch, rows, columns, depth, strides, .. } = self.0;
         let [batch, rows, columns, depth] = [batch, rows, columns, depth].map(|length| length as usize);
-        let [down, across] = [rows, columns].map(|length| (length / TILE_SIDE).max(1));
+        let across = (columns / TILE_SIDE).max(1);
+        let down =
+            if rows / TILE_SIDE * across * batch >= MANY_TILES { rows / (2 * TILE_SIDE) } else { rows / TILE_SIDE };
+        let down = down.max(1);
         let [height, width] =
             [(rows, down), (columns, across)].map(|(length, tiles)| length.div_ceil(tiles).next_multiple_of(16));
         let (down, across) = (rows.div_ceil(height), columns.div_ceil(width));

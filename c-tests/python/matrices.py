@@ -1,0 +1,17 @@
+"""What the tests of products and of factorisations share."""
+
+import numpy as np
+
+from namespaces import assert_same
+
+FLOATS = ["float32", "float64", "complex64", "complex128"]
+
+
+def normal(shape, dtype, seed=0):
+    real, imaginary = np.random.default_rng(seed).standard_normal((2, *shape))
+    return np.asarray(real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
+
+
+def assert_close(got, want):
+    got = np.asarray(got)
+    assert_same(got, np.asarray(want).astype(got.dtype), ulps=400, floor=float(np.abs(want).max(initial=1)))
