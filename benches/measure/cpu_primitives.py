@@ -33,7 +33,8 @@ def time_case(work: Primitive, on_all_cores: bool) -> None:
     inputs = list(map(make, work.inputs))
     own = functools.partial(work.spry, xp, *(xp.Array(cpu.share(x)) for x in inputs))
     peer = functools.partial(work.numpy, NUMPY_WITH_SCIPY, *inputs)
-    require_close(*(work.compared_as(np.asarray(call(), "float64")) for call in (own, peer)), work.tolerance)
+    result, expected = (work.compared_as(np.asarray(call(), "float64")) for call in (own, peer))
+    require_close(result, expected, work.tolerance)
     with setting("cpu.threads", 1):
         compare(work.case, {"Python": Contender(own), "NumPy+SciPy": Contender(peer)}, rounds=3)
     if on_all_cores:

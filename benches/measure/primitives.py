@@ -69,7 +69,8 @@ def scans(long: int, side: int) -> Iterator[Primitive]:
 
 def orders(long: int, rows: int, width: int, scores: tuple[int, int]) -> Iterator[Primitive]:
     vector, matrix = [Input((long,))], [Input((rows, width))]
-    sorts: list[Function] = [lambda xp, x: xp.sort(x), lambda _, x: x.sort().values, lambda xp, x: xp.sort(x)]
+    in_order: Function = lambda xp, x: xp.sort(x)  # noqa: E731
+    sorts: tuple[Function, Function, Function] = in_order, lambda _, x: x.sort().values, in_order
     yield Primitive("sort", f"sort of {named(long)}", 0.8, vector, *sorts, cpu_target=0.5)
     yield Primitive(
         "argsort", f"stable argsort of {named(long)}", 0.8, vector, lambda xp, x: xp.argsort(x),
@@ -104,15 +105,17 @@ def indexings(long: int, rows: int, width: int) -> Iterator[Primitive]:
         xp.scatter(sums, keys, x, "add")
         return sums
 
+    inputs = [Input((long,), "int64", 1000), Input((long,))]
     yield Primitive(
-        "scatter", f"sum of {named(long)} by 1000 keys", 8, [Input((long,), "int64", 1000), Input((long,))], sum_by_keys,
+        "scatter", f"sum of {named(long)} by 1000 keys", 8, inputs, sum_by_keys,
         lambda _, keys, x: x.new_zeros(1000).index_add_(0, keys, x), lambda xp, keys, x: xp.bincount(keys, x),
     )  # fmt: skip
     histogram: Function = lambda xp, x: xp.histogram(x, 256, (-4, 4))[0]  # noqa: E731
     label = f"histogram of {named(long)}, 256 bins"
     yield Primitive("histogram", label, 2, [Input((long,))], histogram, lambda _, x: x.histc(256, -4, 4), histogram)
     counts: Function = lambda xp, x: xp.bincount(x, minlength=256)  # noqa: E731
-    yield Primitive("bincount", f"counts of {named(long)} bytes", 5, [Input((long,), "uint8", 256)], *[counts] * 3)
+    inputs = [Input((long,), "uint8", 256)]
+    yield Primitive("bincount", f"counts of {named(long)} bytes", 5, inputs, counts, counts, counts)
 
 
 def draws(long: int) -> Iterator[Primitive]:
@@ -157,7 +160,8 @@ def filters(long: int, side: int) -> Iterator[Primitive]:
     inputs, valid = [Input((long,)), TAPS + TAPS[::-1]], long - 126
     yield Primitive(
         "fir", f"FIR of 127 taps on {named(long)}", 4, inputs, lambda xp, x, h: xp.signal.convolve(x, h, "valid"),
-        by_torch(1, 0), lambda xp, x, h: xp.convolve(x, h, "valid") if xp.is_host else xp.signal.upfirdn(h, x)[126:][:valid],
+        by_torch(1, 0),
+        lambda xp, x, h: xp.convolve(x, h, "valid") if xp.is_host else xp.signal.upfirdn(h, x)[126:][:valid],
     )  # fmt: skip
     decimated: Function = lambda xp, x, h: xp.signal.upfirdn(h, x, 1, 8)  # noqa: E731
     yield Primitive("fir.down", "the same, keeping one in 8", 4, inputs, decimated, by_torch(8, 126), decimated)

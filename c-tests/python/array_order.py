@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import spry_array as xp
-from namespaces import agree, assert_same, dtypes, launches, hnp, hypothesis, laid, seeded, st
+from namespaces import agree, assert_same, dtypes, hnp, hypothesis, laid, launches, seeded, st
 
 SHAPES = [(1,), (2000, 3), (500, 33), (37, 1024), (9, 1025), (3, 4097), (2, 70_001), (600_011,)]
 

@@ -5,7 +5,7 @@ import pytest
 
 import spry_array as xp
 import spry_ctypes as raw
-from namespaces import agree, dtypes, launches, hnp, hypothesis, laid, seeded, st
+from namespaces import agree, dtypes, hnp, hypothesis, laid, launches, seeded, st
 
 # These cross the sizes of a thread's share, a warp's, a tile and a CPU thread's part, along and across.
 SHAPES_AND_AXES = [

@@ -69,8 +69,8 @@ def test_resampling(up, down, taps, axis):
 
 
 @dtypes("float32", full=FLOATS)
-@pytest.mark.parametrize(("shape", "axis", "order"), [((200_003,), 0, 4), ((70, 4099), 1, 4), ((300, 50), 0, 2), ((3, 1), 1, 2),
-                                                      ((2, 9000), 1, 20)])  # fmt: skip
+@pytest.mark.parametrize(("shape", "axis", "order"), [((200_003,), 0, 4), ((70, 4099), 1, 4), ((300, 50), 0, 2),
+                                                      ((3, 1), 1, 2), ((2, 9000), 1, 20)])  # fmt: skip
 def test_sections_carry_their_state(dtype, shape, axis, order):
     sos, x = signal.butter(order, 0.2, output="sos").astype(np.finfo(dtype).dtype), noise(shape, dtype)
     state = noise((len(sos), *(2 if place == axis else length for place, length in enumerate(shape))), dtype, 1) * 1e-6
@@ -130,8 +130,10 @@ def test_short_time_transforms(options):
         )
 
 
-@pytest.mark.parametrize("options", [{}, {"nperseg": 101, "detrend": "linear", "scaling": "spectrum", "average": "median"},
-                                     {"nfft": 512, "return_onesided": False, "fs": 3.0}])  # fmt: skip
+@pytest.mark.parametrize("options", [
+    {}, {"nperseg": 101, "detrend": "linear", "scaling": "spectrum", "average": "median"},
+    {"nfft": 512, "return_onesided": False, "fs": 3.0},
+])  # fmt: skip
 def test_welch(options):
     x = noise((2, 5000)) + 1
     assert_close(xp.compile(lambda x: xp.signal.welch(x, **options))(xp.asarray(x)), signal.welch(wide(x), **options))

@@ -127,8 +127,8 @@ private:
   bool is_gathered_ = false;
 };
 
-// What Array::at gives. It borrows the key's arrays, so it is used in the statement that makes it. Every value counts in
-// +=, even where an index repeats, as in np.add.at.
+// What Array::at gives. It borrows the key's arrays, so it is used in the statement that makes it. Every value counts
+// in +=, even where an index repeats, as in np.add.at.
 class Elements {
 public:
   void operator=(Operand value) const && { write(value, "assign"); }

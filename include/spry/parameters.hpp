@@ -77,7 +77,8 @@ private:
 
 class Array;
 
-// One entry of a key: an integer, a slice(), `newaxis`, `ellipsis`, or an array of integers or a mask, which it borrows.
+// One entry of a key: an integer, a slice(), `newaxis`, `ellipsis`, or an array of integers or a mask, which it
+// borrows.
 struct Index {
   Index(const Array &array) noexcept;
   template <class Given, class = detail::if_integer<Given>>

@@ -41,7 +41,8 @@ pub struct Picked {
     pub place: usize,
 }
 
-/// An array of indices, laid out to broadcast to the result, with the length and the stride of the axis that it indexes.
+/// An array of indices, laid out to broadcast to the result, with the length and the stride of the axis that it
+/// indexes.
 type Indexer = (Buffer, i64, i64);
 
 impl Mode {

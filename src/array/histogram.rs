@@ -21,7 +21,8 @@ static EDGES: Builtin = Builtin::new(
     "edges",
     "S least, S greatest, int64 bins",
     "T y",
-    &["const double margin = least == greatest ? 0.5 : 0, low = double(least) - margin, high = double(greatest) + margin;
+    &["const double margin = least == greatest ? 0.5 : 0;
+       const double low = double(least) - margin, high = double(greatest) + margin;
        y = T(i == bins ? high : fma(double(i), (high - low) / bins, 0.0) + low)"],
 );
 static BINS_PER_UNIT: Builtin =

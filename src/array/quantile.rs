@@ -17,7 +17,8 @@ static MEDIAN: Builtin = Builtin::new(
     "T y",
     &["y = greatest != greatest ? T(greatest) : is_odd ? T(low) : T((T(low) + T(high)) / 2)"],
 );
-/// It interpolates from the nearer end, as NumPy does. The kernel never names `rows`, which tells a program what it reads.
+/// It interpolates from the nearer end, as NumPy does. The kernel never names `rows`, which tells a program what it
+/// reads.
 static QUANTILE: Builtin = Builtin::new(
     "quantile",
     "raw S rows, S first, int64 length, float64 q, int64 method",
@@ -28,7 +29,8 @@ static QUANTILE: Builtin = Builtin::new(
        const S low = (&first)[(long long)place], high = (&first)[(long long)above], greatest = (&first)[length - 1];
        const double part = method == linear ? exact - below : method == midpoint && above > below ? 0.5 : 0;
        const double gap = double(high) - double(low), between = part < 0.5 ? low + gap * part : high - gap * (1 - part);
-       y = greatest != greatest ? T(greatest) : !(q >= 0 && q <= 1) ? T(NAN) : part == 0 || low == high ? T(low) : T(between)"],
+       y = greatest != greatest ? T(greatest) : !(q >= 0 && q <= 1) ? T(NAN)
+         : part == 0 || low == high ? T(low) : T(between)"],
 );
 
 /// One sorted row for each result, and the results' shape.

@@ -11,7 +11,8 @@ use crate::kernel::Builtin;
 use crate::layout::{Dims, Dtype, broadcast_into};
 use crate::runtime::Buffer;
 
-/// As in a sort, a NaN is greater than every number. The kernel never names `rows`, which tells a program what it reads.
+/// As in a sort, a NaN is greater than every number. The kernel never names `rows`, which tells a program what it
+/// reads.
 static SEARCH: Builtin = Builtin::new(
     "searchsorted",
     "raw T rows, T first, int64 length, int64 step, T x, bool is_right",

@@ -351,8 +351,8 @@ macro_rules! with_operations {
         ifftshift(x: array, axes: [axes] = None) -> array = fft::ifftshift;
 
         // # Products
-        /// Multiplies matrices, or stacks of them that broadcast. A vector counts as a row on the left and as a column on
-        /// the right. 16-bit floats are summed in float32.
+        /// Multiplies matrices, or stacks of them that broadcast. A vector counts as a row on the left and as a column
+        /// on the right. 16-bit floats are summed in float32.
         matmul(x1: array, x2: array) -> array = product::matmul;
         /// Sums `conj(x1) * x2` along an axis. The other axes broadcast.
         vecdot(x1: array, x2: array, axis: int = -1) -> array = product::vecdot;
@@ -363,8 +363,8 @@ macro_rules! with_operations {
         outer(x1: array, x2: array) -> array = product::outer;
 
         // # Matrices
-        /// Solves `x1 @ x = x2`, where `x2` is one vector or has matrices. A matrix with a pivot of 0 gives all NaN. Here
-        /// and in the other factorisations, 16-bit floats count as float32 and integers as float64.
+        /// Solves `x1 @ x = x2`, where `x2` is one vector or has matrices. A matrix with a pivot of 0 gives all NaN.
+        /// Here and in the other factorisations, 16-bit floats count as float32 and integers as float64.
         solve(x1: array, x2: array) -> array = linalg::solve;
         /// Inverts matrices, as `solve` would.
         inv(x: array) -> array = linalg::inv;
@@ -386,8 +386,8 @@ macro_rules! with_operations {
         svd(x: array, full_matrices: flag = true) -> (U, S, Vh) = linalg::svd;
         /// Gives the singular values alone.
         svdvals(x: array) -> array = linalg::svdvals;
-        /// Gives the pseudo-inverse. Singular values of at most `rtol` times the greatest count as 0. By default that is
-        /// the dtype's epsilon times the longer side.
+        /// Gives the pseudo-inverse. Singular values of at most `rtol` times the greatest count as 0. By default that
+        /// is the dtype's epsilon times the longer side.
         pinv(x: array, rtol: maybe_operand = None) -> array = linalg::pinv;
         /// Counts the singular values that `pinv` would keep.
         matrix_rank(x: array, rtol: maybe_operand = None) -> array = linalg::matrix_rank;
@@ -444,7 +444,8 @@ macro_rules! with_operations {
         unique_inverse(x: array) -> (values, inverse_indices) = unique::unique_inverse;
         /// Gives all that the others do, and where in C order each distinct element first occurs.
         unique_all(x: array) -> (values, indices, inverse_indices, counts) = unique::unique_all;
-        /// Does what `unique_all` does without waiting. The vectors have `capacity` places, with 0 in those past `count`.
+        /// Does what `unique_all` does without waiting. The vectors have `capacity` places, with 0 in those past
+        /// `count`.
         unique_padded(x: array, capacity: int)
             -> (values, indices, inverse_indices, counts, count) = unique::unique_padded;
 
@@ -456,8 +457,8 @@ macro_rules! with_operations {
         take_along_axis(x: array, indices: array, axis: int = -1, mode: word = "raise")
             -> array = gather::take_along_axis;
         /// Does `x[key] = value`, where the last of equal indices wins. With the `operation` "add", "minimum" or
-        /// "maximum", every value counts. `mode` is as in `take`. It waits for a mask, unless that is the key's only array
-        /// and the value has none of its axes.
+        /// "maximum", every value counts. `mode` is as in `take`. It waits for a mask, unless that is the key's only
+        /// array and the value has none of its axes.
         scatter(x: array, key: [indices], value: operand, operation: word = "assign", mode: word = "raise")
             -> nothing = keys::scatter;
         /// Gives the elements where the condition holds, in C order. It waits.
@@ -473,9 +474,9 @@ macro_rules! with_operations {
         /// unless `minlength` covers the dtype or there is a `length`, outside which values are left out.
         bincount(x: array, weights: maybe_array = None, minlength: int = 0, length: maybe_int = None)
             -> array = histogram::bincount;
-        /// Counts the elements in each bin, or sums their weights. `bins` is a vector of rising edges, or how many equal
-        /// bins cover `range`, by default 10. The last bin has both its edges. The default range is that of the data.
-        /// If that is not finite, a plain call fails, and a function gives edges that are NaN.
+        /// Counts the elements in each bin, or sums their weights. `bins` is a vector of rising edges, or how many
+        /// equal bins cover `range`, by default 10. The last bin has both its edges. The default range is that of the
+        /// data. If that is not finite, a plain call fails, and a function gives edges that are NaN.
         histogram(x: array, bins: maybe_operand = None, range: [reals] = None, weights: maybe_array = None)
             -> (counts, edges) = histogram::histogram;
 
@@ -517,16 +518,16 @@ macro_rules! with_operations {
         /// Filters from rest with the numerator `b` and the denominator `a`. With feedback, an order above 16 takes one
         /// thread for each line.
         lfilter(b: array, a: array, x: array, axis: int = -1) -> array = signal::lfilter;
-        /// Does what `lfilter` does from the state `zi`, and also gives the last state. A state has the shape of `x`, with
-        /// the filter's order along `axis`.
+        /// Does what `lfilter` does from the state `zi`, and also gives the last state. A state has the shape of `x`,
+        /// with the filter's order along `axis`.
         lfilter_with_state(b: array, a: array, x: array, zi: array, axis: int = -1)
             -> (y, zf) = signal::lfilter_with_state;
-        /// Designs a filter's taps by the window method. `cutoff` has the bands' edges, and `pass_zero` says whether the
-        /// first band passes. The default dtype is float64.
+        /// Designs a filter's taps by the window method. `cutoff` has the bands' edges, and `pass_zero` says whether
+        /// the first band passes. The default dtype is float64.
         firwin(numtaps: int, cutoff: [reals], window: word = "hamming", pass_zero: flag = true, scale: flag = true,
             fs: real = 2.0, dtype: maybe_dtype = None) -> array = signal::firwin;
-        /// Makes a window, which is periodic if `fftbins` says so. It is "boxcar", "triang", "bartlett", "cosine", "hann",
-        /// "hamming", "blackman", "blackmanharris", "nuttall" or "flattop", or with a number "tukey(alpha)",
+        /// Makes a window, which is periodic if `fftbins` says so. It is "boxcar", "triang", "bartlett", "cosine",
+        /// "hann", "hamming", "blackman", "blackmanharris", "nuttall" or "flattop", or with a number "tukey(alpha)",
         /// "gaussian(std)" or "kaiser(beta)". The default dtype is float64.
         get_window(window: word, n: int, fftbins: flag = true, dtype: maybe_dtype = None) -> array = signal::get_window;
         /// Transforms overlapping segments. The result is a view, with frequency in the place of `axis` and time last.
@@ -538,8 +539,8 @@ macro_rules! with_operations {
         istft(x: array, fs: real = 1.0, window: word = "hann", nperseg: maybe_int = None, noverlap: maybe_int = None,
             nfft: maybe_int = None, input_onesided: flag = true, trim: flag = true, time_axis: int = -1,
             freq_axis: int = -2, scaling: word = "spectrum") -> (t, y) = signal::istft;
-        /// Estimates a power spectrum from overlapping segments. `detrend` is "constant", "linear" or "none", `scaling` is
-        /// "density" or "spectrum", and `average` is "mean" or "median".
+        /// Estimates a power spectrum from overlapping segments. `detrend` is "constant", "linear" or "none", `scaling`
+        /// is "density" or "spectrum", and `average` is "mean" or "median".
         welch(x: array, fs: real = 1.0, window: word = "hann", nperseg: int = 256, noverlap: maybe_int = None,
             nfft: maybe_int = None, detrend: word = "constant", return_onesided: flag = true, scaling: word = "density",
             axis: int = -1, average: word = "mean") -> (f, Pxx) = signal::welch;

@@ -11,7 +11,8 @@ pub trait MatrixLibrary: Send + Sync {
     fn plan_factorisation(&'static self, factorisation: &Factorisation) -> Result<PlannedCall>;
 }
 
-/// A batch of products of float32, float64 or complex matrices, and on a GPU of 16-bit ones. They are written in C order.
+/// A batch of products of float32, float64 or complex matrices, and on a GPU of 16-bit ones. They are written in C
+/// order.
 #[derive(Clone, Copy, Debug)]
 pub struct MatrixProduct {
     pub dtype: Dtype,
@@ -19,8 +20,8 @@ pub struct MatrixProduct {
     pub rows: i64,
     pub columns: i64,
     pub depth: i64,
-    /// For each factor, the elements from one matrix, row and column to the next. Its rows or its columns are contiguous,
-    /// and do not overlap.
+    /// For each factor, the elements from one matrix, row and column to the next. Its rows or its columns are
+    /// contiguous, and do not overlap.
     pub strides: [[i64; 3]; 2],
     /// Whether float32 may be rounded to TF32 before it is multiplied.
     pub allows_tf32: bool,

@@ -1,7 +1,7 @@
 //! Finding the views that may overlap a given one, among thousands, without looking at each.
 //!
-//! Rows of a matrix lie apart in memory, and its columns lie apart modulo the pitch of its rows. So views are grouped by
-//! their pitch and indexed both ways, and a query stops as soon as either way has listed all its candidates.
+//! Rows of a matrix lie apart in memory, and its columns lie apart modulo the pitch of its rows. So views are grouped
+//! by their pitch and indexed both ways, and a query stops as soon as either way has listed all its candidates.
 
 use super::View;
 use std::collections::BTreeSet;

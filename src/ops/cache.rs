@@ -174,8 +174,8 @@ impl Cache {
         None
     }
 
-    /// Frees a way for the query's plan, and gives what was there. Entries leave in an order that has nothing to do with
-    /// their use, so that a loop over too many for a set still finds most.
+    /// Frees a way for the query's plan, and gives what was there. Entries leave in an order that has nothing to do
+    /// with their use, so that a loop over too many for a set still finds most.
     #[inline(never)]
     fn make_room(&mut self, query: &Query) -> Option<Box<Entry>> {
         let generation = GENERATION.load(Relaxed);

@@ -1,4 +1,5 @@
-//! Host data in, an operation, host data out: one launch and one wait, with no copy by the device when the data is small.
+//! Host data in, an operation, host data out: one launch and one wait, with no copy by the device when the data is
+//! small.
 
 use super::cache::with_plan;
 use super::dispatch::submit;

@@ -1,8 +1,8 @@
 //! The values of a graph, and the order that they impose.
 //!
-//! Each write of a place defines a value, which lasts until other writes have covered it. So a buffer that is updated in
-//! place holds a chain of values, and passes reason about those and never about buffers. Where views overlap in part,
-//! a value gets more readers than it really has, which only ever keeps a pass from acting.
+//! Each write of a place defines a value, which lasts until other writes have covered it. So a buffer that is updated
+//! in place holds a chain of values, and passes reason about those and never about buffers. Where views overlap in
+//! part, a value gets more readers than it really has, which only ever keeps a pass from acting.
 
 use super::graph::{Graph, Node, Place};
 use crate::layout::{View, ViewIndex};

@@ -1,7 +1,7 @@
 //! The headers that a unit may include, so that the disk cache can tell when one of them has been edited.
 //!
-//! The scan errs on the side of too many: it follows every include whatever condition it stands under, into every folder
-//! that a compiler might search.
+//! The scan errs on the side of too many: it follows every include whatever condition it stands under, into every
+//! folder that a compiler might search.
 
 use super::sealed::{Digest, digest};
 use crate::backend::Unit;

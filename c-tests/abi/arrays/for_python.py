@@ -43,9 +43,9 @@ def definition(operation: Operation) -> str:
     annotation, result, preamble = RESULTS.get(operation.result), f'"{operation.result}"', ""
     if operation.names:
         annotation = result = operation.name.title().replace("_", "") + "Result"
-        preamble = (
-            f"class {result}(NamedTuple):\n" + "".join(f"    {name}: Array\n" for name in operation.names) + "\n\n"
-        )
+        # A tuple has a method `count`, which such a field hides.
+        fields = (f"    {name}: Array" + "  # type: ignore[assignment]" * (name == "count") for name in operation.names)
+        preamble = "\n".join([f"class {result}(NamedTuple):", *fields, "\n\n"])
     head = listing(f"def {operation.name}(", parameters, f") -> {annotation}:")
     doc = comment(f'"""{operation.doc}"""', "    ")
     body = listing("    return call(", [f'"{operation.name}"', result, *passed], ")")

@@ -574,7 +574,7 @@ def repeat(x: Array, repeats: Operand, axis: int | None = None) -> Array:
 
 class RepeatPaddedResult(NamedTuple):
     values: Array
-    count: Array
+    count: Array  # type: ignore[assignment]
 
 
 def repeat_padded(x: Array, repeats: Array, capacity: int, axis: int | None = None) -> RepeatPaddedResult:
@@ -977,7 +977,7 @@ class UniquePaddedResult(NamedTuple):
     indices: Array
     inverse_indices: Array
     counts: Array
-    count: Array
+    count: Array  # type: ignore[assignment]
 
 
 def unique_padded(x: Array, capacity: int) -> UniquePaddedResult:
@@ -1011,7 +1011,7 @@ def extract(condition: Array, x: Array) -> Array:
 
 class ExtractPaddedResult(NamedTuple):
     values: Array
-    count: Array
+    count: Array  # type: ignore[assignment]
 
 
 def extract_padded(condition: Array, x: Array, capacity: int) -> ExtractPaddedResult:
@@ -1026,7 +1026,7 @@ def nonzero(x: Array) -> Sequence[Array]:
 
 class NonzeroPaddedResult(NamedTuple):
     indices: Array
-    count: Array
+    count: Array  # type: ignore[assignment]
 
 
 def nonzero_padded(x: Array, capacity: int) -> NonzeroPaddedResult:

@@ -7,7 +7,8 @@ use crate::runtime::Buffer;
 use std::f64::consts::PI;
 
 pub const MAX_TAPS: i64 = 1 << 26;
-const WINDOWS: &str = "boxcar, triang, bartlett, cosine, hann, hamming, blackman, blackmanharris, nuttall, flattop, tukey(alpha), gaussian(std), kaiser(beta)";
+const WINDOWS: &str = "boxcar, triang, bartlett, cosine, hann, hamming, blackman, blackmanharris, nuttall, flattop, \
+    tukey(alpha), gaussian(std), kaiser(beta)";
 
 /// The modified Bessel function of order 0, by its series, whose terms are all positive.
 fn bessel_i0(x: f64) -> f64 {

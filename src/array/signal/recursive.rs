@@ -33,7 +33,8 @@ static STEP_BY_STEP: Builtin = Builtin::new(
     &["for (long long at = i * length, first = i * order; at < (i + 1) * length; at++) {
          const T in = T(x[at]), out = factors[0] * in + state[first];
          for (long long k = 1; k <= order; k++) {
-           state[first + k - 1] = (k < order ? T(state[first + k]) : T(0)) + factors[k] * in - factors[order + 1 + k] * out;
+           const T held = k < order ? T(state[first + k]) : T(0);
+           state[first + k - 1] = held + factors[k] * in - factors[order + 1 + k] * out;
          }
          y[at] = out;
        }"],

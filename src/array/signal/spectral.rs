@@ -34,7 +34,8 @@ static OVERLAP_ADD: Builtin = Builtin::new(
     &["const long long line = i / samples, time = i - line * samples + skipped;
        T sum = T(0);
        R weight = 0;
-       for (long long frame = min(time / hop, count - 1), at = time - frame * hop; frame >= 0 && at < window.size(); frame--, at += hop) {
+       for (long long frame = min(time / hop, count - 1), at = time - frame * hop;
+            frame >= 0 && at < window.size(); frame--, at += hop) {
          sum += frames[(line * count + frame) * pitch + at] * window[at];
          weight += window[at] * window[at];
        }
@@ -90,7 +91,7 @@ impl Segments {
 
 /// The signal in an inexact dtype with its axis last, that axis's place, and its length.
 fn lines(cx: Context, x: &Buffer, axis: i64, fs: f64) -> Result<(Buffer, usize, i64)> {
-    require!(fs > 0.0, "fs is {fs}; expected a positive rate");
+    require!(fs.is_finite() && fs > 0.0, "fs is {fs}; expected a positive rate");
     let axis = Axes::one(axis, x.layout.rank())?;
     Ok((axis_to_last(&astype(cx, x, working(fractional(x.dtype)), false)?, axis)?, axis, x.layout.shape()[axis]))
 }

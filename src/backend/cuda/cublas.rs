@@ -21,8 +21,8 @@ function_table! {
         fn cublasSetStream_v2(Handle, Handle);
         fn cublasSetWorkspace_v2(Handle, u64, usize);
         fn cublasGemmStridedBatchedEx_64(
-            Handle, u32, u32, i64, i64, i64, *const u64, u64, u32, i64, i64, u64, u32, i64, i64, *const u64, u64, u32, i64,
-            i64, i64, u32, i32
+            Handle, u32, u32, i64, i64, i64, *const u64, u64, u32, i64, i64, u64, u32, i64, i64,
+            *const u64, u64, u32, i64, i64, i64, u32, i32
         );
     }
     optional {}

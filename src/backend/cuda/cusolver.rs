@@ -26,8 +26,12 @@ function_table! {
         fn cusolverDnCreateGesvdjInfo(*mut Handle);
     }
     optional {
-        fn cusolverDnXsyevBatched_bufferSize(Handle, Handle, u32, u32, i64, u32, u64, i64, u32, u64, u32, *mut usize, *mut usize, i64);
-        fn cusolverDnXsyevBatched(Handle, Handle, u32, u32, i64, u32, u64, i64, u32, u64, u32, u64, usize, *mut u8, usize, u64, i64);
+        fn cusolverDnXsyevBatched_bufferSize(
+            Handle, Handle, u32, u32, i64, u32, u64, i64, u32, u64, u32, *mut usize, *mut usize, i64
+        );
+        fn cusolverDnXsyevBatched(
+            Handle, Handle, u32, u32, i64, u32, u64, i64, u32, u64, u32, u64, usize, *mut u8, usize, u64, i64
+        );
     }
     typed {
         fn getrf_size = ["cusolverDn?getrf_bufferSize"](Handle, i32, i32, u64, i32, *mut i32);
@@ -38,14 +42,26 @@ function_table! {
         fn potrf_batched = ["cusolverDn?potrfBatched"](Handle, u32, i32, u64, i32, u64, i32);
         fn geqrf_size = ["cusolverDn?geqrf_bufferSize"](Handle, i32, i32, u64, i32, *mut i32);
         fn geqrf = ["cusolverDn?geqrf"](Handle, i32, i32, u64, i32, u64, u64, i32, u64);
-        fn orgqr_size = ["cusolverDn?orgqr_bufferSize", "cusolverDn?ungqr_bufferSize"](Handle, i32, i32, i32, u64, i32, u64, *mut i32);
+        fn orgqr_size = ["cusolverDn?orgqr_bufferSize", "cusolverDn?ungqr_bufferSize"](
+            Handle, i32, i32, i32, u64, i32, u64, *mut i32
+        );
         fn orgqr = ["cusolverDn?orgqr", "cusolverDn?ungqr"](Handle, i32, i32, i32, u64, i32, u64, u64, i32, u64);
-        fn syevd_size = ["cusolverDn?syevd_bufferSize", "cusolverDn?heevd_bufferSize"](Handle, u32, u32, i32, u64, i32, u64, *mut i32);
+        fn syevd_size = ["cusolverDn?syevd_bufferSize", "cusolverDn?heevd_bufferSize"](
+            Handle, u32, u32, i32, u64, i32, u64, *mut i32
+        );
         fn syevd = ["cusolverDn?syevd", "cusolverDn?heevd"](Handle, u32, u32, i32, u64, i32, u64, u64, i32, u64);
-        fn gesvdj_size = ["cusolverDn?gesvdj_bufferSize"](Handle, u32, i32, i32, i32, u64, i32, u64, u64, i32, u64, i32, *mut i32, Handle);
-        fn gesvdj = ["cusolverDn?gesvdj"](Handle, u32, i32, i32, i32, u64, i32, u64, u64, i32, u64, i32, u64, i32, u64, Handle);
-        fn gesvdj_batched_size = ["cusolverDn?gesvdjBatched_bufferSize"](Handle, u32, i32, i32, u64, i32, u64, u64, i32, u64, i32, *mut i32, Handle, i32);
-        fn gesvdj_batched = ["cusolverDn?gesvdjBatched"](Handle, u32, i32, i32, u64, i32, u64, u64, i32, u64, i32, u64, i32, u64, Handle, i32);
+        fn gesvdj_size = ["cusolverDn?gesvdj_bufferSize"](
+            Handle, u32, i32, i32, i32, u64, i32, u64, u64, i32, u64, i32, *mut i32, Handle
+        );
+        fn gesvdj = ["cusolverDn?gesvdj"](
+            Handle, u32, i32, i32, i32, u64, i32, u64, u64, i32, u64, i32, u64, i32, u64, Handle
+        );
+        fn gesvdj_batched_size = ["cusolverDn?gesvdjBatched_bufferSize"](
+            Handle, u32, i32, i32, u64, i32, u64, u64, i32, u64, i32, *mut i32, Handle, i32
+        );
+        fn gesvdj_batched = ["cusolverDn?gesvdjBatched"](
+            Handle, u32, i32, i32, u64, i32, u64, u64, i32, u64, i32, u64, i32, u64, Handle, i32
+        );
     }
 }
 
@@ -92,11 +108,8 @@ fn with_session(
             }
             let Some(queue) = queue else { return calls(library, session.handles) };
             // SAFETY: the session is ours alone, and the queue is live.
-            check(
-                context,
-                unsafe { (library.cusolverDnSetStream)(session.handles[0], queue.native()) },
-                "cusolverDnSetStream",
-            )?;
+            let status = unsafe { (library.cusolverDnSetStream)(session.handles[0], queue.native()) };
+            check(context, status, "cusolverDnSetStream")?;
             let outcome = calls(library, session.handles);
             session.last_use = Some((queue.native(), queue.record(false)?));
             outcome

@@ -5,8 +5,8 @@
 
 use crate::base::Result;
 
-/// A function's forms for float32, float64, complex64 and complex128. Each has its letter in the place of the `?`, in the
-/// first pattern if it is real and in the last if it is complex.
+/// A function's forms for float32, float64, complex64 and complex128. Each has its letter in the place of the `?`, in
+/// the first pattern if it is real and in the last if it is complex.
 ///
 /// # Safety
 /// `F` is the type of all four.

@@ -14,13 +14,13 @@ template <class Side, class Exchange> SPRY_FN void visit(Side side, int64 first,
   typedef typename Side::Block V;
   side.run([&](const V &p, auto op) SPRY_LAMBDA {
     Index done = 0;
-    for_each_run(p, {}, {Index(first), Index(first + count)}, [&](const Offsets<V> row, Index begin, Index end) SPRY_LAMBDA {
-      const Index shift = done - begin;
-      visit_run(p, row, begin, end, [&](Index column, auto &...x) SPRY_LAMBDA {
-        exchange(int64(shift + column), op, x...);
-      });
-      done += end - begin;
-    });
+    for_each_run(p, {}, {Index(first), Index(first + count)},
+                 [&](const Offsets<V> row, Index begin, Index end) SPRY_LAMBDA {
+                   const Index shift = done - begin;
+                   visit_run(p, row, begin, end,
+                             [&](Index column, auto &...x) SPRY_LAMBDA { exchange(int64(shift + column), op, x...); });
+                   done += end - begin;
+                 });
   });
 }
 

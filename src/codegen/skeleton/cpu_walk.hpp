@@ -65,7 +65,8 @@ SPRY_FN void visit_tracks(const V &p, Tracks<A...>, const Offsets<V> row, Index 
   });
 }
 
-template <class V, class Use> SPRY_FN void visit_run(const V &p, const Offsets<V> row, Index first, Index end, Use use) {
+template <class V, class Use>
+SPRY_FN void visit_run(const V &p, const Offsets<V> row, Index first, Index end, Use use) {
   visit_tracks(p, typename V::Elements(), row, first, end, use);
 }
 

@@ -1,4 +1,4 @@
-// How a GPU thread runs a side. `place(k, index)` sets the index of the thread's element k, and says whether it has one.
+// How a GPU thread runs a side. `place(k, index)` sets the index of its element k, and says whether it has one.
 #define SPRY_WHOLLY_UNROLL SPRY_UNROLL
 
 namespace spry {
@@ -45,12 +45,15 @@ SPRY_FN void load_span(Side side, int member, int64 first, int count, Take take,
   constexpr int batch = Side::Block::batch;
   _Pragma("unroll 1") for (int at = member; at < count; at += batch * team) {
     const int64 start = first + at * step;
-    const auto place = [&](int k, int64 &index) SPRY_LAMBDA { return index = start + k * team * step, k * team < count - at; };
+    const auto place = [&](int k, int64 &index) SPRY_LAMBDA {
+      return index = start + k * team * step, k * team < count - at;
+    };
     load<batch>(side, place, [&](int k, auto values) SPRY_LAMBDA { take(at + k * team, values); });
   }
 }
 
-template <int team, class Side, class Give> SPRY_FN void store_span(Side side, int member, int64 first, int count, Give give) {
+template <int team, class Side, class Give>
+SPRY_FN void store_span(Side side, int member, int64 first, int count, Give give) {
   constexpr int batch = Side::Block::batch;
   _Pragma("unroll 1") for (int at = member; at < count; at += batch * team) {
     const int64 start = first + at;

@@ -1,7 +1,8 @@
 //! Version 1 of the bundle's contents, in postcard's encoding.
 //!
 //! These types are the format. Their fields and the order of their variants never change, whatever becomes of the types
-//! that spry works with. `c-tests/bundle/saved_by_0.1.0.bundle` is a file of this version, which every release must load.
+//! that spry works with. `c-tests/bundle/saved_by_0.1.0.bundle` is a file of this version, which every release must
+//! load.
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

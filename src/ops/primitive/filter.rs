@@ -28,8 +28,9 @@ pub enum Boundary {
     Wrap,
 }
 
-/// `out[b, i, j]` is the sum of `taps[b, p, q] * x[b, i + p - top, (j * down + q - left) / up]`, over the terms in which
-/// that division is exact. Its operands are `x`, `out`, and the taps, whose first axis may have length 1 or stride 0.
+/// `out[b, i, j]` is the sum of `taps[b, p, q] * x[b, i + p - top, (j * down + q - left) / up]`, over the terms in
+/// which that division is exact. Its operands are `x`, `out`, and the taps, whose first axis may have length 1 or
+/// stride 0.
 #[derive(Clone, Copy)]
 pub struct Filter {
     /// The rows and columns of `x` and of `out`. Their operands may have any shape with the same elements in C order.

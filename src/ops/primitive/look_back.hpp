@@ -1,8 +1,8 @@
 // How the threads of a block, and then the blocks, combine all that came before them in one pass over memory.
 //
 // Each tile publishes its total. The last tile of each group publishes the group's, and so on upward, and a tile joins
-// the totals that precede it at each level. That tree is fixed, so the bits do not depend on which blocks were quickest.
-// Blocks start in the order of their indices, and wait only for earlier ones.
+// the totals that precede it at each level. That tree is fixed, so the bits do not depend on which blocks were
+// quickest. Blocks start in the order of their indices, and wait only for earlier ones.
 namespace spry::scan {
 
 constexpr unsigned threads = 256;
@@ -73,7 +73,8 @@ template <class Sum> struct Chain {
 // Follows `accumulate`, and gives all that the tiles from `first_tile` up to this one hold of the line that this one
 // begins with. `continues` says that the tile also ends in that line. The whole block must call it.
 template <class Sum, class Combine>
-SPRY_FN Sum look_back(Team<Sum> team, Chain<Sum> chain, int64 tile, int64 first_tile, bool continues, Sum identity, Combine combine) {
+SPRY_FN Sum look_back(Team<Sum> team, Chain<Sum> chain, int64 tile, int64 first_tile, bool continues, Sum identity,
+                      Combine combine) {
   if (chain.tiles == 1) return identity;
   const unsigned radix_bits = least(team.worker_bits, 5u), radix = 1u << radix_bits;
   const bool leads = team.worker == 0 && chain.entries;
@@ -83,7 +84,8 @@ SPRY_FN Sum look_back(Team<Sum> team, Chain<Sum> chain, int64 tile, int64 first_
 
   Sum before = identity;
   bool ends_group = true;
-  _Pragma("unroll 1") for (int64 level = 0, count = chain.tiles; tile > 0; tile >>= radix_bits, first_tile >>= radix_bits) {
+  _Pragma("unroll 1") for (int64 level = 0, count = chain.tiles; tile > 0;
+                           tile >>= radix_bits, first_tile >>= radix_bits) {
     const int64 from = most(tile & -int64(radix), first_tile);
     const unsigned wanted = unsigned(tile - from);
     if (wanted > 0) {

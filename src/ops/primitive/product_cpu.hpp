@@ -20,7 +20,8 @@ template <template <class> class Complex, class T, int count> struct Run<Complex
 
 // Adds a product to `sums`, whose rows are `width` apart. It reads and writes up to three rows past the last.
 template <int width, class Sum>
-SPRY_FN void add_product(Sum *sums, bool is_first, const Sum *left, const Sum *right, int64 rows, int64 terms, int64 columns) {
+SPRY_FN void add_product(Sum *sums, bool is_first, const Sum *left, const Sum *right, int64 rows, int64 terms,
+                         int64 columns) {
   constexpr int lanes = least<int>(width, vector_bytes / sizeof(Sum));
   typedef Run<Sum, lanes> Part;
   for (int64 row = 0; row < rows; row += 4) {
@@ -48,7 +49,8 @@ SPRY_FN void tiles(Items items, Left left, Right right, Out out, int64, int64 ro
   const int64 together = tiles == 1 && depth <= step ? least(height / rows, step / depth) : 1;
   for (int64 item = items.begin; item < items.end; item += together) {
     const int64 matrix = tiles == 1 ? item : item / tiles, tile = item - matrix * tiles;
-    const int64 down = tile == 0 ? 0 : tile / tiles_across, top = down * height, side = (tile - down * tiles_across) * width;
+    const int64 down = tile == 0 ? 0 : tile / tiles_across, top = down * height;
+    const int64 side = (tile - down * tiles_across) * width;
     const int64 live_rows = least(rows - top, height), live_columns = least<int64>(columns - side, width);
     const int64 count = least(together, items.end - item), all_rows = count * live_rows;
     for (int64 term = 0; term < depth; term += step) {

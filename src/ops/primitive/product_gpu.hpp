@@ -26,11 +26,14 @@ template <class Sum, int height, int width, int team> struct Share {
 };
 
 template <class Sum, int height, int width, int step, int run, class Left, class Right, class Out>
-SPRY_FN void tiles(Left left, Right right, Out out, int64 batch, int64 rows, int64 columns, int64 depth, int64 tiles_down, int64 tiles_across) {
+SPRY_FN void tiles(Left left, Right right, Out out, int64 batch, int64 rows, int64 columns, int64 depth,
+                   int64 tiles_down, int64 tiles_across) {
   // The left block is kept turned, so that a thread's rows are neighbours. Its padding spreads that over the banks.
   constexpr int team = height * width / run, pitch = height + 4, room = step * (pitch + width);
   const unsigned member = thread_index() % team;
-  Sum *const turned = shared_array<Sum, threads / team * room>() + thread_index() / team * room, *const straight = turned + step * pitch;
+  Sum *const turned = shared_array<Sum, threads / team * room>() + thread_index() / team * room, *const straight =
+                                                                                                     turned +
+                                                                                                     step * pitch;
   int64 matrix = int64(block_index()) * (threads / team) + thread_index() / team, top = 0, side = 0;
   if (tiles_down * tiles_across > 1) {
     side = matrix % tiles_across * width;
@@ -46,8 +49,10 @@ SPRY_FN void tiles(Left left, Right right, Out out, int64 batch, int64 rows, int
   SPRY_UNROLL for (int k = 0; k < run; k++) sums[k] = Sum(0);
   _Pragma("unroll 1") for (int64 term = 0; term < depth; term += step) {
     const int terms = int(least<int64>(depth - term, step));
-    const Share<Sum, height, step, team> from_left(left, member, (matrix * rows + top) * depth + term, depth, live_rows, terms);
-    const Share<Sum, step, width, team> from_right(right, member, (matrix * depth + term) * columns + side, columns, terms, live_columns);
+    const Share<Sum, height, step, team> from_left(left, member, (matrix * rows + top) * depth + term, depth, live_rows,
+                                                   terms);
+    const Share<Sum, step, width, team> from_right(right, member, (matrix * depth + term) * columns + side, columns,
+                                                   terms, live_columns);
     if (term > 0) meet();
     from_left.put(turned, member, 1, pitch);
     from_right.put(straight, member, width, 1);
@@ -57,12 +62,18 @@ SPRY_FN void tiles(Left left, Right right, Out out, int64 batch, int64 rows, int
         Sum at[run];
       };
       const Run factors = *(const Run *)(turned + t * pitch + first_row);
-      SPRY_UNROLL for (int k = 0; k < run; k++) sums[k] = multiply_add(factors.at[k], straight[t * width + column], sums[k]);
+      SPRY_UNROLL for (int k = 0; k < run; k++) {
+        sums[k] = multiply_add(factors.at[k], straight[t * width + column], sums[k]);
+      }
     }
   }
   const int64 start = (matrix * rows + top + first_row) * columns + side + column;
-  store<run>(out, [&](int k, int64 &index) SPRY_LAMBDA { return index = start + k * columns, first_row + k < live_rows && column < live_columns; },
-             [&](int k) SPRY_LAMBDA { return typename Out::Values{ValueOf<Out>(sums[k])}; });
+  store<run>(
+      out,
+      [&](int k, int64 &index) SPRY_LAMBDA {
+        return index = start + k * columns, first_row + k < live_rows && column < live_columns;
+      },
+      [&](int k) SPRY_LAMBDA { return typename Out::Values{ValueOf<Out>(sums[k])}; });
 }
 
 }  // namespace spry::product

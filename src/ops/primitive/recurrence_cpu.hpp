@@ -1,7 +1,9 @@
 // Pieces of `run` elements go side by side, one in each lane of a vector.
 namespace spry::recurrence {
 
-template <class C> SPRY_FN void raise(Items, const typename C::Coefficient *coefficients, int64 steps, int64 levels, typename C::Wide *powers) {
+template <class C>
+SPRY_FN void raise(Items, const typename C::Coefficient *coefficients, int64 steps, int64 levels,
+                   typename C::Wide *powers) {
   raise_in_team<C>(coefficients, steps, levels, powers, 0, 1, []() {});
 }
 
@@ -20,8 +22,9 @@ template <class C> SPRY_FN void carry(typename C::Value *states, int64 pieces, c
 }
 
 template <class C, int run, class In, class Out>
-SPRY_FN void filter(Items items, In in, Out out, int64 rows, int64 length, int64 pieces, const typename C::Coefficient *coefficients,
-                    const typename C::Wide *powers, const typename C::Value *first_states, typename C::Value *last_states, int64 stage,
+SPRY_FN void filter(Items items, In in, Out out, int64 rows, int64 length, int64 pieces,
+                    const typename C::Coefficient *coefficients, const typename C::Wide *powers,
+                    const typename C::Value *first_states, typename C::Value *last_states, int64 stage,
                     typename C::Value *states) {
   typedef typename C::Value T;
   constexpr int lanes = 16, size = C::size, held = 512 / sizeof(T);
@@ -38,14 +41,18 @@ SPRY_FN void filter(Items items, In in, Out out, int64 rows, int64 length, int64
       const int64 row = number / pieces, piece = number % pieces;
       start[lane] = row * length + piece * run;
       count[lane] = least<int64>(length - piece * run, run);
-      const T *const given = piece == 0 ? first_states + row * size : stage == filtering ? states + number * size : nullptr;
+      const T *const given = piece == 0           ? first_states + row * size
+                             : stage == filtering ? states + number * size
+                                                  : nullptr;
       for (int k = 0; given && k < size; k++) state[k][lane] = given[k];
     }
 
     // A round ends where any piece does, so that its state can be taken.
     for (int64 done = 0, round; ; done += round) {
       round = held + 1;
-      for (int lane = 0; lane < lanes; lane++) round = count[lane] > done ? least(round, least<int64>(count[lane] - done, held)) : round;
+      for (int lane = 0; lane < lanes; lane++) {
+        round = count[lane] > done ? least(round, least<int64>(count[lane] - done, held)) : round;
+      }
       if (round > held) break;
       for (int lane = 0; lane < lanes; lane++) {
         if (count[lane] <= done) continue;
@@ -54,17 +61,21 @@ SPRY_FN void filter(Items items, In in, Out out, int64 rows, int64 length, int64
       }
       for (int64 k = 0; k < round; k++) {
         SPRY_IN_VECTORS for (int lane = 0; lane < lanes; lane++) {
-          staged[k][lane] = cascade.step(staged[k][lane], [&](int number) SPRY_LAMBDA -> T & { return state[number][lane]; });
+          staged[k][lane] =
+              cascade.step(staged[k][lane], [&](int number) SPRY_LAMBDA -> T & { return state[number][lane]; });
         }
       }
       for (int lane = 0; lane < lanes; lane++) {
         const int64 number = item * lanes + lane;
         if (count[lane] > done && stage == filtering) {
           for (int64 k = 0; k < round; k++) line[k] = staged[k][lane];
-          store_span(out, start[lane] + done, round, [&](int64 k) SPRY_LAMBDA { return typename Out::Values{ValueOf<Out>(line[k])}; });
+          store_span(out, start[lane] + done, round,
+                     [&](int64 k) SPRY_LAMBDA { return typename Out::Values{ValueOf<Out>(line[k])}; });
         }
         if (count[lane] != done + round) continue;
-        T *const kept = stage == from_rest ? states + number * size : number % pieces == pieces - 1 ? last_states + number / pieces * size : nullptr;
+        T *const kept = stage == from_rest              ? states + number * size
+                        : number % pieces == pieces - 1 ? last_states + number / pieces * size
+                                                        : nullptr;
         for (int k = 0; kept && k < size; k++) kept[k] = state[k][lane];
       }
     }

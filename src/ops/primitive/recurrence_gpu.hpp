@@ -1,7 +1,8 @@
 // One pass over memory. A thread takes a piece of `run` elements of one row, and the states between pieces are a scan.
 namespace spry::recurrence {
 
-template <class C> SPRY_FN void raise(const typename C::Coefficient *coefficients, int64 steps, int64 levels, typename C::Wide *powers) {
+template <class C>
+SPRY_FN void raise(const typename C::Coefficient *coefficients, int64 steps, int64 levels, typename C::Wide *powers) {
   raise_in_team<C>(coefficients, steps, levels, powers, thread_index(), scan::threads, []() SPRY_LAMBDA { barrier(); });
 }
 
@@ -13,24 +14,28 @@ template <class C> struct Effect {
 
 template <class C, int run, class In, class Out>
 SPRY_FN void filter(In in, Out out, int64 rows, int64 length, int64 pieces, const typename C::Coefficient *coefficients,
-                    const typename C::Wide *powers, const typename C::Value *first_states, typename C::Value *last_states, Word *entries,
-                    Effect<C> *spill) {
+                    const typename C::Wide *powers, const typename C::Value *first_states,
+                    typename C::Value *last_states, Word *entries, Effect<C> *spill) {
   typedef typename C::Value T;
   constexpr int threads = scan::threads, size = C::size;
   // The pieces of a tile follow one another in memory, whatever rows they are of.
-  const int64 tile_first = int64(block_index()) * threads, all = rows * pieces, own = least(tile_first + thread_index(), all);
+  const int64 tile_first = int64(block_index()) * threads, all = rows * pieces;
+  const int64 own = least(tile_first + thread_index(), all);
   const auto start_of = [&](int64 number) SPRY_LAMBDA { return number / pieces * length + number % pieces * run; };
   const int64 row = own / pieces, piece = own - row * pieces, tile_start = start_of(tile_first);
   const int in_tile = int(start_of(least(tile_first + threads, all)) - tile_start);
   T *const staged = shared_array<T, threads * run>(), *const mine = staged + (row * length + piece * run - tile_start);
-  load_span<threads>(in, thread_index(), tile_start, in_tile, [&](int k, auto values) SPRY_LAMBDA { staged[k] = T(values.v0); });
+  load_span<threads>(in, thread_index(), tile_start, in_tile,
+                     [&](int k, auto values) SPRY_LAMBDA { staged[k] = T(values.v0); });
   const int live = own < all ? int(least<int64>(length - piece * run, run)) : 0;
   const C cascade(coefficients);
   T state[size];
   const auto rest = [&]() SPRY_LAMBDA {
     SPRY_UNROLL for (int k = 0; k < size; k++) state[k] = piece == 0 && live ? first_states[row * size + k] : T(0);
   };
-  const auto step = [&](T x) SPRY_LAMBDA { return cascade.step(x, [&](int k) SPRY_LAMBDA -> T & { return state[k]; }); };
+  const auto step = [&](T x) SPRY_LAMBDA {
+    return cascade.step(x, [&](int k) SPRY_LAMBDA -> T & { return state[k]; });
+  };
   rest();
   barrier();
 
@@ -52,7 +57,8 @@ SPRY_FN void filter(In in, Out out, int64 rows, int64 length, int64 pieces, cons
     const int64 tile_piece = tile_first % pieces;
     const scan::Chain<Effect<C>> chain = {entries, 1, (all + threads - 1) / threads};
     const bool continues = tile_piece > 0 && tile_piece + threads <= pieces;
-    const Effect<C> before = scan::look_back(team, chain, block_index(), (tile_first - tile_piece) / threads, continues, Effect<C>{}, combine);
+    const Effect<C> before = scan::look_back(team, chain, block_index(), (tile_first - tile_piece) / threads, continues,
+                                             Effect<C>{}, combine);
     if (piece > thread_index()) effect = combine(before, effect);
     rest();
     SPRY_UNROLL for (int k = 0; k < size; k++) state[k] = piece > 0 ? C::narrow(effect.state[k]) : state[k];
@@ -63,7 +69,8 @@ SPRY_FN void filter(In in, Out out, int64 rows, int64 length, int64 pieces, cons
     SPRY_UNROLL for (int k = 0; k < size; k++) last_states[row * size + k] = state[k];
   }
   barrier();
-  store_span<threads>(out, thread_index(), tile_start, in_tile, [&](int k) SPRY_LAMBDA { return typename Out::Values{ValueOf<Out>(staged[k])}; });
+  store_span<threads>(out, thread_index(), tile_start, in_tile,
+                      [&](int k) SPRY_LAMBDA { return typename Out::Values{ValueOf<Out>(staged[k])}; });
 }
 
 }  // namespace spry::recurrence

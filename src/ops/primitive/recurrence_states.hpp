@@ -87,16 +87,19 @@ template <class T, class Factor, int sections, int order> struct Cascade : Widen
     Wide result[size] = {};
     _Pragma("unroll unrolled") for (int column = 0; column < size; column++) {
       if (Cascade::narrow(state[column]) == T(0)) continue;
-      SPRY_UNROLL for (int row = 0; row < size; row++) result[row] = result[row] + matrix[row * size + column] * state[column];
+      SPRY_UNROLL for (int row = 0; row < size; row++) {
+        result[row] = result[row] + matrix[row * size + column] * state[column];
+      }
     }
     SPRY_UNROLL for (int k = 0; k < size; k++) state[k] = result[k];
   }
 };
 
-// Fills `powers` with the matrices that take a state `steps` steps on, twice as many, and so on. It uses the room of two
-// more. `member` is one of a `team` that shares the work, and `meet` waits for them all.
+// Fills `powers` with the matrices that take a state `steps` steps on, twice as many, and so on. It uses the room of
+// two more. `member` is one of a `team` that shares the work, and `meet` waits for them all.
 template <class C, class Meet>
-SPRY_FN void raise_in_team(const typename C::Coefficient *coefficients, int64 steps, int64 levels, typename C::Wide *powers, int member, int team, Meet meet) {
+SPRY_FN void raise_in_team(const typename C::Coefficient *coefficients, int64 steps, int64 levels,
+                           typename C::Wide *powers, int member, int team, Meet meet) {
   typedef typename C::Wide Wide;
   typedef typename C::Value T;
   constexpr int size = C::size, entries = size * size;
@@ -117,7 +120,9 @@ SPRY_FN void raise_in_team(const typename C::Coefficient *coefficients, int64 st
     Wide state[size];
     SPRY_UNROLL for (int k = 0; k < size; k++) state[k] = C::widen(T(k == column));
     _Pragma("unroll 1") for (int64 step = 0; step < steps; step++) {
-      cascade.step(C::widen(T(0)), [&](int k) SPRY_LAMBDA -> Wide & { return state[k]; }, [](auto factor) SPRY_LAMBDA { return C::widen(T(factor)); });
+      cascade.step(
+          C::widen(T(0)), [&](int k) SPRY_LAMBDA -> Wide & { return state[k]; },
+          [](auto factor) SPRY_LAMBDA { return C::widen(T(factor)); });
     }
     SPRY_UNROLL for (int k = 0; k < size; k++) place(doublings)[k * size + column] = state[k];
   }

@@ -7,8 +7,8 @@ namespace spry::scan {
 template <class T> constexpr int64 held = most<int64>(8192 / sizeof(T), 1);
 
 template <bool along, class Text, class In, class Out>
-SPRY_FN void lines(Items items, Text text, In in, Out out, int64 length, int64 inner, int64 width, int64 span, bool finds_totals,
-                   typename Text::Sum *totals) {
+SPRY_FN void lines(Items items, Text text, In in, Out out, int64 length, int64 inner, int64 width, int64 span,
+                   bool finds_totals, typename Text::Sum *totals) {
   typedef typename Text::Sum Sum;
   constexpr int64 capacity = least(held<typename In::Values>, held<typename Out::Values>);
   const int64 strips = (inner + width - 1) / width, splits = (length + span - 1) / span;
@@ -20,7 +20,8 @@ SPRY_FN void lines(Items items, Text text, In in, Out out, int64 length, int64 i
     Room<Sum, along ? 1 : held<Sum>> before, running;
     int64 split = items.begin % splits, strip = items.begin / splits % strips, outer = items.begin / splits / strips;
     for (int64 item = items.begin; item < items.end; item++) {
-      const int64 left = strip * width, columns = along ? 1 : least(width, inner - left), first_line = outer * inner + left;
+      const int64 left = strip * width, columns = along ? 1 : least(width, inner - left);
+      const int64 first_line = outer * inner + left;
       const auto totals_of = [&](int64 split) SPRY_LAMBDA { return totals + (outer * splits + split) * inner + left; };
       if (item == items.begin && !finds_totals) {
         for (int64 earlier = 0; earlier < split; earlier++) {
@@ -32,7 +33,8 @@ SPRY_FN void lines(Items items, Text text, In in, Out out, int64 length, int64 i
 
       const int64 top = split * span, bottom = least(top + span, length), rows_held = capacity / columns;
       for (int64 first = top; first < bottom; first += rows_held) {
-        const Patch patch = {(outer * length + first) * inner + left, least(rows_held, bottom - first), columns, along ? 1 : inner};
+        const Patch patch = {(outer * length + first) * inner + left, least(rows_held, bottom - first), columns,
+                             along ? 1 : inner};
         load_patch(in, patch, [&](int64 k, auto values) SPRY_LAMBDA { inputs[k] = values; });
         const auto fold = [&](auto visit) SPRY_LAMBDA {
           const auto take_row = [&](int64 row, auto join) SPRY_LAMBDA {

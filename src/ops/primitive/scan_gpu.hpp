@@ -18,7 +18,8 @@ SPRY_FN void along(Text text, In in, Out out, int64 count, int64 length, Word *e
   };
   const int64 tile_start = int64(block_index()) * tile_size;
   const int in_tile = int(least<int64>(count - tile_start, tile_size)), own = thread_index() * run;
-  load_span<threads>(in, thread_index(), tile_start, in_tile, [&](int k, auto values) SPRY_LAMBDA { staged(k).inputs = values; });
+  load_span<threads>(in, thread_index(), tile_start, in_tile,
+                     [&](int k, auto values) SPRY_LAMBDA { staged(k).inputs = values; });
 
   const int64 tile_row = tile_start / length, tile_column = tile_start - tile_row * length;
   // A division of 32 bits is much the quicker, and serves wherever a row may start twice in a tile.
@@ -49,12 +50,14 @@ SPRY_FN void along(Text text, In in, Out out, int64 count, int64 length, Word *e
     fold(sum, [](int, int64) {});
     const Team<Sum> team(8, spill);
     const bool starts_a_row = first_start < run;
-    team.accumulate(sum, starts_a_row ? 0 : unsigned(least<int64>(first_column + run - 1, own + run - 1)) / run, combine);
+    team.accumulate(sum, starts_a_row ? 0 : unsigned(least<int64>(first_column + run - 1, own + run - 1)) / run,
+                    combine);
 
     sum = team.worker > 0 ? team.of(team.worker - 1) : identity;
     const Chain<Sum> chain = {entries, 1, (count + tile_size - 1) / tile_size};
     const bool continues = tile_column > 0 && tile_column + tile_size <= length;
-    const Sum before = look_back(team, chain, block_index(), (tile_start - tile_column) / tile_size, continues, identity, combine);
+    const Sum before =
+        look_back(team, chain, block_index(), (tile_start - tile_column) / tile_size, continues, identity, combine);
     if (first_column > own) sum = combine(before, sum);
     fold(sum, [&](int k, int64 row) SPRY_LAMBDA {
       typename Out::Values outputs = {};
@@ -68,8 +71,8 @@ SPRY_FN void along(Text text, In in, Out out, int64 count, int64 length, Word *e
 
 // Neighbouring threads take neighbouring lines, whose elements lie `inner` apart. A block is a strip of lines.
 template <int run, class Text, class In, class Out>
-SPRY_FN void across(Text text, In in, Out out, int64 lines, int64 length, int64 inner, int64 worker_bits, int64 strips, int64 tiles,
-                    Word *entries, typename Text::Sum *spill) {
+SPRY_FN void across(Text text, In in, Out out, int64 lines, int64 length, int64 inner, int64 worker_bits, int64 strips,
+                    int64 tiles, Word *entries, typename Text::Sum *spill) {
   typedef typename Text::Sum Sum;
   const Team<Sum> team(unsigned(worker_bits), spill);
   const unsigned tile = block_index() / unsigned(strips), strip = block_index() % unsigned(strips);

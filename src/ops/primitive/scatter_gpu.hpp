@@ -13,7 +13,9 @@ template <Rule rule, class T, class In> SPRY_FN void directly(In in, int64 count
   constexpr int run = 4;
   const int64 first = int64(block_index()) * threads * run + thread_index();
   typename In::Values loaded[run];
-  const auto place = [&](int k, int64 &index) SPRY_LAMBDA { return index = first + k * threads, first + k * threads < count; };
+  const auto place = [&](int k, int64 &index) SPRY_LAMBDA {
+    return index = first + k * threads, first + k * threads < count;
+  };
   load<run>(in, place, [&](int k, auto values) SPRY_LAMBDA { loaded[k] = values; });
   SPRY_UNROLL for (int k = 0; k < run; k++) {
     if (first + k * threads >= count || Word(loaded[k].v0) >= Word(entries)) continue;

@@ -141,8 +141,8 @@ pub fn power_above(count: i64) -> i64 {
     (count.max(1) as u64).next_power_of_two() as i64
 }
 
-/// The greatest odd number that is no more than `count`, and at least 1. Threads whose runs in shared memory have an odd
-/// length keep to different banks.
+/// The greatest odd number that is no more than `count`, and at least 1. Threads whose runs in shared memory have an
+/// odd length keep to different banks.
 pub fn odd_below(count: i64) -> i64 {
     (count - 1).max(0) | 1
 }

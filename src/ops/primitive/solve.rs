@@ -12,7 +12,8 @@ static CPU: Template = Template { parts: &[part!("solve_pivots"), part!("solve_c
 /// As in `solve_gpu.hpp`.
 const THREADS: i64 = 128;
 
-/// Its operands are the matrices, their right-hand sides and the solutions, all of one dtype and with the same batch axes.
+/// Its operands are the matrices, their right-hand sides and the solutions, all of one dtype and with the same batch
+/// axes.
 #[derive(Clone)]
 pub struct SmallSolve;
 

@@ -1,5 +1,5 @@
-// A team of `size` lanes takes one system, padded with the identity. Each lane has a column of the matrix and one of the
-// right-hand sides in registers.
+// A team of `size` lanes takes one system, padded with the identity. Each lane has a column of the matrix and one of
+// the right-hand sides in registers.
 namespace spry::solve {
 
 constexpr int threads = 128;
@@ -15,9 +15,15 @@ SPRY_FN void eliminate(Matrix matrix, Right right, Out out, int64 batch, int64 o
 
   T a[size], b[size];
   SPRY_UNROLL for (int row = 0; row < size; row++) a[row] = T(row == member), b[row] = T(0);
-  load<size>(matrix, [&](int row, int64 &index) SPRY_LAMBDA { return index = (system * order + row) * order + member, row < rows && member < rows; },
-             [&](int row, auto values) SPRY_LAMBDA { a[row] = values.v0; });
-  const auto place = [&](int row, int64 &index) SPRY_LAMBDA { return index = (system * order + row) * sides + side, row < rows && side < sides; };
+  load<size>(
+      matrix,
+      [&](int row, int64 &index) SPRY_LAMBDA {
+        return index = (system * order + row) * order + member, row < rows && member < rows;
+      },
+      [&](int row, auto values) SPRY_LAMBDA { a[row] = values.v0; });
+  const auto place = [&](int row, int64 &index) SPRY_LAMBDA {
+    return index = (system * order + row) * sides + side, row < rows && side < sides;
+  };
   load<size>(right, place, [&](int row, auto values) SPRY_LAMBDA { b[row] = values.v0; });
 
   bool is_singular = false;

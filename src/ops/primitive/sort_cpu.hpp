@@ -138,7 +138,8 @@ template <class Item> struct Range {
 };
 
 // Hands `emit(position, items, count)` the first `wanted` items in order, or more. It overwrites `items` and `spare`.
-template <class Item, class Emit> void sort_items(Item *items, Item *spare, int64 count, int64 position, int64 wanted, Emit &emit) {
+template <class Item, class Emit>
+void sort_items(Item *items, Item *spare, int64 count, int64 position, int64 wanted, Emit &emit) {
   constexpr int capacity = Network<Item>::capacity, bucket_size = capacity > 16 ? capacity / 16 : 4;
   if (count <= capacity) {
     Network<Item>::sort(items, items, int(count));
@@ -172,12 +173,12 @@ template <class Item> struct Piece {
   unsigned counts[buckets];
 };
 
-// In the stage 0 an item is a row, which one thread sorts. The other stages share the first split of a row among threads.
+// In the first stage an item is a row, which one thread sorts. The others share a row's first split among threads.
 enum Stage { whole_rows, loading, counting, summing, dealing, finishing };
 
 template <bool positioned, class In, class Out>
-SPRY_FN void rows(Items range, In in, Out out, int64 stage, int64 length, int64 kept, bool descending, int64 piece_length,
-                  char *first_buffer, char *second_buffer, char *piece_buffer) {
+SPRY_FN void rows(Items range, In in, Out out, int64 stage, int64 length, int64 kept, bool descending,
+                  int64 piece_length, char *first_buffer, char *second_buffer, char *piece_buffer) {
   typedef Order<ValueOf<In>, positioned> Keys;
   typedef typename Keys::Item Item;
   const Keys order(descending);
@@ -227,7 +228,9 @@ SPRY_FN void rows(Items range, In in, Out out, int64 stage, int64 length, int64 
       whole.deal(items + start, count, whole.shift_for(bucket_bits), all[part].counts, spare);
     } else {
       const unsigned *const ends = all[pieces - 1].counts, first = part == 0 ? 0 : ends[part - 1];
-      if (first < ends[part] && first < kept) sort_items(spare + first, items + first, ends[part] - first, first, kept, emit);
+      if (first < ends[part] && first < kept) {
+        sort_items(spare + first, items + first, ends[part] - first, first, kept, emit);
+      }
     }
   }
 }

@@ -7,7 +7,9 @@ template <> struct Unsigned<8> { typedef Word Type; };
 // A GPU has no type of 128 bits that every compiler takes.
 struct alignas(16) LongItem {
   Word key, position;
-  SPRY_FN bool operator<(LongItem other) const { return key < other.key || (key == other.key && position < other.position); }
+  SPRY_FN bool operator<(LongItem other) const {
+    return key < other.key || (key == other.key && position < other.position);
+  }
 };
 
 #ifdef SPRY_EXPORT
@@ -27,7 +29,8 @@ template <template <auto> class Sixteen, auto kind> struct Format<Sixteen<kind>>
 template <class T, bool positioned> struct Order {
   typedef typename Unsigned<sizeof(T)>::Type Key;
   typedef typename Unsigned<sizeof(Key) << positioned>::Type Item;
-  static constexpr Key sign = Key(1) << (8 * sizeof(T) - 1), all = sign | (sign - 1), infinity = Key(Format<T>::exponent);
+  static constexpr Key sign = Key(1) << (8 * sizeof(T) - 1), all = sign | (sign - 1);
+  static constexpr Key infinity = Key(Format<T>::exponent);
   // So many keys lie below that of minus infinity. They are NaNs, which wrap round to the top.
   static constexpr Key negative_nans = sign - 1 - infinity;
 

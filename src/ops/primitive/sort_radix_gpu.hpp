@@ -15,7 +15,10 @@ template <bool positioned, int run, class In> struct Tile {
   Item items[run];
 
   SPRY_FN Tile(In in, Keys order, int64 length, unsigned tiles, unsigned shift, const Item *from)
-      : row(block_index() / tiles), number(block_index() % tiles), own(thread_index() / 32 * 32 * run + thread_index() % 32), shift(shift) {
+      : row(block_index() / tiles),
+        number(block_index() % tiles),
+        own(thread_index() / 32 * 32 * run + thread_index() % 32),
+        shift(shift) {
     const int64 first = int64(number) * threads * run, start = row * length + first + own;
     size = unsigned(least<int64>(length - first, threads * run));
     SPRY_UNROLL for (int k = 0; k < run; k++) items[k] = Keys::greatest();
@@ -24,14 +27,17 @@ template <bool positioned, int run, class In> struct Tile {
         if (has(k)) items[k] = from[start + 32 * k];
       }
     } else {
-      load<run>(in, [&](int k, int64 &index) SPRY_LAMBDA { return index = start + 32 * k, has(k); },
-                [&](int k, auto values) SPRY_LAMBDA { items[k] = order.item_of(values.v0, unsigned(first) + own + 32 * k); });
+      load<run>(
+          in, [&](int k, int64 &index) SPRY_LAMBDA { return index = start + 32 * k, has(k); },
+          [&](int k, auto values) SPRY_LAMBDA { items[k] = order.item_of(values.v0, unsigned(first) + own + 32 * k); });
     }
   }
 
   SPRY_FN bool has(int k) const { return 32 * k < int(size - own); }
   SPRY_FN unsigned digit_of(Item item) const { return unsigned(Keys::key_of(item) >> shift) % digits; }
-  SPRY_FN int64 count_of_own_digit(int64 tiles) const { return (int64(row) * digits + thread_index()) * tiles + number; }
+  SPRY_FN int64 count_of_own_digit(int64 tiles) const {
+    return (int64(row) * digits + thread_index()) * tiles + number;
+  }
 };
 
 template <bool positioned, int run, class In>
@@ -39,7 +45,8 @@ SPRY_FN void count_digits(In in, int64 length, int64 tiles, bool descending, int
                           const typename Tile<positioned, run, In>::Item *from, unsigned *counts) {
   unsigned *const tally = shared_array<unsigned, digits>();
   tally[thread_index()] = 0;
-  const Tile<positioned, run, In> tile(in, Order<ValueOf<In>, positioned>(descending), length, unsigned(tiles), unsigned(shift), from);
+  const Tile<positioned, run, In> tile(in, Order<ValueOf<In>, positioned>(descending), length, unsigned(tiles),
+                                       unsigned(shift), from);
   barrier();
   SPRY_UNROLL for (int k = 0; k < run; k++) {
     if (tile.has(k)) atomicAdd(tally + tile.digit_of(tile.items[k]), 1u);
@@ -97,14 +104,16 @@ SPRY_FN unsigned lanes_with(unsigned digit) {
 
 template <bool positioned, int run, class In, class Out>
 SPRY_FN void move_items(In in, Out out, int64 length, int64 tiles, bool descending, int64 shift,
-                        const typename Tile<positioned, run, In>::Item *from, const unsigned *counts, const unsigned *totals,
-                        typename Tile<positioned, run, In>::Item *to, int64 kept) {
+                        const typename Tile<positioned, run, In>::Item *from, const unsigned *counts,
+                        const unsigned *totals, typename Tile<positioned, run, In>::Item *to, int64 kept) {
   typedef typename Tile<positioned, run, In>::Item Item;
-  unsigned *const tallies = shared_array<unsigned, warps * digits>(), *const tally = tallies + thread_index() / 32 * digits;
+  unsigned *const tallies = shared_array<unsigned, warps * digits>();
+  unsigned *const tally = tallies + thread_index() / 32 * digits;
   SPRY_UNROLL for (unsigned warp = 0; warp < warps; warp++) tallies[warp * digits + thread_index()] = 0;
   const Order<ValueOf<In>, positioned> order(descending);
   const Tile<positioned, run, In> tile(in, order, length, unsigned(tiles), unsigned(shift), from);
-  const unsigned in_earlier_tiles = counts[tile.count_of_own_digit(tiles)], total = totals[int64(tile.row) * digits + thread_index()];
+  const unsigned in_earlier_tiles = counts[tile.count_of_own_digit(tiles)];
+  const unsigned total = totals[int64(tile.row) * digits + thread_index()];
   barrier();
 
   // The places past the tile's end have the greatest digit, and so stay behind all others.
@@ -121,10 +130,14 @@ SPRY_FN void move_items(In in, Out out, int64 length, int64 tiles, bool descendi
 
   // Each thread now sees to one digit.
   unsigned in_tile = 0, in_warp[warps];
-  SPRY_UNROLL for (unsigned warp = 0; warp < warps; warp++) in_tile += in_warp[warp] = tallies[warp * digits + thread_index()];
+  SPRY_UNROLL for (unsigned warp = 0; warp < warps; warp++) {
+    in_tile += in_warp[warp] = tallies[warp * digits + thread_index()];
+  }
   unsigned place = sum_before<int>(in_tile), *const moves = shared_array<unsigned, digits>();
   moves[thread_index()] = sum_before<char>(total) + in_earlier_tiles - place;
-  SPRY_UNROLL for (unsigned warp = 0; warp < warps; place += in_warp[warp++]) tallies[warp * digits + thread_index()] = place;
+  SPRY_UNROLL for (unsigned warp = 0; warp < warps; place += in_warp[warp++]) {
+    tallies[warp * digits + thread_index()] = place;
+  }
   barrier();
 
   // In order within the tile, the items of a digit are neighbours, and so are stored together.
@@ -145,7 +158,9 @@ SPRY_FN void move_items(In in, Out out, int64 length, int64 tiles, bool descendi
       const unsigned at = first + k * threads, column = column_of(at);
       return index = tile.row * kept + column, at < tile.size && column < kept;
     };
-    store<batch>(out, where, [&](int k) SPRY_LAMBDA { return order.template values_of<typename Out::Values>(ordered[first + k * threads]); });
+    store<batch>(out, where, [&](int k) SPRY_LAMBDA {
+      return order.template values_of<typename Out::Values>(ordered[first + k * threads]);
+    });
   }
 }
 

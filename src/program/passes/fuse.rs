@@ -36,8 +36,8 @@ fn serves_another_end(graph: &Graph, flow: &Flow, group: Range<usize>) -> bool {
     flow.consumers(group.end - 1).any(loads_several) && !flow.producers(group.end).any(|node| group.contains(&node))
 }
 
-/// A group that does not compile is halved, so that one odd step does not keep all the others apart. If a step is itself
-/// at fault, it says so when it is compiled alone.
+/// A group that does not compile is halved, so that one odd step does not keep all the others apart. If a step is
+/// itself at fault, it says so when it is compiled alone.
 fn merge_what_compiles(graph: &Graph, flow: &Flow, group: Range<usize>, target: &dyn Target, fused: &mut Vec<Node>) {
     if group.len() == 1 {
         return fused.push(graph.nodes[group.start].clone());

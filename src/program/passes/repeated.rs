@@ -1,4 +1,5 @@
-//! A step that computes again what an earlier one has, into temporaries, is removed. Its readers read the earlier values.
+//! A step that computes again what an earlier one has, into temporaries, is removed. Its readers read the earlier
+//! values.
 
 use crate::layout::{Dtype, Layout};
 use crate::ops::Key;

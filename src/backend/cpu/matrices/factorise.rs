@@ -1,4 +1,5 @@
-//! A batch of factorisations, a matrix for each thread at a time. As in NumPy, all of them are done in double precision.
+//! A batch of factorisations, a matrix for each thread at a time. As in NumPy, all of them are done in double
+//! precision.
 
 use crate::backend::{Decomposition, Factorisation, LibraryCall, Queue};
 use crate::base::{Result, parallel};
