@@ -39,7 +39,7 @@ ABI_CRATE = --locked --manifest-path c-tests/abi/Cargo.toml --target-dir $(CARGO
 
 # A header that has drifted may not compile here. That is a failed test, which the runner will report.
 rust-tests: lib
-	$(CARGO) test --locked --no-run
+	bash c-tests/rust/unit.sh --no-run
 	-$(CARGO) test $(ABI_CRATE) --no-run
 
 header:

@@ -191,7 +191,7 @@ def test_a_large_array_prints_its_edges():
         (lambda x: xp.pad(x, 2**62), "pad"),
         (lambda x: xp.tile(x, (2**40, 2**40)), "tile"),
         (lambda x: xp.zeros((1,) * 33), "at most 32"),
-        (lambda x: xp.broadcast_to(x, (2, 2, 3)).__setitem__(..., 1), "assign"),
+        (lambda x: xp.broadcast_to(x, (2, 2, 3)).__setitem__(..., 1), "overlaps itself"),
         (lambda x: xp.astype(x * 1j, xp.float64), "astype"),
     ],
 )

@@ -1,6 +1,6 @@
 //! Any primitive as an operation.
 
-use super::plan::PrimitivePlan;
+use super::plan::{PrimitivePlan, Request, Share};
 use super::schedule::Primitive;
 use crate::base::Result;
 use crate::kernel::{Bound, Operand};
@@ -8,13 +8,12 @@ use crate::layout::{Dtype, Layout, View};
 use crate::ops::operation::{ArrayType, Effect, Fusion, Joined, Key, Operation, Outputs, Plan};
 use crate::ops::routine::effect_on;
 use crate::runtime::{Stream, Work};
-use std::ops::Range;
 use std::sync::Arc;
 
 /// A primitive with the kernels that a program has joined to it.
 #[derive(Clone)]
 pub struct Sided<P> {
-    pub(super) primitive: P,
+    primitive: P,
     joined: Option<Arc<Joint>>,
 }
 
@@ -25,21 +24,12 @@ struct Joint {
     arrays: Vec<(Dtype, Layout)>,
 }
 
-/// One end of a primitive, as its operation has it.
-pub(super) struct Share<'a> {
-    pub stores: bool,
-    /// How many values pass there at each index.
-    pub ports: usize,
-    pub side: Option<&'a Bound>,
-    pub operands: Range<usize>,
-}
-
 impl<P: Primitive> Sided<P> {
     pub fn bare(primitive: P) -> Self {
         Self { primitive, joined: None }
     }
 
-    pub(super) fn shares(&self) -> impl Iterator<Item = Share<'_>> {
+    fn shares(&self) -> impl Iterator<Item = Share<'_>> {
         let mut start = 0;
         self.primitive.ends().into_iter().enumerate().map(move |(number, end)| {
             let side = self.joined.as_ref().and_then(|joint| joint.sides[number].as_ref());
@@ -50,12 +40,12 @@ impl<P: Primitive> Sided<P> {
     }
 
     /// The position of the first direct operand.
-    pub(super) fn first_direct(&self) -> usize {
+    fn first_direct(&self) -> usize {
         self.shares().last().map_or(0, |share| share.operands.end)
     }
 
     /// The arrays as the primitive knows them.
-    pub(super) fn arrays<'a>(&'a self, operands: &[Operand<'a>]) -> Vec<View<'a>> {
+    fn arrays<'a>(&'a self, operands: &[Operand<'a>]) -> Vec<View<'a>> {
         match &self.joined {
             Some(joint) => joint.arrays.iter().map(|(dtype, layout)| View::new(0, *dtype, layout)).collect(),
             None => operands.iter().filter_map(Operand::array).copied().collect(),
@@ -132,6 +122,7 @@ impl<P: Primitive> Operation for Sided<P> {
     }
 
     fn plan(&self, work: &mut Work, operands: &[Operand], _: Option<Box<dyn Plan>>) -> Result<Box<dyn Plan>> {
-        Ok(Box::new(PrimitivePlan::new(work, self, operands)?))
+        let (shares, arrays) = (self.shares().collect(), self.arrays(operands));
+        Ok(Box::new(PrimitivePlan::new(work, &Request { primitive: &self.primitive, shares, arrays, operands })?))
     }
 }

@@ -1,6 +1,5 @@
 //! A primitive's schedule with its code loaded and its sides laid out.
 
-use super::operation::{Share, Sided};
 use super::schedule::{Given, Job, Pass, Primitive, Schedule, Size};
 use crate::backend::{Dialect, Function, Grid, Limits};
 use crate::base::Result;
@@ -17,6 +16,24 @@ use std::sync::Arc;
 /// The CPU gets a block for this much work, and never more blocks than this.
 const BLOCK_COST: i64 = 16_384;
 const MAX_CPU_BLOCKS: i64 = 4096;
+
+/// One end of a primitive, as its operation has it.
+pub struct Share<'a> {
+    pub stores: bool,
+    /// How many values pass there at each index.
+    pub ports: usize,
+    pub side: Option<&'a Bound>,
+    pub operands: Range<usize>,
+}
+
+/// What a plan is made from.
+pub struct Request<'a, P> {
+    pub primitive: &'a P,
+    pub shares: Vec<Share<'a>>,
+    /// The arrays as the primitive knows them, whatever kernels have joined it.
+    pub arrays: Vec<View<'a>>,
+    pub operands: &'a [Operand<'a>],
+}
 
 pub struct PrimitivePlan {
     sides: Sides,
@@ -52,17 +69,18 @@ fn text_operands<'a>(text: &Routine, direct: &[Operand<'a>]) -> Operands<'a> {
 }
 
 impl Sides {
-    fn new<P: Primitive>(limits: &Limits, operation: &Sided<P>, operands: &[Operand]) -> Result<Self> {
-        let (mut ends, first_direct) = (Vec::new(), operation.first_direct());
-        for share in operation.shares() {
+    fn new<P: Primitive>(limits: &Limits, request: &Request<P>) -> Result<Self> {
+        let (mut ends, operands) = (Vec::new(), request.operands);
+        let first_direct = request.shares.last().map_or(0, |share| share.operands.end);
+        for share in &request.shares {
             let mut own = Operands::from(&operands[share.operands.clone()]);
-            let bound = share.side.cloned().map_or_else(|| copying(&share, &own), Ok)?;
+            let bound = share.side.cloned().map_or_else(|| copying(share, &own), Ok)?;
             own.resize(bound.routine().slots.len(), Operand::Absent);
-            ends.push((Visitor::new(limits, &bound, &own), share.operands));
+            ends.push((Visitor::new(limits, &bound, &own), share.operands.clone()));
         }
         let visitor =
             |text: &Bound| Visitor::new(limits, text, &text_operands(text.routine(), &operands[first_direct..]));
-        Ok(Self { ends, text: operation.primitive.text().map(visitor), first_direct })
+        Ok(Self { ends, text: request.primitive.text().map(visitor), first_direct })
     }
 
     /// In the order of the pass's argument block.
@@ -83,11 +101,11 @@ impl Sides {
 }
 
 /// Lets a bundle hold the operation for the CPU and for GPUs, whichever it ran on.
-fn remember<P: Primitive>(operation: &Sided<P>, operands: &[Operand]) -> Result<()> {
+fn remember<P: Primitive>(request: &Request<P>) -> Result<()> {
     for dialect in [Dialect::Cpu, Dialect::Cuda] {
-        let sides = Sides::new(&dialect.limits(), operation, operands)?;
-        let job = Job { has_threads: dialect.has_threads(), arrays: &operation.arrays(operands), accumulator_bytes: 0 };
-        for pass in operation.primitive.schedule(&job)?.passes {
+        let sides = Sides::new(&dialect.limits(), request)?;
+        let job = Job { has_threads: dialect.has_threads(), arrays: &request.arrays, accumulator_bytes: 0 };
+        for pass in request.primitive.schedule(&job)?.passes {
             let instantiation = sides.instantiation(&pass);
             bundle::remember_whole(&instantiation.source(dialect), &instantiation.symbol());
         }
@@ -108,24 +126,23 @@ fn grid_of(size: &Size) -> Result<Grid> {
 }
 
 impl PrimitivePlan {
-    pub fn new<P: Primitive>(work: &mut Work, operation: &Sided<P>, operands: &[Operand]) -> Result<Self> {
-        let (device, arrays) = (work.device(), operation.arrays(operands));
-        let sides = Sides::new(&device.backend.limits(), operation, operands)?;
-        let job = Job { has_threads: device.dialect.has_threads(), arrays: &arrays, accumulator_bytes: 0 };
+    pub fn new<P: Primitive>(work: &mut Work, request: &Request<P>) -> Result<Self> {
+        let device = work.device();
+        let sides = Sides::new(&device.backend.limits(), request)?;
+        let job = Job { has_threads: device.dialect.has_threads(), arrays: &request.arrays, accumulator_bytes: 0 };
         let load = |work: &mut Work, schedule: &Schedule| {
             let load_one = |pass: &Pass| {
                 let visitors: Vec<_> = sides.of(pass).collect();
-                let function =
-                    load_pass(work, &sides.instantiation(pass), &visitors, || drop(remember(operation, operands)))?;
+                let function = load_pass(work, &sides.instantiation(pass), &visitors, || drop(remember(request)))?;
                 Ok((function, grid_of(&pass.size)?))
             };
             schedule.passes.iter().map(load_one).collect::<Result<Vec<_>>>()
         };
-        let mut schedule = operation.primitive.schedule(&job)?;
+        let mut schedule = request.primitive.schedule(&job)?;
         let mut launches = load(work, &schedule)?;
         if sides.text.is_some() {
             let accumulator_bytes = launches[0].0.accumulator_bytes()? as i64;
-            schedule = operation.primitive.schedule(&Job { accumulator_bytes, ..job })?;
+            schedule = request.primitive.schedule(&Job { accumulator_bytes, ..job })?;
             launches = load(work, &schedule)?;
         }
         Ok(Self { sides, schedule, launches, arguments: Vec::new() })
