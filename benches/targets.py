@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from measure import primitives, workloads
+from measure import broadcasts, primitives, rows, workloads
 
 NO_CONTEXT = "C, no context"
 
@@ -212,6 +212,14 @@ def gpu_functions() -> Iterator[Row]:
     yield from new_shapes()
 
 
+def fused_reductions() -> Iterator[Row]:
+    peers = [*(Beside(name, speed=1) for name in ("PyTorch", "torch.compile", "jax.jit")), Beside("copy")]
+    for work in rows.cases():
+        yield Row(work.label, work.case, peers, by="Python")
+    for work in broadcasts.cases():
+        yield Row(work.label, work.case, [Beside("cuBLAS", speed=0.25)], by="Python")
+
+
 def gpu_primitives() -> Iterator[Row]:
     for even, odd in zip(primitives.cases(1), primitives.cases(1, is_odd=True), strict=True):
         names = ["PyTorch"] * bool(even.torch) + ["CuPy"] * even.is_in_cupy
@@ -301,8 +309,8 @@ def arguments() -> Iterator[Row]:
 
 HEADLINE_WORKLOADS = {"spectrogram.65536", "spectrogram.16", "filter.complex", "softmax.large", "matmul", "counts"}
 SECTIONS = [
-    Section(title, device, list(rows))
-    for title, device, rows in (
+    Section(title, device, list(listed))
+    for title, device, listed in (
         ("GPU: scoreboard", "cuda", scoreboard(1, [*LIBRARIES, Beside("copy")], HEADLINE_WORKLOADS)),
         ("CPU: scoreboard", "cpu", scoreboard(workloads.CPU_DIVISOR, [Beside("NumPy"), *LIBRARIES], set())),
         ("GPU: fixed costs", "cuda", launches()),
@@ -314,6 +322,7 @@ SECTIONS = [
         ("GPU: FFTs", "cuda", gpu_ffts()),
         ("GPU: programs", "cuda", programs()),
         ("GPU: arrays and functions", "cuda", gpu_functions()),
+        ("GPU: fused reductions", "cuda", fused_reductions()),
         ("GPU: primitives", "cuda", gpu_primitives()),
         ("GPU: compiling", "cuda", compiles()),
         ("GPU: size from which it beats the CPU", "cuda", crossovers()),

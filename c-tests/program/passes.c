@@ -1,4 +1,6 @@
 /* What the passes make of a recording, and what a program says of itself. */
+#include <string.h>
+
 #include "support/array.h"
 #include "support/recording.h"
 #include "support/samples.h"
@@ -29,7 +31,9 @@ static void a_repeated_step_runs_once_unless_its_input_has_changed(void) {
     if (changes) RECORD(recorder, twice(), BUF(new_slice(x, 0, 0, 2, 1)), BUF(new_slice(x, 0, 0, 2, 1)));
     OK(spry_sum(recorder.stream, x, second, ALL_AXES));
     RECORD(recorder, subtract(), BUF(second), BUF(first), BUF(y));
-    run_expecting(end_recording(&recorder), changes ? 4 : 2);
+    spry_program program = end_recording(&recorder);
+    run_expecting(program, changes ? 3 : 1);
+    CHECK(strstr(description_of(program), "sum + sum") == NULL);
     CHECK_VALUES(y, float, changes ? 3 : 0);
   }
 }

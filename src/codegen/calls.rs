@@ -3,6 +3,7 @@
 //! It nests the steps' functions, and traverses in the innermost continuation. Its local names all start with `spry_`,
 //! so the macros of a preamble cannot disturb them.
 
+use super::idioms;
 use super::spelling::value_type;
 use super::steps::{indexer_type, raw_type};
 use super::walk::{Skeleton, Walk};
@@ -10,39 +11,62 @@ use super::{Role, Step, Track};
 use crate::backend::Dialect;
 use crate::layout::Class;
 
+const UNSEEN: &str = "(const spry::Unseen &)spry_p";
 const REDUCTION_SIZES: &str =
     "spry::Size{(long long)spry_p.element_count}, spry::Size{(long long)spry_p.result_count}, ";
 
 /// The argument block is `spry_p`. A CPU traversal also finds its items in `spry_range`, and a port its index in
 /// `spry_index` and its value in `spry_port`. A side hands its operation to `spry_walk`.
 pub fn traversal(walk: &Walk) -> String {
-    let (mut opening, mut element, mut reduction) = (String::new(), locals(walk), String::new());
+    let (count, mut element, mut reduction) = (walk.routine.steps.len(), locals(walk, Role::Local), String::new());
     for (number, step) in walk.routine.steps.iter().enumerate() {
-        opening += &format!("{}spry_step({}", walk.scope(number), uniforms(walk, step));
-        element += &output_seals(walk, number);
-        let inputs_and_outputs = elements_of(walk, number, false);
         if step.text.is_reduction() {
-            let [kept, reduced, result] = [Track::Kept, Track::Reduced, Track::Result].map(|index| value(walk, index));
-            opening += REDUCTION_SIZES;
-            opening += "[&](auto spry_map, auto spry_identity, auto spry_combine, auto spry_post) SPRY_LAMBDA {\n";
-            element += &format!("return spry_map({kept}, {reduced}{inputs_and_outputs});\n");
-            let (declarations, results) = (declarations(walk, true), elements_of(walk, number, true));
+            element += &format!("return {};\n", mapped(walk, number));
+            let (declarations, post) = (declarations(walk, true), post_call(walk, number, "spry_sum"));
             reduction = format!(
-                ", spry_identity, spry_combine, \
-                 [&](auto spry_sum{declarations}) SPRY_LAMBDA {{ spry_post(spry_sum, {result}{results}); }}"
+                ", spry_identity{number}, spry_combine{number}, [&](auto spry_sum{declarations}) SPRY_LAMBDA {{ {post}}}"
             );
         } else {
-            let (indexer, flat) = (indexer(walk), flat_index(walk, number));
-            opening += &format!("{indexer}, [&](auto spry_op{number}) SPRY_LAMBDA {{\n");
-            let placed = if step.facts.indices.coordinates { format!("{indexer}.at({flat})") } else { indexer };
-            element += &format!("spry_op{number}({flat}, {placed}{inputs_and_outputs});\n");
-            element += &output_pins(walk, number);
+            element += &element_call(walk, number);
         }
     }
-    let (call, closing) = (skeleton_call(walk), "});".repeat(walk.routine.steps.len()));
+    let openings: String = (0..count).map(|number| opening(walk, number)).collect();
     let first = if walk.skeleton == Skeleton::Side { "Values &spry_port" } else { "int" };
-    let others = declarations(walk, false);
-    format!("{opening}{call}[&]({first}{others}) SPRY_LAMBDA {{\n{element}}}{reduction});\n{closing}")
+    let (call, others) = (skeleton_call(walk), declarations(walk, false));
+    format!("{openings}{call}[&]({first}{others}) SPRY_LAMBDA {{\n{element}}}{reduction});\n{}", "});".repeat(count))
+}
+
+/// The call of a step's function, as far as the body of its continuation.
+pub fn opening(walk: &Walk, number: usize) -> String {
+    let step = &walk.routine.steps[number];
+    let rest = if step.text.is_reduction() {
+        let parts = ["map", "identity", "combine", "post"].map(|part| format!("auto spry_{part}{number}"));
+        format!("{REDUCTION_SIZES}[&]({})", parts.join(", "))
+    } else {
+        format!("{}, [&](auto spry_op{number})", indexer(walk, step))
+    };
+    format!("{}spry_step({}{rest} SPRY_LAMBDA {{\n", walk.scope(number), uniforms(walk, step))
+}
+
+/// The statements that do an elementwise step once.
+pub fn element_call(walk: &Walk, number: usize) -> String {
+    let step = &walk.routine.steps[number];
+    let (indexer, flat) = (indexer(walk, step), flat_index(walk, number));
+    let placed = if step.facts.indices.coordinates { format!("{indexer}.at({flat})") } else { indexer };
+    let call = format!("spry_op{number}({flat}, {placed}{});\n", elements_of(walk, number, false));
+    output_seals(walk, number) + &call + &output_pins(walk, number)
+}
+
+/// The expression for what a reduction makes of one element.
+pub fn mapped(walk: &Walk, number: usize) -> String {
+    let [kept, reduced] = [Track::Kept, Track::Reduced].map(|index| value(walk, index));
+    format!("spry_map{number}({kept}, {reduced}{})", elements_of(walk, number, false))
+}
+
+/// The statements that make a reduction's results from its total.
+pub fn post_call(walk: &Walk, number: usize, total: &str) -> String {
+    let (index, results) = (value(walk, Track::Result), elements_of(walk, number, true));
+    format!("{}spry_post{number}({total}, {index}{results});\n", output_seals(walk, number))
 }
 
 /// The statement that hands the parts of a reduction, which is the routine's one step, to `spry_use`.
@@ -51,13 +75,16 @@ pub fn text_call(walk: &Walk) -> String {
 }
 
 /// The skeleton's function with its first arguments.
-fn skeleton_call(walk: &Walk) -> String {
+pub fn skeleton_call(walk: &Walk) -> String {
     let tracks = format!("spry::{}::Elements{{}}", walk.name);
     let call = match walk.skeleton {
         Skeleton::Side => return "spry_walk(spry_p, ".to_owned(),
         Skeleton::CpuRows => "traverse_rows(spry_p, spry_range, ".to_owned(),
         Skeleton::CpuTile => format!("traverse_tiles(spry_p, {tracks}, spry_range, "),
         Skeleton::CpuReduce => "reduce(spry_p, spry_range, ".to_owned(),
+        Skeleton::CpuResident => "visit_rows(spry_p, spry_range, ".to_owned(),
+        Skeleton::GpuResident => "visit_rows(spry_p, ".to_owned(),
+        Skeleton::GpuBroadcast => format!("reduce_in_tiles(spry_p, {tracks}, "),
         Skeleton::GpuDense => format!("traverse_dense(spry_p, {tracks}, "),
         Skeleton::GpuRows => "traverse_rows(spry_p, ".to_owned(),
         Skeleton::GpuTile => format!("traverse_tiles(spry_p, {tracks}, "),
@@ -83,6 +110,9 @@ fn sealed(walk: &Walk, number: usize, parameter: usize) -> Option<String> {
     if !walk.is_sealed() || !is_touched || walk.routine.is_addressed(slot) {
         return None;
     }
+    if pin(walk, number, parameter).is_some() && idioms::needs_no_seal(walk, number, slot) {
+        return None;
+    }
     let seal = if walk.routine.slots[slot].dtype.class() == Class::Complex { "sealed_complex" } else { "sealed" };
     Some(format!("spry::{seal}({}, {})", value(walk, Track::Slot(slot)), opaque_zero(number, parameter)))
 }
@@ -95,7 +125,12 @@ fn sealed(walk: &Walk, number: usize, parameter: usize) -> Option<String> {
 fn pin(walk: &Walk, number: usize, parameter: usize) -> Option<&'static str> {
     let step = &walk.routine.steps[number];
     let slot = step.wires[parameter];
-    let is_element = matches!(walk.routine.slots[slot].role, Role::Elements { .. } | Role::Local | Role::Port);
+    // In a sweep a row's value is like a scalar, so that what a step computes from it alone is computed once.
+    let is_element = match walk.routine.slots[slot].role {
+        Role::Elements { .. } | Role::Local | Role::Port => true,
+        Role::Row { .. } | Role::RowLocal => walk.routine.is_row_step(step),
+        Role::Result | Role::Scalar | Role::Raw { .. } => false,
+    };
     if walk.dialect != Dialect::Cuda || step.text.fast_math || !is_element || walk.routine.is_addressed(slot) {
         return None;
     }
@@ -142,15 +177,18 @@ fn flat_index(walk: &Walk, number: usize) -> String {
     let (steps, index) = (&walk.routine.steps, value(walk, Track::Flat));
     let step_wires = steps[number].wires.len();
     let uses_it = |step: &Step| step.facts.indices.flat;
-    if walk.is_sealed() && uses_it(&steps[number]) && steps[..number].iter().any(uses_it) {
+    if walk.routine.is_row_step(&steps[number]) {
+        UNSEEN.to_owned()
+    } else if walk.is_sealed() && uses_it(&steps[number]) && steps[..number].iter().any(uses_it) {
         format!("{index} + (long long)({})", opaque_zero(number, step_wires))
     } else {
         index
     }
 }
 
-fn indexer(walk: &Walk) -> String {
-    let mut members = "(long long)spry_p.element_count".to_owned();
+fn indexer(walk: &Walk, step: &Step) -> String {
+    let count = if walk.routine.is_row_step(step) { "result_count" } else { "element_count" };
+    let mut members = format!("(long long)spry_p.{count}");
     if walk.routine.indices().coordinates {
         let lengths: Vec<_> =
             (0..walk.variant.index_rank).map(|axis| format!("(long long)spry_p.index_shape[{axis}]")).collect();
@@ -180,21 +218,17 @@ fn uniform(walk: &Walk, slot: usize) -> Option<String> {
 fn elements_of(walk: &Walk, number: usize, results: bool) -> String {
     let (step, mut text) = (&walk.routine.steps[number], String::new());
     for (parameter, &slot) in step.wires.iter().enumerate() {
-        let is_wanted = match walk.routine.slots[slot].role {
-            Role::Scalar | Role::Raw { .. } => false,
-            Role::Result => results,
-            Role::Elements { .. } | Role::Local | Role::Port => !results,
-        };
-        if is_wanted {
+        let is_uniform = matches!(walk.routine.slots[slot].role, Role::Scalar | Role::Raw { .. });
+        let is_input = !step.text.parameters[parameter].output;
+        if !is_uniform && results == (step.text.is_reduction() && !is_input) {
             let plain = value(walk, Track::Slot(slot));
-            let is_input = !step.text.parameters[parameter].output;
             text += &format!(", {}", if is_input { prepared(walk, number, parameter).unwrap_or(plain) } else { plain });
         }
     }
     text
 }
 
-fn value(walk: &Walk, track: Track) -> String {
+pub fn value(walk: &Walk, track: Track) -> String {
     match track {
         Track::Slot(slot) if walk.routine.slots[slot].role == Role::Port => {
             let number = walk.routine.slots[..slot].iter().filter(|earlier| earlier.role == Role::Port).count();
@@ -203,23 +237,23 @@ fn value(walk: &Walk, track: Track) -> String {
         Track::Slot(slot) if walk.routine.is_addressed(slot) => format!("*spry_v{slot}"),
         Track::Slot(slot) => format!("spry_v{slot}"),
         index if walk.tracks.contains(&index) => format!("spry_{index:?}").to_lowercase(),
-        _ => "(const spry::Unseen &)spry_p".to_owned(),
+        _ => UNSEEN.to_owned(),
     }
 }
 
 /// The parameters through which the skeleton hands over each track's value.
-fn declarations(walk: &Walk, results: bool) -> String {
-    let declare = |(_, track)| match track {
-        Track::Slot(slot) => {
-            let kind = if walk.routine.is_addressed(slot) { "" } else { "&" };
-            format!(", {} {kind}{}", value_type(walk.routine.slots[slot].dtype), value(walk, track))
-        }
-        index => format!(", long long {}", value(walk, index)),
-    };
-    walk.group(results).map(declare).collect()
+pub fn declarations(walk: &Walk, results: bool) -> String {
+    walk.group(results).map(|(_, track)| declaration(walk, track)).collect()
 }
 
-fn locals(walk: &Walk) -> String {
-    let locals = walk.routine.slots.iter().enumerate().filter(|(_, slot)| slot.role == Role::Local);
+pub fn declaration(walk: &Walk, track: Track) -> String {
+    let Track::Slot(slot) = track else { return format!(", long long {}", value(walk, track)) };
+    let kind = if walk.routine.is_addressed(slot) { "" } else { "&" };
+    format!(", {} {kind}{}", value_type(walk.routine.slots[slot].dtype), value(walk, track))
+}
+
+/// The variables of the slots that have this role.
+pub fn locals(walk: &Walk, role: Role) -> String {
+    let locals = walk.routine.slots.iter().enumerate().filter(|(_, slot)| slot.role == role);
     locals.map(|(number, slot)| format!("{} spry_v{number}{{}};\n", value_type(slot.dtype))).collect()
 }

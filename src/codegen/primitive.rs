@@ -43,10 +43,10 @@ impl Instantiation<'_> {
         let walks: Vec<_> = named.map(|(routine, variant, name)| Walk::new(dialect, routine, variant, name)).collect();
 
         let mut library = part!("primitive").to_owned();
-        library.extend(match dialect {
-            Dialect::Cpu => [part!("cpu_walk"), part!("cpu_sides")],
-            Dialect::Cuda => [part!("cuda_warp"), part!("gpu_sides")],
-            Dialect::Hip => [part!("hip_warp"), part!("gpu_sides")],
+        library.extend(if dialect.has_threads() {
+            [part!("gpu_sides"), ""]
+        } else {
+            [part!("cpu_walk"), part!("cpu_sides")]
         });
         library.extend(self.template.parts.iter().copied());
         let type_names = ["complex", "float16", "bfloat16"].into_iter().filter(|name| self.function.contains(name));

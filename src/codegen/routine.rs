@@ -22,6 +22,12 @@ pub enum Role {
     Local,
     /// A value that a transform or a primitive takes from the routine, or gives to it.
     Port,
+    /// In a routine that goes on after a reduction: an array with one element for each of the reduction's rows.
+    Row {
+        written: bool,
+    },
+    /// Such a value that never reaches memory.
+    RowLocal,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,7 +44,7 @@ pub struct Step {
     pub wires: Vec<usize>,
 }
 
-/// Only the last step may be a reduction. All steps have the same compiler options.
+/// Only the last step may be a reduction, unless the routine has the stages of `stages.rs`. All steps have the same compiler options.
 #[derive(Clone, Debug)]
 pub struct Routine {
     pub steps: Vec<Step>,
@@ -59,15 +65,40 @@ pub enum Track {
 
 impl Slot {
     pub fn is_written(&self) -> bool {
-        matches!(self.role, Role::Elements { written: true } | Role::Result | Role::Raw { written: true, .. })
+        match self.role {
+            Role::Elements { written } | Role::Row { written } | Role::Raw { written, .. } => written,
+            role => role == Role::Result,
+        }
     }
 
     pub fn is_traversed(&self) -> bool {
-        matches!(self.role, Role::Elements { .. } | Role::Result)
+        matches!(self.role, Role::Elements { .. } | Role::Result | Role::Row { .. })
+    }
+
+    pub fn is_per_row(&self) -> bool {
+        matches!(self.role, Role::Result | Role::Row { .. } | Role::RowLocal)
     }
 }
 
 impl Step {
+    fn wired(&self, outputs: bool) -> impl Iterator<Item = usize> {
+        let wires = self.text.parameters.iter().zip(&self.wires);
+        wires.filter(move |(parameter, _)| parameter.output == outputs).map(|(_, &slot)| slot)
+    }
+
+    /// The slots of its inputs.
+    pub fn inputs(&self) -> impl Iterator<Item = usize> {
+        self.wired(false)
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = usize> {
+        self.wired(true)
+    }
+
+    pub fn writes(&self, slot: usize) -> bool {
+        self.outputs().any(|output| output == slot)
+    }
+
     /// Whether the step gets the parameter's element in memory, and not a copy. Half a byte has no address.
     pub fn takes_address(&self, parameter: usize, slots: &[Slot]) -> bool {
         let slot = slots[self.wires[parameter]];
@@ -81,13 +112,13 @@ impl Routine {
     }
 
     /// The same routine with every index offered, for text that names one where the lexer cannot see it. `None` if
-    /// they are all offered already.
+    /// they are all offered already, or cannot be, as to steps that had shapes of their own.
     pub fn with_all_indices(&self) -> Option<Self> {
         let mut routine = self.clone();
         for step in &mut routine.steps {
             Arc::make_mut(&mut step.facts).indices = Indices::all_of(&step.text);
         }
-        (routine.indices() != self.indices()).then_some(routine)
+        (routine.indices() != self.indices() && !self.is_staged()).then_some(routine)
     }
 
     pub fn has_loop(&self) -> bool {
@@ -96,6 +127,16 @@ impl Routine {
 
     pub fn is_reduction(&self) -> bool {
         self.steps.iter().any(|step| step.text.is_reduction())
+    }
+
+    /// Whether it goes on after a reduction.
+    pub fn is_staged(&self) -> bool {
+        self.slots.iter().any(|slot| matches!(slot.role, Role::Row { .. } | Role::RowLocal))
+    }
+
+    /// Whether an elementwise step is done once for each row.
+    pub fn is_row_step(&self, step: &Step) -> bool {
+        !step.text.is_reduction() && step.outputs().any(|slot| self.slots[slot].is_per_row())
     }
 
     pub fn has_raw(&self) -> bool {

@@ -1,8 +1,10 @@
 //! The translation unit: the prelude, the skeletons, each variant with its steps, and the entry point.
 
 use super::calls::traversal;
+use super::idioms;
 use super::prelude::prelude;
 use super::spelling::fill;
+use super::staged_calls::{staged_traversal, sums_type};
 use super::steps::declare_steps;
 use super::tokens::{is_identifier, tokens};
 use super::variant_type::variant_type;
@@ -39,8 +41,12 @@ pub fn source(dialect: Dialect, routine: &Routine, variant: &Variant) -> Unit {
     let walk = Walk::new(dialect, routine, variant, "variant");
     let entry = if dialect.has_threads() { part!("gpu_entry") } else { part!("cpu_entry") };
     let run = if routine.may_trap() { "guarded" } else { "unguarded" };
-    let entry = fill(entry, &[("symbol", &routine.symbol()), ("run", run), ("body", &traversal(&walk))]);
-    let declarations = declarations(dialect, std::slice::from_ref(&walk), &[], "");
+    let body = if routine.is_staged() { staged_traversal(&walk) } else { traversal(&walk) };
+    let entry = fill(entry, &[("symbol", &routine.symbol()), ("run", run), ("body", &body)]);
+    let mut declarations = declarations(dialect, std::slice::from_ref(&walk), &[], "");
+    if routine.is_staged() {
+        declarations += &sums_type(&walk);
+    }
     unit(routine, Product::Kernel, format!("// {variant}\n{declarations}{entry}"))
 }
 
@@ -82,6 +88,8 @@ fn skeleton_parts(dialect: Dialect, walks: &[Walk]) -> impl Iterator<Item = &'st
     let uses = |skeletons: &[Skeleton]| walks.iter().any(|walk| skeletons.contains(&walk.skeleton));
     let has_raw = walks.iter().any(|walk| walk.routine.has_raw());
     let is_general = walks.is_empty() || walks.iter().any(|walk| walk.skeleton != GpuDense);
+    // A pass with no side is a primitive's too.
+    let has_teams = dialect.has_threads() && (walks.is_empty() || uses(&[GpuResident, GpuBroadcast, Side]));
     let threads = match dialect {
         Dialect::Cpu => part!("cpu_threads"),
         Dialect::Cuda => part!("cuda_threads"),
@@ -93,19 +101,29 @@ fn skeleton_parts(dialect: Dialect, walks: &[Walk]) -> impl Iterator<Item = &'st
         (part!("indexer"), walks.iter().any(|walk| walk.routine.indices().coordinates)),
         (part!("seal"), walks.iter().any(Walk::is_sealed)),
         (part!("faults"), walks.iter().any(|walk| walk.routine.reports_faults())),
+        (
+            part!("operators"),
+            walks.iter().any(|walk| walk.routine.steps.iter().any(|step| idioms::operator(walk, step).is_some())),
+        ),
         (part!("cells"), is_general || has_raw),
         (part!("lanes"), is_general),
         (part!("raw"), has_raw),
-        (part!("cpu_walk"), uses(&[CpuRows, CpuTile, CpuReduce])),
+        (part!("cpu_walk"), uses(&[CpuRows, CpuTile, CpuReduce, CpuResident])),
         (part!("cpu_rows"), uses(&[CpuRows])),
         (part!("cpu_tile"), uses(&[CpuTile])),
         (part!("cpu_reduce"), uses(&[CpuReduce])),
-        (part!("gpu_block"), uses(&[GpuDense, GpuRows, GpuTile, GpuReduce])),
+        (part!("gpu_block"), uses(&[GpuDense, GpuRows, GpuTile, GpuReduce, GpuResident, GpuBroadcast])),
         (part!("gpu_dense"), uses(&[GpuDense])),
         (part!("gpu_edges"), uses(&[GpuRows, GpuTile])),
         (part!("gpu_rows"), uses(&[GpuRows])),
         (part!("gpu_tile"), uses(&[GpuTile])),
+        (part!("gpu_locate"), uses(&[GpuReduce, GpuResident])),
         (part!("gpu_reduce"), uses(&[GpuReduce])),
+        (if dialect == Dialect::Hip { part!("hip_warp") } else { part!("cuda_warp") }, has_teams),
+        (part!("gpu_exchange"), has_teams),
+        (part!("gpu_resident"), uses(&[GpuResident])),
+        (part!("gpu_broadcast"), uses(&[GpuBroadcast])),
+        (part!("cpu_resident"), uses(&[CpuResident])),
         (part!("port"), uses(&[Port])),
     ];
     parts.into_iter().filter_map(|(part, is_needed)| is_needed.then_some(part))

@@ -2,6 +2,7 @@
 //!
 //! A step becomes a function that runs `loop_prep`, hands its operation to a continuation, and runs `after_loop`.
 
+use super::idioms;
 use super::prelude::constant_definition;
 use super::spelling::{cell_type, fill, quoted, value_type};
 use super::walk::{Skeleton, Walk};
@@ -24,7 +25,7 @@ pub fn declare_steps(walks: &[Walk]) -> String {
             }
             source += &restore_macros(step);
         }
-        if walk.accumulator().is_some() {
+        if walk.routine.is_reduction() && !walk.routine.is_staged() {
             source += &format!("SPRY_REPORT_ACCUMULATOR({}_type_reduce)\n", walk.scope(walk.routine.steps.len() - 1));
         }
     }
@@ -76,10 +77,13 @@ pub fn indexer_type(walk: &Walk) -> String {
 fn declare(walk: &Walk, step: &Step) -> String {
     let text = &*step.text;
     // A primitive counts the indices of its text itself, so they cost no track.
-    let is_offered = |track: &Track| walk.tracks.contains(track) || walk.skeleton == Skeleton::Side;
+    let is_offered = |track: &Track| {
+        (walk.tracks.contains(track) && !walk.routine.is_row_step(step)) || walk.skeleton == Skeleton::Side
+    };
     let index_type = |track| if is_offered(&track) { "long long" } else { "const spry::Unseen &" }.to_owned();
     let [uniforms, inputs, outputs] = parameter_lists(walk, step);
     let mut fields = vec![("uniforms", uniforms), ("inputs", inputs), ("outputs", outputs)];
+    let operator = idioms::operator(walk, step).map(str::to_owned);
     let (template, mut texts) = match &text.body {
         Body::Elementwise { operation } => {
             fields.extend([("indexer", indexer_type(walk)), ("flat", index_type(Track::Flat))]);
@@ -92,12 +96,20 @@ fn declare(walk: &Walk, step: &Step) -> String {
                 "const spry::Unseen &_j = (const spry::Unseen &)_out_ind"
             };
             fields.extend([
-                ("accumulator", quoted("reduce_type", &format!("typedef {}", walk.accumulator().unwrap_or_default()))),
+                (
+                    "accumulator",
+                    quoted("reduce_type", &format!("typedef {}", walk.accumulator(step).unwrap_or_default())),
+                ),
                 ("kept", index_type(Track::Kept)),
                 ("reduced", index_type(Track::Reduced)),
                 ("joint", joint.to_owned()),
             ]);
-            let texts = vec![("map", map), ("reduce", reduce), ("post_map", post_map), ("identity", identity)];
+            let texts = vec![
+                ("map", map),
+                ("reduce", operator.as_ref().unwrap_or(reduce)),
+                ("post_map", post_map),
+                ("identity", identity),
+            ];
             (include_str!("skeleton/reduction_step.hpp"), texts)
         }
     };

@@ -12,6 +12,7 @@ pub enum Path {
     Tile,
     Along,
     Across,
+    Broadcast,
     /// One element at a time, at an index that a transform gives.
     Port,
     /// The elements that a primitive picks.
@@ -53,6 +54,8 @@ pub struct Variant {
     pub tile: [u16; 2],
     /// The track whose alignment decides where a row's vectors start.
     pub anchor: Option<u8>,
+    /// Four bits for each track of a broadcast reduction, which say what it changes with.
+    pub reach: u64,
     /// One for each track.
     pub steppings: SmallVec<[Stepping; 16]>,
 }
@@ -63,7 +66,7 @@ impl Path {
     }
 
     pub fn reduces(self) -> bool {
-        matches!(self, Self::Along | Self::Across)
+        matches!(self, Self::Along | Self::Across | Self::Broadcast)
     }
 }
 

@@ -33,6 +33,7 @@ pub fn variant_type(walk: &Walk) -> String {
         ("bytes", &bytes.next_multiple_of(8).to_string()),
         ("path", &variant.path.name()),
         ("numbers", &numbers.join(", ")),
+        ("reach", &format!("{:#x}", variant.reach)),
         ("threads", &variant.threads.to_string()),
         ("ragged", &variant.ragged.to_string()),
         ("independent", &(!writes_freely).to_string()),
@@ -43,21 +44,22 @@ pub fn variant_type(walk: &Walk) -> String {
 }
 
 fn track_list(walk: &Walk, results: bool) -> String {
-    let entry = |(number, track): (usize, Track)| {
-        let (cell, written) = match track {
-            Track::Slot(slot) => {
-                let (cell, written) =
-                    (cell_type(walk.routine.slots[slot].dtype), walk.routine.slots[slot].is_written());
-                // What is written through its address needs no store.
-                if walk.routine.is_addressed(slot) {
-                    (format!("Addressed<{cell}>"), false)
-                } else {
-                    (cell.to_owned(), written)
-                }
+    walk.group(results).map(|(number, _)| track_type(walk, number, true)).collect::<Vec<_>>().join(", ")
+}
+
+/// The track with this number. It is stored if `may_store`, and its slot is written.
+pub fn track_type(walk: &Walk, number: usize, may_store: bool) -> String {
+    let (cell, written) = match walk.tracks[number] {
+        Track::Slot(slot) => {
+            let (cell, written) = (cell_type(walk.routine.slots[slot].dtype), walk.routine.slots[slot].is_written());
+            // What is written through its address needs no store.
+            if walk.routine.is_addressed(slot) {
+                (format!("spry::Addressed<{cell}>"), false)
+            } else {
+                (cell.to_owned(), written && may_store)
             }
-            _ => ("Position".to_owned(), false),
-        };
-        format!("Track<{number}, {cell}, {}, {written}>", walk.variant.steppings[number].name())
+        }
+        _ => ("spry::Position".to_owned(), false),
     };
-    walk.group(results).map(entry).collect::<Vec<_>>().join(", ")
+    format!("spry::Track<{number}, {cell}, spry::{}, {written}>", walk.variant.steppings[number].name())
 }

@@ -2,7 +2,7 @@
 
 use super::spelling::value_type;
 use super::tokens::tokens;
-use super::{Body, Path, Role, Routine, Stepping, Track, Variant};
+use super::{Body, Path, Routine, Stages, Step, Stepping, Track, Variant};
 use crate::backend::Dialect;
 use crate::layout::Dtype;
 
@@ -12,10 +12,13 @@ pub enum Skeleton {
     CpuRows,
     CpuTile,
     CpuReduce,
+    CpuResident,
     GpuDense,
     GpuRows,
     GpuTile,
     GpuReduce,
+    GpuResident,
+    GpuBroadcast,
     Port,
     Side,
 }
@@ -33,9 +36,13 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub fn new(dialect: Dialect, routine: &'a Routine, variant: &'a Variant, name: &'static str) -> Self {
         let tracks = routine.tracks();
+        let keeps_rows = routine.is_staged() && Stages::of(routine).keeps_rows;
         let skeleton = match (dialect.has_threads(), variant.path) {
             (_, Path::Port) => Skeleton::Port,
             (_, Path::Side) => Skeleton::Side,
+            (true, _) if keeps_rows => Skeleton::GpuResident,
+            (false, _) if keeps_rows => Skeleton::CpuResident,
+            (_, Path::Broadcast) => Skeleton::GpuBroadcast,
             (true, Path::Tile) => Skeleton::GpuTile,
             (true, Path::Along | Path::Across) => Skeleton::GpuReduce,
             (true, _) if is_dense(routine, variant, &tracks) => Skeleton::GpuDense,
@@ -50,17 +57,16 @@ impl<'a> Walk<'a> {
     /// The numbered tracks that go with each result, or those that go with each element.
     pub fn group(&self, results: bool) -> impl Iterator<Item = (usize, Track)> {
         let is_result = |track: Track| match track {
-            Track::Slot(slot) => self.routine.slots[slot].role == Role::Result,
+            Track::Slot(slot) => self.routine.slots[slot].is_per_row(),
             index => index == Track::Result,
         };
         self.tracks.iter().copied().enumerate().filter(move |&(_, track)| is_result(track) == results)
     }
 
     /// The C++ type that a reduction accumulates in.
-    pub fn accumulator(&self) -> Option<&'a str> {
-        let step = self.routine.steps.last()?;
+    pub fn accumulator(&self, step: &'a Step) -> Option<&'a str> {
         let Body::Reduction { accumulator, .. } = &step.text.body else { return None };
-        let first_output = self.routine.slots.iter().find(|slot| slot.role == Role::Result)?.dtype;
+        let first_output = self.routine.slots[step.outputs().next()?].dtype;
         let named = Dtype::ALL.iter().find(|dtype| dtype.c_name().to_bytes() == accumulator.as_bytes());
         Some(match (named, first_output) {
             (Some(&dtype), _) => value_type(dtype),
@@ -95,7 +101,8 @@ impl<'a> Walk<'a> {
     pub fn identifiers(&self) -> impl Iterator<Item = &'a str> {
         let routine = self.routine;
         let written = routine.steps.iter().flat_map(|step| step.facts.identifiers.iter().map(String::as_str));
-        let types = routine.slots.iter().map(|slot| value_type(slot.dtype)).chain(self.accumulator());
+        let accumulators: Vec<_> = routine.steps.iter().filter_map(|step| self.accumulator(step)).collect();
+        let types = routine.slots.iter().map(|slot| value_type(slot.dtype)).chain(accumulators);
         written.chain(types.flat_map(tokens))
     }
 }

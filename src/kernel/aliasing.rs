@@ -2,7 +2,7 @@
 
 use super::Operand;
 use crate::base::{Error, Result};
-use crate::codegen::{Role, Routine};
+use crate::codegen::Routine;
 use crate::layout::View;
 
 /// What depends only on the layouts is worked out once, so that each launch compares little more than addresses.
@@ -34,7 +34,7 @@ impl Aliasing {
             for (other, slot, other_view) in arrays.clone().filter(|&(other, ..)| other != output) {
                 // An element that is reached through its address is not loaded ahead of the store, nor stored late.
                 let is_copied = !routine.is_addressed(output) && !routine.is_addressed(other);
-                let is_elementwise = written.role != Role::Result && !slot.is_written() && is_copied;
+                let is_elementwise = !written.is_per_row() && !slot.is_written() && is_copied;
                 let may_coincide = is_elementwise && view.coincides(&View { at: view.at, ..*other_view });
                 self.pairs.push(Pair { output: output as u8, other: other as u8, may_coincide });
             }

@@ -2,10 +2,10 @@
 
 use super::traversal::Profile;
 use super::{Operand, Problem, bundle};
-use crate::backend::{Entry, Function};
+use crate::backend::{Entry, Function, Limits};
 use crate::base::once_cache::OnceCache;
 use crate::base::{Result, settings};
-use crate::codegen::{self, Routine, Slot, Variant};
+use crate::codegen::{self, Path, Routine, Slot, Track, Variant};
 use crate::layout::Dims;
 use crate::runtime::{Work, code};
 use parking_lot::RwLock;
@@ -65,6 +65,29 @@ impl Bound {
 
     pub fn problem<'a>(&'a self, operands: &'a [Operand<'a>]) -> Problem<'a> {
         Problem { operands, shape: &self.shape, reduced: self.reduced, band_of: None }
+    }
+
+    /// Whether a routine with stages can run on these operands, and is worth it. The error says why not.
+    /// `joins_sweeps` says that its steps would otherwise go over the elements in several kernels.
+    pub fn suits_rows(
+        &self,
+        limits: &Limits,
+        operands: &[Operand],
+        joins_sweeps: bool,
+    ) -> std::result::Result<(), &str> {
+        /// Up to this size, the launches that are saved count for more than a poor order.
+        const MAX_DISORDERED_ELEMENTS: i64 = 1 << 16;
+        let traversal = self.compiled.profile.choose(limits, &self.problem(operands));
+        let traversal = traversal.ok_or("the rows do not suit a block's registers, or the CPU's cache")?;
+        let mut strides = self.compiled.profile.tracks.iter().zip(&traversal.space.axes[0].strides);
+        let is_disordered = strides.any(|(track, stride)| {
+            matches!(*track, Track::Slot(slot) if !self.routine().slots[slot].is_per_row()) && stride.abs() > 4
+        });
+        let is_staged = traversal.variant.path == Path::Broadcast;
+        if joins_sweeps && is_disordered && !is_staged && traversal.space.count() > MAX_DISORDERED_ELEMENTS {
+            return Err("their arrays are stored in different orders");
+        }
+        Ok(())
     }
 }
 

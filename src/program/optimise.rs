@@ -2,7 +2,7 @@
 
 use super::graph::{Bindings, Graph, Node};
 use super::passes::{self, Target};
-use crate::backend::Dialect;
+use crate::backend::{Dialect, Limits};
 use crate::base::{Result, parallel, settings};
 use crate::kernel::{Operand, bundle};
 use crate::ops::{Joined, Joining, Side};
@@ -46,6 +46,10 @@ fn plan(stream: &Stream, node: &Node, bindings: &Bindings) -> Result<()> {
 impl Target for Builder<'_> {
     fn is_cpu(&self) -> bool {
         self.stream.device().dialect == Dialect::Cpu
+    }
+
+    fn limits(&self) -> Limits {
+        self.stream.device().backend.limits()
     }
 
     fn compile(&self, node: &Node, bindings: &Bindings) -> Result<()> {

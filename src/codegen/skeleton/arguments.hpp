@@ -21,7 +21,7 @@ struct Size {
   SPRY_FN ptrdiff_t size() const { return count; }
 };
 
-enum class Path { flat, rows, interleaved, tile, along, across, port, side };
+enum class Path { flat, rows, interleaved, tile, along, across, broadcast, port, side };
 
 // How a track moves from one column to the next.
 enum Stepping { unit, reversed, splat, strided, gather, tiled };

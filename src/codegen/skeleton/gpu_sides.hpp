@@ -62,17 +62,4 @@ SPRY_FN void store_span(Side side, int member, int64 first, int count, Give give
   }
 }
 
-// Shared memory for so many of a type. `Owner` tells two such arrays apart.
-template <class T, int count, class Owner = void> SPRY_FN T *shared_array() {
-  SPRY_SHARED Granule<4> room[(count * sizeof(T) + 15) / 16];
-  return (T *)room;
-}
-
-// The value that another lane of the warp has. All 32 lanes must call it.
-template <class T> SPRY_FN T from_lane(T value, unsigned lane) {
-  auto words = reinterpreted<Words<sizeof(T) / 4>>(value);
-  SPRY_UNROLL for (int k = 0; k < (int)sizeof(T) / 4; k++) words.at[k] = shuffle(words.at[k], lane);
-  return reinterpreted<T>(words);
-}
-
 }  // namespace spry

@@ -116,10 +116,16 @@ template <class V, class... A, int count> struct Group<V, Tracks<A...>, count> :
     (Member<V, A, count>::lanes.template load<has_tiles>(p, A::n, spot), ...);
   }
 
-  template <class Use> SPRY_FN void apply(const V &p, const Spot<V> &spot, Use use) {
+  template <class Use> SPRY_FN void hand_to(Use use) {
     (Member<V, A, count>::lanes.unpack(), ...);
     SPRY_UNROLL for (int k = 0; k < count; k++) use(k, Member<V, A, count>::lanes.value[k]...);
-    (Member<V, A, count>::lanes.store(p, A::n, spot), ...);
+  }
+
+  SPRY_FN void store(const V &p, const Spot<V> &spot) { (Member<V, A, count>::lanes.store(p, A::n, spot), ...); }
+
+  template <class Use> SPRY_FN void apply(const V &p, const Spot<V> &spot, Use use) {
+    hand_to(use);
+    store(p, spot);
   }
 
   template <class Use> SPRY_FN void visit(const V &p, const Spot<V> &spot, Use use) {

@@ -15,6 +15,7 @@ struct $name : Addresses<$name>, Geometry<$name> {
   typedef Tracks<$results> Results;
   static constexpr Path path = Path::$path;
   static constexpr int $numbers;
+  static constexpr Word reach = $reach;
   static constexpr unsigned threads = $threads;
   // A ragged variant takes misaligned rows. In an independent one, no element writes what another uses.
   static constexpr bool ragged = $ragged, independent = $independent;

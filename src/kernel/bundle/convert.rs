@@ -31,6 +31,8 @@ pub fn restore_routine(stored: &v1::Routine) -> Result<Routine> {
 fn store_role(role: Role) -> v1::Role {
     match role {
         Role::Elements { written } => v1::Role::Elements { written },
+        // A routine with stages is kept as its source, so these two never reach a file.
+        Role::Row { .. } | Role::RowLocal => v1::Role::Local,
         Role::Result => v1::Role::Result,
         Role::Scalar => v1::Role::Scalar,
         Role::Raw { rank, contiguous, written } => v1::Role::Raw { rank, contiguous, written },

@@ -47,6 +47,9 @@ pub fn recipe_count() -> usize {
 /// One example for each variant is enough, however many shapes load it again.
 #[cold]
 pub fn remember_variant(routine: &Routine, variant: &Variant, problem: &Problem) {
+    if routine.is_staged() {
+        return remember_sources(routine, problem);
+    }
     let key = sealed::digest(&(store_routine(routine), format!("{variant:?}")));
     RECIPES.lock().put(key, recipe_of(routine, problem));
 }
@@ -58,6 +61,15 @@ pub fn remember(routine: &Routine, problem: &Problem) {
 
 pub fn remember_whole(unit: &Unit, name: &str) {
     keep(Arc::new(Recipe::Whole { unit: store_unit(unit), name: name.to_owned() }));
+}
+
+/// The format has no place for a routine with stages.
+fn remember_sources(routine: &Routine, problem: &Problem) {
+    for dialect in [Dialect::Cpu, Dialect::Cuda] {
+        if let Some(traversal) = Profile::of(routine).choose(&dialect.limits(), problem) {
+            remember_whole(&codegen::source(dialect, routine, &traversal.variant), &routine.symbol());
+        }
+    }
 }
 
 fn recipe_of(routine: &Routine, problem: &Problem) -> Arc<Recipe> {

@@ -159,3 +159,8 @@ impl<'a> Choice<'a> {
 pub fn parts(all: i64, each: i64) -> i64 {
     (all as u64).div_ceil(each as u64) as i64
 }
+
+/// The least power of two that is no less than `count`.
+pub fn ceiling(count: i64) -> i64 {
+    (count.max(1) as u64).next_power_of_two() as i64
+}

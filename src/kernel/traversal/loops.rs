@@ -17,7 +17,7 @@ const SPLIT_ACROSS: i64 = 256;
 
 impl Choice<'_> {
     /// `items` units of work, grouped into blocks.
-    fn pass(&self, items: i64, elements: i64) -> Pass {
+    pub(super) fn pass(&self, items: i64, elements: i64) -> Pass {
         let block = if self.profile.has_loop { LOOPING_BLOCK } else { BLOCK };
         let share = if elements <= block { items } else { parts(items, parts(elements, block).min(1 << 24)) };
         Pass { blocks: if share == items { 1 } else { parts(items, share) }, items, share, ..Pass::default() }

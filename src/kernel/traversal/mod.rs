@@ -1,8 +1,10 @@
 //! Choosing how to walk a problem: the variant, and the numbers that its skeleton reads.
 
+mod broadcast;
 mod choice;
 mod loops;
 mod profile;
+mod resident;
 mod threads;
 mod threads_reduce;
 
@@ -19,7 +21,7 @@ use choice::Choice;
 pub const VECTOR_HALF_BYTES: u64 = threads::VECTOR_BITS as u64 / 4;
 
 impl Profile {
-    /// `None` if there is nothing to do.
+    /// `None` if there is nothing to do, or if rows that must stay at hand cannot.
     pub fn choose(&self, limits: &Limits, problem: &Problem) -> Option<Traversal> {
         let leader = self.leader(problem);
         let kept = Space::new(self.axes(problem, false), self.tracks.len(), leader);
@@ -32,6 +34,12 @@ impl Profile {
             return Some(if threaded { threads::elementwise(choice) } else { loops::elementwise(choice) });
         }
         let reduced = Space::new(self.axes(problem, true), self.tracks.len(), leader);
+        if threaded
+            && !self.keeps_rows
+            && let Some(tiled) = broadcast::in_tiles(self, limits, problem, [&kept, &reduced])
+        {
+            return Some(tiled);
+        }
         // The columns run along the axis in which the leader's elements lie closest.
         let pace = |space: &Space| match (space.axes[0].length, space.axes[0].strides[leader].abs()) {
             (..2, _) => i64::MAX,
@@ -48,7 +56,12 @@ impl Profile {
         let mut choice = Choice::new(self, limits, problem, space, leader);
         (choice.variant.path, choice.variant.column_rank) =
             (if along { Path::Along } else { Path::Across }, column_rank);
-        Some(if threaded { threads_reduce::reduction(choice) } else { loops::reduction(choice) })
+        match (threaded, self.keeps_rows) {
+            (true, true) => resident::in_registers(choice),
+            (false, true) => resident::in_cache(choice),
+            (true, false) => Some(threads_reduce::reduction(choice)),
+            (false, false) => Some(loops::reduction(choice)),
+        }
     }
 
     /// One element at a time, by its C-order index.

@@ -1,6 +1,6 @@
 //! What the choice of a traversal needs to know of a routine, worked out once.
 
-use crate::codegen::{AddressField, Indices, Role, Routine, Track};
+use crate::codegen::{AddressField, Indices, Routine, Slot, Stages, Step, Track};
 use crate::kernel::problem::{Operand, Problem};
 use crate::layout::Axis;
 use smallvec::SmallVec;
@@ -17,6 +17,11 @@ pub struct Profile {
     pub(super) has_raw: bool,
     /// Whether the accumulator is certainly a number.
     pub(super) plain_accumulator: bool,
+    /// Whether each row stays at hand through several sweeps, and what a CPU then holds for each of its elements.
+    pub(super) keeps_rows: bool,
+    pub(super) held_bytes: i64,
+    /// Whether a reduction may map some elements twice, from copies of its inputs, with many accumulators at a time.
+    pub(super) may_be_tiled: bool,
     /// One for each track.
     pub(super) kinds: Vec<TrackKind>,
 }
@@ -29,6 +34,18 @@ pub struct TrackKind {
     pub result: bool,
 }
 
+fn may_be_tiled(routine: &Routine) -> bool {
+    let is_plain = |(number, slot): (usize, &Slot)| {
+        (slot.is_per_row() || !slot.is_written()) && !routine.is_addressed(number) && !slot.dtype.is_packed()
+    };
+    // An accumulator is large only if it has an array.
+    let is_small = |step: &Step| step.facts.is_pure() && !step.text.preamble.contains(['[', '#']);
+    !routine.checked
+        && !routine.has_loop()
+        && routine.slots.iter().enumerate().all(is_plain)
+        && routine.steps.iter().all(is_small)
+}
+
 impl Profile {
     pub fn of(routine: &Routine) -> Self {
         let tracks = routine.tracks();
@@ -36,11 +53,16 @@ impl Profile {
             Track::Slot(number) => {
                 let slot = &routine.slots[number];
                 let bits = if routine.is_addressed(number) { 0 } else { slot.dtype.bits() as i64 };
-                TrackKind { bits, written: slot.is_written(), result: slot.role == Role::Result }
+                TrackKind { bits, written: slot.is_written(), result: slot.is_per_row() }
             }
             index => TrackKind { bits: 0, written: false, result: index == Track::Result },
         };
+        let stages = routine.is_staged().then(|| Stages::of(routine));
+        let held = stages.iter().flat_map(|stages| stages.holds(routine, false).dtypes);
         Self {
+            held_bytes: held.map(|dtype| dtype.bytes() as i64).sum(),
+            may_be_tiled: routine.is_reduction() && may_be_tiled(routine),
+            keeps_rows: stages.is_some_and(|stages| stages.keeps_rows),
             kinds: tracks.iter().map(kind).collect(),
             tracks,
             address_fields: AddressField::all_of(routine),

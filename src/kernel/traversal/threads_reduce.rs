@@ -3,7 +3,7 @@
 //! Nothing here depends on the card, and alignment changes only how elements are loaded, so the same call gives the
 //! same bits.
 
-use super::choice::{Choice, Pass, Traversal, parts};
+use super::choice::{Choice, Pass, Traversal, ceiling, parts};
 use crate::codegen::{Path, Stepping};
 
 /// Enough blocks for several waves on the largest cards, so that the last wave is a small part of the time.
@@ -21,16 +21,7 @@ pub fn reduction(mut choice: Choice) -> Traversal {
     let vector = choice.natural_vector().min(if along { i64::MAX } else { MAX_VECTOR_ACROSS });
     let takes_a_tail = along && column_rank == 1 && columns >= 4 * vector;
     let vector = if columns % vector == 0 || takes_a_tail { vector } else { 1 };
-    choice.variant.vector = vector as u16;
-
-    choice.set_steppings(Choice::column_stepping);
-    for number in choice.numbers() {
-        let stepping = choice.variant.steppings[number];
-        if choice.kind(number).written && (stepping == Stepping::Reversed || !choice.is_aligned(number)) {
-            choice.variant.steppings[number] = Stepping::Strided;
-        }
-    }
-    choice.variant.ragged = columns % vector != 0 || !choice.numbers().all(|number| choice.is_aligned(number));
+    choice.set_reduced_vectors(vector);
     let bits = vector * choice.widest();
     choice.variant.batch = match choice.profile.is_light() {
         true if bits <= 32 => 8,
@@ -54,8 +45,19 @@ pub fn reduction(mut choice: Choice) -> Traversal {
     choice.finish(pass, (pass.splits > 1).then_some((finish, partials)))
 }
 
-fn ceiling(count: i64) -> i64 {
-    (count.max(1) as u64).next_power_of_two() as i64
+impl Choice<'_> {
+    /// Misaligned inputs are still loaded in vectors, and misaligned outputs are stored element by element.
+    pub(super) fn set_reduced_vectors(&mut self, vector: i64) {
+        self.variant.vector = vector as u16;
+        self.set_steppings(Choice::column_stepping);
+        for number in self.numbers() {
+            let stepping = self.variant.steppings[number];
+            if self.kind(number).written && (stepping == Stepping::Reversed || !self.is_aligned(number)) {
+                self.variant.steppings[number] = Stepping::Strided;
+            }
+        }
+        self.variant.ragged = self.columns() % vector != 0 || !self.numbers().all(|number| self.is_aligned(number));
+    }
 }
 
 /// How many of a block's threads share one output.

@@ -90,11 +90,12 @@ SPRY_FN Sum look_back(Team<Sum> team, Chain<Sum> chain, int64 tile, int64 first_
     const unsigned wanted = unsigned(tile - from);
     if (wanted > 0) {
       if (team.worker < wanted && chain.entries) team.of(team.worker) = chain.await(level + from + team.worker);
+      barrier();
       _Pragma("unroll 1") for (unsigned step = 1; step < wanted; step *= 2) {
-        barrier();
         if ((team.worker & (2 * step - 1)) == 0 && team.worker + step < wanted && chain.entries) {
           team.of(team.worker) = combine(team.of(team.worker), team.of(team.worker + step));
         }
+        barrier();
       }
       if (leads) before = combine(team.of(0), before);
       barrier();

@@ -8,6 +8,7 @@ mod memory;
 mod obstacles;
 mod reorder;
 mod repeated;
+mod rows;
 mod snapshots;
 mod target;
 #[cfg(test)]
@@ -33,4 +34,5 @@ pub fn run_all(graph: &mut Graph, target: &dyn Target, optimises: bool) {
     fuse::fuse_kernels(graph, target);
     ends::join_ends(graph, target);
     join::join_anchors(graph, target);
+    rows::fuse_along_rows(graph, target);
 }

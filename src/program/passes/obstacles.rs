@@ -9,7 +9,7 @@ use crate::program::graph::{Bindings, Node, Place};
 
 /// Past these, a kernel takes long to compile and runs out of registers.
 const MAX_STEPS: usize = 32;
-const MAX_SLOTS: usize = 64;
+pub const MAX_SLOTS: usize = 64;
 
 /// Why a node could not be part of any fused kernel.
 pub fn own_obstacle(node: &Node, bindings: &Bindings) -> Option<Obstacle> {

@@ -1,6 +1,7 @@
 //! Each pass on graphs that are made by hand, with no device.
 
 use super::*;
+use crate::backend::{Dialect, Limits};
 use crate::base::Result;
 use crate::kernel::{Description, Operand, Options, define};
 use crate::layout::{Address, Axes, Dtype, Layout};
@@ -18,6 +19,10 @@ struct Anchor;
 impl Target for Anywhere {
     fn is_cpu(&self) -> bool {
         false
+    }
+
+    fn limits(&self) -> Limits {
+        Dialect::Cuda.limits()
     }
 
     fn compile(&self, node: &Node, _: &Bindings) -> Result<()> {

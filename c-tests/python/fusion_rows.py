@@ -1,0 +1,120 @@
+"""A reduction and what follows it as one kernel, against NumPy."""
+
+import numpy as np
+import pytest
+
+import spry_array as xp
+from namespaces import agree, assert_same, dtypes, hypothesis, laid, launches, seeded, st
+
+
+def softmax(xp, x, axis=-1):
+    e = xp.exp(x - xp.max(x, axis=axis, keepdims=True))
+    return e / xp.sum(e, axis=axis, keepdims=True)
+
+
+def layer_norm(xp, x, gain, bias):
+    mean, variance = xp.mean(x, axis=-1, keepdims=True), xp.var(x, axis=-1, keepdims=True)
+    return (x - mean) * (1 / xp.sqrt(variance + 1e-5)) * gain + bias
+
+
+def normal(shape, dtype="float32"):
+    return np.random.default_rng(0).standard_normal(shape).astype(dtype)
+
+
+def steps_of(text, *inputs):
+    return launches(xp.compile(lambda *arrays: text(xp, *arrays)), *inputs)
+
+
+# These cross the sizes of a vector, a warp, a block and the longest row that is kept, with few rows and with many.
+@dtypes("float32", full=["float32", "float64"])
+@pytest.mark.parametrize("shape", [
+    (1, 2), (7, 5), (70_001, 10), (4500, 64), (1100, 67), (33, 1000), (600, 768), (65, 4096), (3, 4097), (33, 8200),
+    (9, 32768), (2, 32769),
+])  # fmt: skip
+def test_softmax_and_layer_norm(dtype, shape):
+    x, gain = normal(shape, dtype), normal(shape[-1], dtype)
+    agree(softmax, x, ulps=16, ways=["compiled"], standard=False)
+    agree(layer_norm, x, gain, gain[::-1], ulps=16, floor=8, ways=["compiled"], standard=False)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("length", [64, 1001, 32768])
+def test_a_row_that_fits_takes_one_kernel(dtype, length):
+    x = normal((3, length), dtype)
+    assert steps_of(softmax, x) == steps_of(layer_norm, x, x[0], x[1]) == 1
+    agree(softmax, x, ulps=4 if dtype == "float16" else 16, ways=["compiled"], standard=False)
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((5, 3000), 0), ((100, 70), 0), ((2, 1000, 70), 1), ((2000, 3), 0)])
+def test_columns(shape, axis):
+    agree(lambda xp, x: softmax(xp, x, axis), normal(shape), ulps=32, ways=["compiled"], standard=False)
+
+
+@seeded(12)
+@hypothesis.given(st.data())
+def test_any_layout_and_axes(data):
+    shape = data.draw(st.lists(st.sampled_from([1, 2, 3, 8, 68]), min_size=1, max_size=3))
+    axes = tuple(data.draw(st.sets(st.integers(0, len(shape) - 1), min_size=1)))
+    x, skipped = data.draw(laid("int32", tuple(shape), st.integers(-99, 99))), data.draw(st.integers(0, 1))
+
+    def text(xp, x):
+        x = x[..., min(skipped, x.shape[-1] - 1) :]
+        least = xp.min(x, axis=axes, keepdims=True)
+        shifted = x - least
+        return shifted, shifted * (xp.max(shifted, axis=axes, keepdims=True) + least), least
+
+    agree(text, x, ways=["compiled"], standard=False)
+
+
+def test_a_bad_row_spoils_no_other():
+    x = normal((5, 100))
+    x[1, 7], x[3, :2] = np.nan, [1e4, -np.inf]
+    agree(softmax, x, ulps=16, ways=["compiled"])
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((40, 9), 1), ((3, 100_003), 1), ((5000, 70), 0), ((700, 300), None)])
+def test_siblings_and_steps_on_their_results_share_a_pass_over_rows_of_any_length(shape, axis):
+    def text(xp, x):
+        least, greatest = xp.min(x, axis=axis), xp.max(x, axis=axis)
+        return (greatest - least) / xp.sum(x * x, axis=axis), least, xp.argmax(x, axis=axis)
+
+    x = np.round(normal(shape) * 3)
+    assert steps_of(text, x) == 1
+    agree(text, x, ulps=1, ways=["compiled"])
+
+
+def test_a_chain_of_small_steps_takes_few_kernels():
+    def text(xp, x):
+        for _ in range(40):
+            x = x * (1 / xp.sqrt(xp.sum(x * x))) + 0.01
+        return x
+
+    x = normal((64, 64))
+    assert steps_of(text, x) <= 10
+    agree(text, x, ulps=16, ways=["compiled"])
+
+
+def test_arrays_are_updated_in_place():
+    def text(xp, x, running):
+        x -= running
+        running += xp.sum(x, axis=1, keepdims=True)
+        x *= running
+        return x, running
+
+    x, running = np.round(normal((50, 300)) * 3), np.round(normal((50, 1)) * 3)
+    assert steps_of(text, x, running) == 1
+    agree(text, x, running)
+
+
+def test_a_row_that_needs_the_results_of_others_waits_for_them():
+    def text(xp, x):
+        totals = xp.sum(x, axis=1)
+        return x - totals, x - xp.flip(totals)[:, None]
+
+    agree(text, np.round(normal((80, 80)) * 3))
+
+
+def test_the_bits_do_not_depend_on_alignment():
+    function, x = xp.compile(lambda x: softmax(xp, x)), normal((40, 512))
+    shifted = xp.reshape(xp.asarray(np.append(np.float32(0), x))[1:], x.shape)
+    assert_same(np.asarray(function(shifted)), np.asarray(function(xp.asarray(x))))

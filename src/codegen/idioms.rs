@@ -1,0 +1,58 @@
+//! Simple texts that CUDA can run in fewer instructions, with the same bits.
+
+use super::tokens::tokens;
+use super::walk::Walk;
+use super::{Body, Step};
+use crate::backend::Dialect;
+use crate::layout::Dtype;
+
+fn is_plain(walk: &Walk, step: &Step) -> bool {
+    let text = &step.text;
+    walk.dialect == Dialect::Cuda && text.preamble.is_empty() && text.flags.is_empty() && step.facts.macros.is_empty()
+}
+
+/// The slot that a reduction accumulates just as it is, if that holds real floats.
+fn accumulated_slot(walk: &Walk, step: &Step) -> Option<usize> {
+    let Body::Reduction { map, .. } = &step.text.body else { return None };
+    let slot = step.wires[step.text.parameters.iter().position(|parameter| parameter.name == *map)?];
+    let pair = (walk.routine.slots[slot].dtype, walk.accumulator(step)?);
+    matches!(pair, (Dtype::Float32, "float") | (Dtype::Float64, "double")).then_some(slot)
+}
+
+/// The call of `operators.hpp` that takes the place of a reduction's operator.
+pub fn operator(walk: &Walk, step: &Step) -> Option<&'static str> {
+    let Body::Reduction { reduce, .. } = &step.text.body else { return None };
+    match reduce.as_str() {
+        _ if !is_plain(walk, step) => None,
+        "a < b || a != a ? a : b" => Some("spry::least_or_nan(a, b)"),
+        "a > b || a != a ? a : b" => Some("spry::greatest_or_nan(a, b)"),
+        "a + b" if walk.is_sealed() && accumulated_slot(walk, step).is_some() => Some("spry::rounded_sum(a, b)"),
+        _ => None,
+    }
+}
+
+/// Whether a step may take a value from an earlier one with a pin alone. Past the pins, all that the assembler does
+/// across steps is to contract a product with a sum.
+pub fn needs_no_seal(walk: &Walk, number: usize, slot: usize) -> bool {
+    let steps = &walk.routine.steps;
+    if operator(walk, &steps[number]).is_some() && accumulated_slot(walk, &steps[number]) == Some(slot) {
+        return true;
+    }
+    let mut users = steps[..number].iter().filter(|step| step.wires.contains(&slot));
+    let (Some(producer), None) = (users.next(), users.next()) else { return false };
+    let is_used_once = steps[number].wires.iter().filter(|&&wire| wire == slot).count() == 1;
+    is_used_once && is_plain(walk, producer) && is_one_sum(walk, producer, slot)
+}
+
+/// Whether all that a step does is to set the slot to the sum or the difference of two floats.
+fn is_one_sum(walk: &Walk, step: &Step, slot: usize) -> bool {
+    let Body::Elementwise { operation } = &step.text.body else { return false };
+    let [output, "=", left, "+" | "-", right] = tokens(operation).collect::<Vec<_>>()[..] else { return false };
+    let slot_of = |name: &str| Some(step.wires[step.text.parameters.iter().position(|own| own.name == name)?]);
+    let is_element = |slot: usize| {
+        let slot = walk.routine.slots[slot];
+        matches!(slot.dtype, Dtype::Float32 | Dtype::Float64) && !slot.is_per_row()
+    };
+    let are_parameters = slot_of(left).and(slot_of(right)).is_some();
+    are_parameters && slot_of(output) == Some(slot) && is_element(slot)
+}
