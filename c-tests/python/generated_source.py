@@ -81,6 +81,12 @@ def test_a_reduction_across_columns(dialect):
 
 
 @both_vendors
+def test_a_reduction_over_broadcast_inputs(dialect):
+    kernel = spry.Kernel.reduction("T x, T y", "T z", "x * y", "a + b", "z = a", "0")
+    compiled(dialect, kernel, empty(99, 200, 1), empty(200, 99), empty(99, 99), axes=1, expected="path=broadcast")
+
+
+@both_vendors
 def test_checked_mode_atomics_and_unannotated_functions(dialect):
     options = {
         "preamble": "const float weights[] = {1, 2}; float weight(int k) { return weights[k % 2]; }",

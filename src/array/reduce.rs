@@ -75,6 +75,22 @@ impl Reduction<'_> {
         Ok(result)
     }
 
+    /// Does several steps as one, even in a plain call, so that they can share a kernel. `constants` are what else the
+    /// steps depend on.
+    pub fn fused(
+        self,
+        (name, constants): (&'static str, [i64; 2]),
+        steps: impl Fn(Reduction) -> Result<Buffer>,
+    ) -> Result<Buffer> {
+        let (Self { axes, keepdims, .. }, reduced) = (self, self.axes.mask(self.x.layout.rank())?);
+        if reduced == 0 {
+            return steps(self);
+        }
+        let key = [reduced as i64, keepdims.into(), constants[0], constants[1]];
+        let traced = |cx: Context, inputs: &[Buffer]| Ok(vec![steps(Reduction { cx, x: &inputs[0], axes, keepdims })?]);
+        self.cx.fused_results((name, &key), &[self.x.into()], traced).map(|[result]| result)
+    }
+
     /// How many elements go into each result.
     fn count(self) -> Result<f64> {
         let (shape, reduced) = (self.x.layout.shape(), self.axes.mask(self.x.layout.rank())?);
@@ -87,6 +103,11 @@ impl Reduction<'_> {
     }
 
     fn variance(self, correction: f64, takes_root: bool) -> Result<Buffer> {
+        let constants = [correction.to_bits() as i64, takes_root.into()];
+        self.fused(("var", constants), |reduction| reduction.variance_about_mean(correction, takes_root))
+    }
+
+    fn variance_about_mean(self, correction: f64, takes_root: bool) -> Result<Buffer> {
         let (dtype, count) = (fractional(self.x.dtype), self.count()?);
         let mean = Self { keepdims: true, ..self }.mean(working(dtype))?;
         let scalars =

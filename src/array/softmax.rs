@@ -46,19 +46,27 @@ fn peak_and_total(cx: Context, x: &Buffer, axes: Axes, total: &Builtin) -> Resul
     Ok([peak, total])
 }
 
+/// `last` makes each result from its element, the peak and what `total` gave.
+fn normalised(reduction: Reduction, name: &'static str, [total, last]: [&Builtin; 2]) -> Result<Buffer> {
+    reduction.fused((name, [0; 2]), |Reduction { cx, x, axes, .. }| {
+        let [peak, total] = peak_and_total(cx, x, axes, total)?;
+        cx.map(last.definition()?, &[x, &peak, &total].map(Argument::Buffer), fractional(x.dtype), x.layout.shape())
+    })
+}
+
 pub fn softmax(cx: Context, x: &Buffer, axes: Axes) -> Result<Buffer> {
-    let [peak, total] = peak_and_total(cx, x, axes, &TOTAL)?;
-    cx.map(SOFTMAX.definition()?, &[x, &peak, &total].map(Argument::Buffer), fractional(x.dtype), x.layout.shape())
+    normalised(Reduction { cx, x, axes, keepdims: true }, "softmax", [&TOTAL, &SOFTMAX])
 }
 
 pub fn log_softmax(cx: Context, x: &Buffer, axes: Axes) -> Result<Buffer> {
-    let [peak, total] = peak_and_total(cx, x, axes, &LOG_TOTAL)?;
-    cx.map(LOG_SOFTMAX.definition()?, &[x, &peak, &total].map(Argument::Buffer), fractional(x.dtype), x.layout.shape())
+    normalised(Reduction { cx, x, axes, keepdims: true }, "log_softmax", [&LOG_TOTAL, &LOG_SOFTMAX])
 }
 
 pub fn logsumexp(cx: Context, x: &Buffer, axes: Axes, keepdims: bool) -> Result<Buffer> {
-    let [peak, excess] = peak_and_total(cx, x, axes, &EXCESS)?;
-    let layout = Layout::contiguous(&reduced_shape(x.layout.shape(), axes, keepdims)?)?;
-    let (peak, excess) = (peak.relaid(layout.clone(), 0)?, excess.relaid(layout.clone(), 0)?);
-    cx.map(LOGSUMEXP.definition()?, &[&peak, &excess].map(Argument::Buffer), fractional(x.dtype), layout.shape())
+    Reduction { cx, x, axes, keepdims }.fused(("logsumexp", [0; 2]), |Reduction { cx, x, .. }| {
+        let [peak, excess] = peak_and_total(cx, x, axes, &EXCESS)?;
+        let layout = Layout::contiguous(&reduced_shape(x.layout.shape(), axes, keepdims)?)?;
+        let (peak, excess) = (peak.relaid(layout.clone(), 0)?, excess.relaid(layout.clone(), 0)?);
+        cx.map(LOGSUMEXP.definition()?, &[&peak, &excess].map(Argument::Buffer), fractional(x.dtype), layout.shape())
+    })
 }

@@ -24,7 +24,8 @@ pub fn traversal(walk: &Walk) -> String {
             element += &format!("return {};\n", mapped(walk, number));
             let (declarations, post) = (declarations(walk, true), post_call(walk, number, "spry_sum"));
             reduction = format!(
-                ", spry_identity{number}, spry_combine{number}, [&](auto spry_sum{declarations}) SPRY_LAMBDA {{ {post}}}"
+                ", spry_identity{number}, spry_combine{number}, \
+                 [&](auto spry_sum{declarations}) SPRY_LAMBDA {{ {post}}}"
             );
         } else {
             element += &element_call(walk, number);

@@ -44,7 +44,8 @@ pub struct Step {
     pub wires: Vec<usize>,
 }
 
-/// Only the last step may be a reduction, unless the routine has the stages of `stages.rs`. All steps have the same compiler options.
+/// Only the last step may be a reduction, unless the routine has the stages of `stages.rs`. All steps have the same
+/// compiler options.
 #[derive(Clone, Debug)]
 pub struct Routine {
     pub steps: Vec<Step>,

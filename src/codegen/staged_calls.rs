@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 pub fn staged_traversal(walk: &Walk) -> String {
     let (stages, steps) = (Stages::of(walk.routine), 0..walk.routine.steps.len());
-    if stages.keeps_rows {
+    if stages.keeps_rows(walk.dialect.has_threads()) {
         within(walk, steps.filter(|&number| spans_rows(walk, number)), &on_resident_rows(walk, &stages))
     } else {
         within(walk, steps, &in_one_pass(walk, &stages.all[0]))

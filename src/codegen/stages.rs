@@ -16,7 +16,8 @@ pub struct Stage {
 pub struct Stages {
     pub all: Vec<Stage>,
     /// Whether a sweep uses a value of its row, so that the row must stay at hand until that is known.
-    pub keeps_rows: bool,
+    needs_rows: bool,
+    reductions: usize,
 }
 
 /// Where a row's elements stay from one sweep to a later one.
@@ -28,14 +29,14 @@ pub struct Holds {
 
 impl Stages {
     pub fn of(routine: &Routine) -> Self {
-        let (mut all, mut stage, mut keeps_rows) = (Vec::new(), Stage::default(), false);
+        let (mut all, mut stage, mut needs_rows) = (Vec::new(), Stage::default(), false);
         for (number, step) in routine.steps.iter().enumerate() {
             if !routine.is_row_step(step) {
                 let is_pending = |slot: usize| stage.after.iter().any(|&earlier| routine.steps[earlier].writes(slot));
                 if step.inputs().any(is_pending) {
                     all.push(std::mem::take(&mut stage));
                 }
-                keeps_rows |= step.inputs().any(|slot| routine.slots[slot].is_per_row());
+                needs_rows |= step.inputs().any(|slot| routine.slots[slot].is_per_row());
                 stage.sweep.push(number);
             }
             if routine.is_row_step(step) || step.text.is_reduction() {
@@ -43,7 +44,13 @@ impl Stages {
             }
         }
         all.push(stage);
-        Self { all, keeps_rows }
+        Self { all, needs_rows, reductions: routine.steps.iter().filter(|step| step.text.is_reduction()).count() }
+    }
+
+    /// Whether it takes a resident skeleton. The ordinary one has several accumulators as a struct, which a CPU's
+    /// compiler does not vectorise.
+    pub fn keeps_rows(&self, has_threads: bool) -> bool {
+        self.needs_rows || (!has_threads && self.reductions > 1)
     }
 
     /// The numbers of the stages whose sweeps have a step of which this is true.

@@ -36,7 +36,7 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub fn new(dialect: Dialect, routine: &'a Routine, variant: &'a Variant, name: &'static str) -> Self {
         let tracks = routine.tracks();
-        let keeps_rows = routine.is_staged() && Stages::of(routine).keeps_rows;
+        let keeps_rows = routine.is_staged() && Stages::of(routine).keeps_rows(dialect.has_threads());
         let skeleton = match (dialect.has_threads(), variant.path) {
             (_, Path::Port) => Skeleton::Port,
             (_, Path::Side) => Skeleton::Side,

@@ -112,6 +112,11 @@ impl Compiled {
         FUSED.get_or_build(&(steps, routine.slots.clone()), capacity, build).unwrap_or_else(|_| Self::new(routine))
     }
 
+    /// Whether any variant has been loaded.
+    pub fn has_code(&self) -> bool {
+        !self.variants.read().is_empty()
+    }
+
     pub(super) fn variant(&self, work: &mut Work, variant: &Variant, problem: &Problem) -> Result<Arc<Loaded>> {
         let known = self.variants.read().iter().find(|loaded| loaded.serves(work, variant)).cloned();
         known.map_or_else(|| self.load(work, variant, problem), Ok)

@@ -22,7 +22,9 @@ template <class V> struct Tiling {
   static constexpr int run = down > 1 ? least(V::width, 4) : V::width, unroll = down > 1 ? 2 : 8;
 
   static SPRY_FN int x_of(int k) { return k / run * across * run + thread_index() % across * run + k % run; }
-  static SPRY_FN int y_of(int k) { return down > 1 ? k / run * down * run + thread_index() / across * run + k % run : 0; }
+  static SPRY_FN int y_of(int k) {
+    return down > 1 ? k / run * down * run + thread_index() / across * run + k % run : 0;
+  }
 };
 
 // A place in the reduced axes, and the last x and y of the tile that are within the results.
@@ -38,12 +40,14 @@ template <class V, class A> struct Input {
   typedef typename C::Value T;
   static constexpr unsigned reach = V::reach >> 4 * A::n & 15;
   static constexpr bool is_index = C::bits == 0, slides = reach == sliding, is_staged = reach & with_term && !is_index;
-  static constexpr bool has_x = reach & with_x, has_y = reach & with_y && !slides, is_flat = slides || !(has_x || has_y);
+  static constexpr bool has_x = reach & with_x, has_y = reach & with_y && !slides,
+                        is_flat = slides || !(has_x || has_y);
   static constexpr int side = is_flat ? 1 : has_x ? Tile::columns : Tile::rows, pitch = is_flat ? 1 : side + 4;
   static constexpr int staged = slides ? Tile::columns + V::batch : pitch * V::batch;
   // A flat input is fetched for all the terms of a round at once.
   static constexpr int flat_count = Tile::unroll + (slides ? V::width : 0);
-  static constexpr int held_count = is_staged && is_flat ? flat_count : (has_x ? V::width : 1) * (has_y ? V::height : 1);
+  static constexpr int held_count =
+      is_staged && is_flat ? flat_count : (has_x ? V::width : 1) * (has_y ? V::height : 1);
 
   Registers<T, held_count> held;
 

@@ -20,7 +20,8 @@ template <class V> struct Row {
     const unsigned turn_bits = V::path == Path::along ? 0 : p.splits;
     turns = 1u << turn_bits, span = turns << p.share;
     member = (thread_index() & (span - 1)) >> turn_bits;
-    kept = (Index)block_index() * (V::threads >> p.share) + (thread_index() >> p.share & -turns) + thread_index() % turns;
+    kept =
+        (Index)block_index() * (V::threads >> p.share) + (thread_index() >> p.share & -turns) + thread_index() % turns;
     is_live = kept < p.outputs;
   }
 
@@ -39,7 +40,8 @@ template <class V> struct Row {
       }
       SPRY_UNROLL for (int u = 0; u < group; u++) {
         if (member + (Index(first + u) << p.share) >= items) break;
-        elements[u].apply(p, spot[u], [&](int k, auto &...x) SPRY_LAMBDA { use((first + u) * V::vector + k, 0, x...); });
+        elements[u].apply(p, spot[u],
+                          [&](int k, auto &...x) SPRY_LAMBDA { use((first + u) * V::vector + k, 0, x...); });
       }
     }
   }

@@ -127,8 +127,8 @@ fn arrange(mut choice: Choice, tile: &Tile) -> Option<Traversal> {
                 * match reach & SLIDING {
                     SLIDING => sides[0] + chunk,
                     WITH_TERM => chunk,
-                    WITH_TERM.. => (sides[0] + 4) * chunk,
-                    _ => 0,
+                    ..WITH_TERM => 0,
+                    _ => (sides[0] + 4) * chunk,
                 }
         };
         tile.reaches.iter().enumerate().map(bytes).sum::<i64>()

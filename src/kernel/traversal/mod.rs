@@ -33,9 +33,10 @@ impl Profile {
             let choice = Choice::new(self, limits, problem, kept, leader);
             return Some(if threaded { threads::elementwise(choice) } else { loops::elementwise(choice) });
         }
+        let keeps_rows = self.keeps_rows[usize::from(threaded)];
         let reduced = Space::new(self.axes(problem, true), self.tracks.len(), leader);
         if threaded
-            && !self.keeps_rows
+            && !keeps_rows
             && let Some(tiled) = broadcast::in_tiles(self, limits, problem, [&kept, &reduced])
         {
             return Some(tiled);
@@ -56,7 +57,7 @@ impl Profile {
         let mut choice = Choice::new(self, limits, problem, space, leader);
         (choice.variant.path, choice.variant.column_rank) =
             (if along { Path::Along } else { Path::Across }, column_rank);
-        match (threaded, self.keeps_rows) {
+        match (threaded, keeps_rows) {
             (true, true) => resident::in_registers(choice),
             (false, true) => resident::in_cache(choice),
             (true, false) => Some(threads_reduce::reduction(choice)),

@@ -17,8 +17,8 @@ pub struct Profile {
     pub(super) has_raw: bool,
     /// Whether the accumulator is certainly a number.
     pub(super) plain_accumulator: bool,
-    /// Whether each row stays at hand through several sweeps, and what a CPU then holds for each of its elements.
-    pub(super) keeps_rows: bool,
+    /// Whether each row stays at hand, on a CPU and on threads, and what a CPU then holds for each of its elements.
+    pub(super) keeps_rows: [bool; 2],
     pub(super) held_bytes: i64,
     /// Whether a reduction may map some elements twice, from copies of its inputs, with many accumulators at a time.
     pub(super) may_be_tiled: bool,
@@ -62,7 +62,7 @@ impl Profile {
         Self {
             held_bytes: held.map(|dtype| dtype.bytes() as i64).sum(),
             may_be_tiled: routine.is_reduction() && may_be_tiled(routine),
-            keeps_rows: stages.is_some_and(|stages| stages.keeps_rows),
+            keeps_rows: [false, true].map(|has_threads| stages.as_ref().is_some_and(|all| all.keeps_rows(has_threads))),
             kinds: tracks.iter().map(kind).collect(),
             tracks,
             address_fields: AddressField::all_of(routine),

@@ -19,8 +19,9 @@ const MIN_NEIGHBOURS_ACROSS: i64 = 16;
 const MAX_CPU_HELD_BYTES: i64 = 128 << 10;
 /// A longer row would not stay in the cache, and would be too much work for one thread.
 const MAX_CPU_ROW: i64 = 32_768;
-/// A shorter row is mostly the joining of its lanes.
-const MIN_CPU_ROW: i64 = 64;
+/// A shorter row is mostly the joining of its lanes, which only a few rows are worth.
+const MIN_CPU_ROW: i64 = 256;
+const MAX_SHORT_CPU_ROWS: i64 = 32;
 const CPU_LANES: u16 = 32;
 
 /// `None` if a row does not fit a block.
@@ -67,7 +68,7 @@ pub fn in_cache(mut choice: Choice) -> Option<Traversal> {
     let column_rank = usize::from(choice.variant.column_rank);
     let (length, rows) = (choice.count_of(..column_rank), choice.count_of(column_rank..));
     let fits = length <= MAX_CPU_ROW && length * choice.profile.held_bytes <= MAX_CPU_HELD_BYTES;
-    if choice.variant.path != Path::Along || !fits || (choice.columns() < MIN_CPU_ROW && rows > 1) {
+    if choice.variant.path != Path::Along || !fits || (choice.columns() < MIN_CPU_ROW && rows > MAX_SHORT_CPU_ROWS) {
         return None;
     }
     choice.set_steppings(Choice::column_stepping);

@@ -73,9 +73,11 @@ impl<'a> Chain<'a> {
                 Ok(node) => return (Node { obstacle, ..node }, self.links.len()),
                 Err(reason) => obstacle = Some(reason),
             }
-            // What is left may still share one pass, which serves rows of any length.
-            let one_pass = (1..self.links.len()).find(|&link| self.needs_results(link));
-            self.links.truncate(one_pass.unwrap_or(self.links.len() / 2));
+            // What is left may still share one pass, which serves rows of any length, or else be steps on the results.
+            let later = || 1..self.links.len();
+            let one_pass = later().find(|&link| self.needs_results(link));
+            let one_sweep = later().find(|&link| !self.links[link].is_per_row);
+            self.links.truncate(one_pass.or(one_sweep).unwrap_or(1));
         }
         (Node { obstacle, ..nodes[0].clone() }, 1)
     }
@@ -108,21 +110,16 @@ impl<'a> Chain<'a> {
             earlier().any(|other| bindings.conflict(other, place) && !is_by_element(other))
         };
         let slots = link.slots.len() + self.links.iter().map(|link| link.slots.len()).sum::<usize>();
-        let reason = if routine.compiler_options() != self.first.routine().compiler_options() {
-            "their compiler flags or fast-math options differ"
+        // Steps on a row's results are quick to compile, and would otherwise be a launch of their own.
+        let is_long = self.steps + routine.steps.len() > MAX_STEPS && !link.is_per_row;
+        if routine.compiler_options() != self.first.routine().compiler_options() {
+            return Err("their compiler flags or fast-math options differ".to_owned());
         } else if link.places().any(|(_, place)| clashes(place)) {
-            "their views overlap without being the same elements of one row"
-        } else if self.links.is_empty() {
-            ""
-        } else if !link.places().any(|(_, place)| meets(place)) {
-            "they share no array"
-        } else if (self.steps + routine.steps.len() > MAX_STEPS && !link.is_per_row) || slots > 2 * MAX_SLOTS {
-            "the fused kernel would take too long to compile"
-        } else {
-            ""
-        };
-        if !reason.is_empty() {
-            return Err(reason.to_owned());
+            return Err("their views overlap without being the same elements of one row".to_owned());
+        } else if !self.links.is_empty() && !link.places().any(|(_, place)| meets(place)) {
+            return Err("they share no array".to_owned());
+        } else if !self.links.is_empty() && (is_long || slots > 2 * MAX_SLOTS) {
+            return Err("the fused kernel would take too long to compile".to_owned());
         }
         self.steps += routine.steps.len();
         self.links.push(link);
@@ -190,10 +187,12 @@ impl<'a> Chain<'a> {
         bound.suits_rows(&target.limits(), &bindings.operands(&sources), sweeps > 1)?;
 
         let nodes = &self.graph.nodes[positions];
+        if !bound.compiled.has_code() {
+            nodes.iter().for_each(|node| target.remember(node, bindings));
+        }
         let steps: Vec<_> = nodes.iter().flat_map(|node| node.steps.iter().copied()).collect();
         let node = Node::new(Arc::new(BoundRoutine(bound)), sources, &steps, bindings);
         let built = node.and_then(|node| target.compile(&node, bindings).map(|()| node));
-        nodes.iter().for_each(|node| target.remember(node, bindings));
         built.map_err(|error| {
             let message = error.to_string();
             let cause = message.lines().find(|line| line.contains("error")).unwrap_or(&message);
