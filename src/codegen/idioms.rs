@@ -1,6 +1,6 @@
 //! Simple texts that CUDA can run in fewer instructions, with the same bits.
 
-use super::tokens::tokens;
+use super::tokens::{is_identifier, tokens};
 use super::walk::Walk;
 use super::{Body, Step};
 use crate::backend::Dialect;
@@ -44,15 +44,16 @@ pub fn needs_no_seal(walk: &Walk, number: usize, slot: usize) -> bool {
     is_used_once && is_plain(walk, producer) && is_one_sum(walk, producer, slot)
 }
 
-/// Whether all that a step does is to set the slot to the sum or the difference of two floats.
+/// Whether a step only converts its inputs, and ends by setting a slot of floats to the sum or the difference of two.
 fn is_one_sum(walk: &Walk, step: &Step, slot: usize) -> bool {
     let Body::Elementwise { operation } = &step.text.body else { return false };
-    let [output, "=", left, "+" | "-", right] = tokens(operation).collect::<Vec<_>>()[..] else { return false };
-    let slot_of = |name: &str| Some(step.wires[step.text.parameters.iter().position(|own| own.name == name)?]);
-    let is_element = |slot: usize| {
-        let slot = walk.routine.slots[slot];
-        matches!(slot.dtype, Dtype::Float32 | Dtype::Float64) && !slot.is_per_row()
-    };
-    let are_parameters = slot_of(left).and(slot_of(right)).is_some();
-    are_parameters && slot_of(output) == Some(slot) && is_element(slot)
+    let all: Vec<_> = tokens(operation).collect();
+    let [ref earlier @ .., output, "=", left, "+" | "-", right] = all[..] else { return false };
+    let only_converts = earlier.iter().all(|token| is_identifier(token) || ["=", "(", ")", ";"].contains(token))
+        && matches!(earlier, [] | [.., ";"])
+        && step.facts.is_cheap;
+    let is_output = step.text.parameters.iter().zip(&step.wires).any(|(own, &wire)| own.name == output && wire == slot);
+    let held = walk.routine.slots[slot];
+    let has_floats = matches!(held.dtype, Dtype::Float32 | Dtype::Float64) && !held.is_per_row();
+    only_converts && is_output && has_floats && is_identifier(left) && is_identifier(right)
 }

@@ -34,6 +34,8 @@ pub struct Indices {
 pub struct Facts {
     pub indices: Indices,
     pub has_loop: bool,
+    /// Whether it seems to do no more than add, multiply, compare and convert, with no statement that branches.
+    pub is_cheap: bool,
     pub token_count: usize,
     /// Bit `k` is set if the text may take the address of parameter `k`, and so reach its neighbours.
     pub addressed: u64,
@@ -91,6 +93,15 @@ impl Indices {
     }
 }
 
+/// A name of one letter is taken for a type.
+fn is_cheap(reading: &Reading) -> bool {
+    const CHEAP_CALLS: [&str; 7] = ["bool", "abs", "fabs", "min", "max", "real", "imag"];
+    let is_costly_call = |pair: &[&str]| {
+        pair[1] == "(" && is_identifier(pair[0]) && pair[0].len() > 1 && !CHEAP_CALLS.contains(&pair[0])
+    };
+    !reading.mentions_any(&["/", "%"]) && !reading.runs().any(|run| run.windows(2).any(is_costly_call))
+}
+
 impl Facts {
     pub fn of(text: &Text) -> Self {
         let spliced = SplicedText::of(text);
@@ -100,6 +111,7 @@ impl Facts {
         Self {
             indices: Indices::asked_by(text, &reading),
             has_loop: identifiers.contains("for") || identifiers.contains("while"),
+            is_cheap: is_cheap(&reading),
             token_count: reading.tokens().count(),
             addressed: addresses::addressed_parameters(text, &reading),
             casts_pointers: purity::casts_pointers(&reading),

@@ -13,6 +13,7 @@ mod snapshots;
 mod target;
 #[cfg(test)]
 mod tests;
+mod views;
 mod wiring;
 
 pub use memory::place_temporaries;
@@ -35,4 +36,5 @@ pub fn run_all(graph: &mut Graph, target: &dyn Target, optimises: bool) {
     ends::join_ends(graph, target);
     join::join_anchors(graph, target);
     rows::fuse_along_rows(graph, target);
+    views::compute_through_views(graph, target);
 }

@@ -8,7 +8,7 @@ use crate::ops::Obstacle;
 use crate::program::graph::{Bindings, Node, Place};
 
 /// Past these, a kernel takes long to compile and runs out of registers.
-const MAX_STEPS: usize = 32;
+pub const MAX_STEPS: usize = 32;
 pub const MAX_SLOTS: usize = 64;
 
 /// Why a node could not be part of any fused kernel.

@@ -1,6 +1,6 @@
 //! A reduction fuses with what follows it: steps on its results, reductions of the same rows, and elementwise work.
 
-use super::obstacles::{MAX_SLOTS, own_obstacle};
+use super::obstacles::{MAX_SLOTS, MAX_STEPS, own_obstacle};
 use super::target::Target;
 use super::wiring::Wiring;
 use crate::codegen::{Role, Slot};
@@ -10,9 +10,6 @@ use crate::ops::{BoundRoutine, Obstacle};
 use crate::program::flow::Flow;
 use crate::program::graph::{Graph, Node, Place, Source};
 use std::sync::Arc;
-
-/// A longer chain takes too long to compile. One that repeats itself is then several launches of one kernel.
-const MAX_STEPS: usize = 32;
 
 /// A node with its arrays laid out along the axes of the chain.
 struct Link {
