@@ -161,7 +161,10 @@ def test_windows():
 
 def test_dlpack_shares_memory():
     x = xp.arange(4)
-    xp.from_dlpack(x)[1] = 7
+    shared = xp.from_dlpack(x)
+    shared[1] = 7
+    # An import is a storage of its own, so only a wait orders its write before another stream's read of `x`.
+    assert int(shared[1]) == 7
     assert np.from_dlpack(x, device="cpu").tolist() == [0, 7, 2, 3]
 
 

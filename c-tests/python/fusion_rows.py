@@ -29,7 +29,7 @@ def steps_of(text, *inputs):
 # These cross the sizes of a vector, a warp, a block and the longest row that is kept, with few rows and with many.
 @dtypes("float32", full=["float32", "float64"])
 @pytest.mark.parametrize("shape", [
-    (1, 2), (7, 5), (70_001, 10), (4500, 64), (1100, 67), (33, 1000), (600, 768), (65, 4096), (3, 4097), (33, 8200),
+    (1, 2), (7, 5), (70_001, 10), (4500, 64), (1100, 67), (33, 1000), (600, 768), (65, 4096), (3, 4097), (70, 8000), (70, 8200),
     (9, 32768), (2, 32769),
 ])  # fmt: skip
 def test_softmax_and_layer_norm(dtype, shape):
@@ -73,6 +73,14 @@ def test_any_layout_and_axes(data):
         return shifted, shifted * (xp.max(shifted, axis=axes, keepdims=True) + least), least
 
     agree(text, x, ways=["compiled"], standard=False)
+
+
+def test_one_row_of_any_length_takes_few_variants():
+    function, before = xp.compile(lambda x: x * 3 - xp.max(x * 3)), raw.stat("kernel.loads")
+    for length in 80, 800, 4000, 6000, 12_000, 24_000:
+        x = normal(length)
+        assert_same(np.asarray(function(xp.asarray(x))), x * 3 - (x * 3).max())
+    assert raw.stat("kernel.loads") - before <= 3
 
 
 def test_a_bad_row_spoils_no_other():

@@ -39,16 +39,18 @@ pub fn in_registers(mut choice: Choice) -> Option<Traversal> {
     let mut turns = if along { 1 } else { ceiling(rows).min(32) };
     let mut batch = ((RUN_BYTES * 8 / widest).min(MAX_RUN_ELEMENTS) / vector).clamp(1, MAX_LOADS);
     let span = |batch: i64, turns: i64| ceiling(parts(items, batch)) * turns;
+    // A few long rows leave the card idle whatever the block, so one variant serves them all.
+    let takes_largest = along && span(batch, turns) > usual && rows * most <= MAX_THREADS_AT_ONCE;
     if rows * ceiling(items) <= MAX_THREADS_AT_ONCE && span(1, turns) <= usual {
         batch = 1;
-    } else if span(batch, turns) >= most && batch * vector < MAX_RUN_ELEMENTS {
+    } else if (span(batch, turns) >= most || takes_largest) && batch * vector < MAX_RUN_ELEMENTS {
         batch *= 2;
     }
     if span(batch, turns) > most {
         turns = turns.min(MIN_NEIGHBOURS_ACROSS);
     }
     let fewest = if along && vector == 1 { ceiling(items).min(MIN_NEIGHBOURS_ALONG) } else { 1 };
-    let team = ceiling(parts(items, batch)).max(fewest);
+    let team = ceiling(parts(items, batch)).max(if takes_largest { most } else { fewest });
     let threads = usual.max(team * turns);
     (choice.variant.threads, choice.variant.batch) = (threads.min(most) as u16, batch as u8);
     let pass = Pass {
