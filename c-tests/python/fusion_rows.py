@@ -29,8 +29,8 @@ def steps_of(text, *inputs):
 # These cross the sizes of a vector, a warp, a block and the longest row that is kept, with few rows and with many.
 @dtypes("float32", full=["float32", "float64"])
 @pytest.mark.parametrize("shape", [
-    (1, 2), (7, 5), (70_001, 10), (4500, 64), (1100, 67), (33, 1000), (600, 768), (65, 4096), (3, 4097), (70, 8000), (70, 8200),
-    (9, 32768), (2, 32769),
+    (1, 2), (7, 5), (70_001, 10), (4500, 64), (1100, 67), (33, 1000), (600, 768), (65, 4096), (3, 4097),
+    (70, 8000), (70, 8200), (9, 32768), (2, 32769),
 ])  # fmt: skip
 def test_softmax_and_layer_norm(dtype, shape):
     x, gain = normal(shape, dtype), normal(shape[-1], dtype)

@@ -42,6 +42,8 @@ macro_rules! function_table {
                 static TABLE: std::sync::OnceLock<$crate::base::Result<$table>> = std::sync::OnceLock::new();
                 // SAFETY: the library is NVIDIA's, it stays loaded, and each type is that of its header's declaration.
                 let load = || unsafe {
+                    // Loading runs the library's constructors, which an exit must not meet half done.
+                    let _postponed = super::exit::postpone()?;
                     if !cudarc::$sys::sys::is_culib_present() {
                         bail!(Unavailable, "{} is missing: the loader cannot find it (see LD_LIBRARY_PATH)", $missing);
                     }

@@ -36,7 +36,7 @@ pub fn is_target(target: &str) -> bool {
 }
 
 pub fn version() -> Result<(i32, i32)> {
-    let (mut major, mut minor) = (0, 0);
+    let (_postponed, mut major, mut minor) = (exit::postpone()?, 0, 0);
     // SAFETY: the pointers are to locals.
     unsafe { (Nvrtc::get()?.nvrtcVersion)(&mut major, &mut minor) };
     Ok((major, minor))

@@ -161,6 +161,6 @@ pub fn parts(all: i64, each: i64) -> i64 {
 }
 
 /// The least power of two that is no less than `count`.
-pub fn ceiling(count: i64) -> i64 {
+pub fn power_above(count: i64) -> i64 {
     (count.max(1) as u64).next_power_of_two() as i64
 }

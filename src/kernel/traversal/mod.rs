@@ -8,7 +8,7 @@ mod resident;
 mod threads;
 mod threads_reduce;
 
-pub use choice::{Pass, Traversal, block_threads};
+pub use choice::{Pass, Traversal, block_threads, parts, power_above};
 pub use profile::Profile;
 
 use super::problem::Problem;

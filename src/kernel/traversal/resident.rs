@@ -2,7 +2,7 @@
 //!
 //! As for other reductions, alignment changes only how elements are loaded, and so never the bits.
 
-use super::choice::{Choice, Pass, Traversal, ceiling, parts};
+use super::choice::{Choice, Pass, Traversal, parts, power_above};
 use crate::codegen::{Path, Stepping};
 
 /// What a thread holds of each array, in at most so many loads. It takes twice as much before a block gets the most
@@ -36,12 +36,12 @@ pub fn in_registers(mut choice: Choice) -> Option<Traversal> {
     let (usual, most) = (choice.threads(), i64::from(choice.limits.max_threads_per_block));
     let moving = choice.numbers().filter(|&number| choice.variant.steppings[number] != Stepping::Splat);
     let widest = moving.map(|number| choice.kind(number).bits).max().unwrap_or(0).max(8);
-    let mut turns = if along { 1 } else { ceiling(rows).min(32) };
+    let mut turns = if along { 1 } else { power_above(rows).min(32) };
     let mut batch = ((RUN_BYTES * 8 / widest).min(MAX_RUN_ELEMENTS) / vector).clamp(1, MAX_LOADS);
-    let span = |batch: i64, turns: i64| ceiling(parts(items, batch)) * turns;
+    let span = |batch: i64, turns: i64| power_above(parts(items, batch)) * turns;
     // A few long rows leave the card idle whatever the block, so one variant serves them all.
     let takes_largest = along && span(batch, turns) > usual && rows * most <= MAX_THREADS_AT_ONCE;
-    if rows * ceiling(items) <= MAX_THREADS_AT_ONCE && span(1, turns) <= usual {
+    if rows * power_above(items) <= MAX_THREADS_AT_ONCE && span(1, turns) <= usual {
         batch = 1;
     } else if (span(batch, turns) >= most || takes_largest) && batch * vector < MAX_RUN_ELEMENTS {
         batch *= 2;
@@ -49,8 +49,8 @@ pub fn in_registers(mut choice: Choice) -> Option<Traversal> {
     if span(batch, turns) > most {
         turns = turns.min(MIN_NEIGHBOURS_ACROSS);
     }
-    let fewest = if along && vector == 1 { ceiling(items).min(MIN_NEIGHBOURS_ALONG) } else { 1 };
-    let team = ceiling(parts(items, batch)).max(if takes_largest { most } else { fewest });
+    let fewest = if along && vector == 1 { power_above(items).min(MIN_NEIGHBOURS_ALONG) } else { 1 };
+    let team = power_above(parts(items, batch)).max(if takes_largest { most } else { fewest });
     let threads = usual.max(team * turns);
     (choice.variant.threads, choice.variant.batch) = (threads.min(most) as u16, batch as u8);
     let pass = Pass {

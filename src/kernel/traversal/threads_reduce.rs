@@ -3,7 +3,7 @@
 //! Nothing here depends on the card, and alignment changes only how elements are loaded, so the same call gives the
 //! same bits.
 
-use super::choice::{Choice, Pass, Traversal, ceiling, parts};
+use super::choice::{Choice, Pass, Traversal, parts, power_above};
 use crate::codegen::{Path, Stepping};
 
 /// Enough blocks for several waves on the largest cards, so that the last wave is a small part of the time.
@@ -40,7 +40,7 @@ pub fn reduction(mut choice: Choice) -> Traversal {
     };
     let pass = Pass { edges: columns % vector, ..arrange(length, workers(&choice, outputs, length), MAX_SPLITS) };
     // Partial results are few, so what counts in finishing is how many loads a thread must wait for in turn.
-    let finish = Pass { finishing: true, ..arrange(pass.splits, ceiling(pass.splits / 2).min(threads), 1) };
+    let finish = Pass { finishing: true, ..arrange(pass.splits, power_above(pass.splits / 2).min(threads), 1) };
     let partials = pass.splits * outputs * if along { 1 } else { vector };
     choice.finish(pass, (pass.splits > 1).then_some((finish, partials)))
 }
@@ -64,13 +64,13 @@ impl Choice<'_> {
 fn workers(choice: &Choice, outputs: i64, length: i64) -> i64 {
     let (along, threads) = (choice.variant.path == Path::Along, choice.threads());
     // Threads that the outputs leave idle may as well be workers.
-    let spare = (threads / ceiling(outputs).min(threads)).min(ceiling(length));
+    let spare = (threads / power_above(outputs).min(threads)).min(power_above(length));
     if along {
-        ceiling(length / ITEMS_PER_WORKER).max(spare).min(threads)
+        power_above(length / ITEMS_PER_WORKER).max(spare).min(threads)
     } else if outputs >= BLOCKS_WANTED * threads {
         1
     } else {
         // Neighbouring threads must keep to neighbouring columns.
-        ceiling(length / ITEMS_PER_WORKER).min(threads / i64::from(choice.limits.warp_size)).max(spare)
+        power_above(length / ITEMS_PER_WORKER).min(threads / i64::from(choice.limits.warp_size)).max(spare)
     }
 }

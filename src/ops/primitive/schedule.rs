@@ -7,6 +7,8 @@ use crate::layout::{Dtype, View};
 use crate::ops::operation::{Effect, End, Key};
 use smallvec::SmallVec;
 
+pub use crate::kernel::{parts, power_above};
+
 /// The threads in a block of most passes.
 pub const THREADS: i64 = 256;
 
@@ -129,16 +131,6 @@ impl From<bool> for Given {
     fn from(flag: bool) -> Self {
         Self::Number(flag.into())
     }
-}
-
-/// How many parts of `each` it takes to cover `all`.
-pub fn parts(all: i64, each: i64) -> i64 {
-    (all as u64).div_ceil(each as u64) as i64
-}
-
-/// The least power of two that is no less than `count`.
-pub fn power_above(count: i64) -> i64 {
-    (count.max(1) as u64).next_power_of_two() as i64
 }
 
 /// The greatest odd number that is no more than `count`, and at least 1. Threads whose runs in shared memory have an
