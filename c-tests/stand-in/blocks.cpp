@@ -50,6 +50,8 @@ public:
   void run(Triple index) {
     position.block = index;
     for_each(position.threads, [&](Triple thread) {
+      // Every other block runs backwards, so that a missing barrier shows whichever thread should have waited.
+      if (index.x % 2) thread.x = position.threads.x - 1 - thread.x;
       resume({thread, fresh_stack(waiting.size() + waiting_in_warp.size())});
     });
     while (!waiting.empty() || !waiting_in_warp.empty()) {

@@ -16,7 +16,8 @@ const REDUCTION_SIZES: &str =
     "spry::Size{(long long)spry_p.element_count}, spry::Size{(long long)spry_p.result_count}, ";
 
 /// The argument block is `spry_p`. A CPU traversal also finds its items in `spry_range`, and a port its index in
-/// `spry_index` and its value in `spry_port`. A side hands its operation to `spry_walk`.
+/// `spry_index` and its value in `spry_port`. A side hands its operation to `spry_walk`, and a port its reduction to
+/// `spry_use`.
 pub fn traversal(walk: &Walk) -> String {
     let (count, mut element, mut reduction) = (walk.routine.steps.len(), locals(walk, Role::Local), String::new());
     for (number, step) in walk.routine.steps.iter().enumerate() {
@@ -80,6 +81,7 @@ pub fn skeleton_call(walk: &Walk) -> String {
     let tracks = format!("spry::{}::Elements{{}}", walk.name);
     let call = match walk.skeleton {
         Skeleton::Side => return "spry_walk(spry_p, ".to_owned(),
+        Skeleton::Port if walk.routine.is_reduction() => return "spry_use(spry_p, ".to_owned(),
         Skeleton::CpuRows => "traverse_rows(spry_p, spry_range, ".to_owned(),
         Skeleton::CpuTile => format!("traverse_tiles(spry_p, {tracks}, spry_range, "),
         Skeleton::CpuReduce => "reduce(spry_p, spry_range, ".to_owned(),

@@ -37,5 +37,5 @@ pub use stages::Stages;
 pub use subscripts::add_subscript_checks;
 pub use text::{Body, Parameter, Text, TypeName};
 pub use tokens::is_identifier;
-pub use transform::{OnChip, Side, callback_source, on_chip_source};
+pub use transform::{LineShape, MAX_TRANSFORMS, OnChip, Side, callback_source};
 pub use variant::{Path, Stepping, Variant};

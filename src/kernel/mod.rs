@@ -24,6 +24,6 @@ pub use definition::{Definition, Description, Options, define, shrink_caches};
 pub use launcher::Launcher;
 pub use ported::{Known, Ported};
 pub use problem::{Operand, Operands, Problem};
-pub use traversal::{VECTOR_HALF_BYTES, block_threads, parts, power_above};
+pub use traversal::{VECTOR_HALF_BYTES, parts, power_above};
 pub use visitor::{Visitor, load_pass};
 pub use whole::WholeKernel;

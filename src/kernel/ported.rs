@@ -21,6 +21,8 @@ pub enum Known {
     All,
     /// Only what the transform's length decides, so that one kernel serves every batch.
     Row,
+    /// Only whether each array moves along the last axis, where the transform does not decide its length.
+    Steps,
 }
 
 impl Ported {
@@ -32,7 +34,7 @@ impl Ported {
         block.lay_out(&compiled, &problem, &traversal);
 
         let (variant, columns) = (traversal.variant, &traversal.space.axes[0]);
-        let has_rows = variant.rank > 1 && Some(&columns.length) == bound.shape.last();
+        let has_rows = known == Known::Row && variant.rank > 1 && Some(&columns.length) == bound.shape.last();
         let (index_words, mut is_known) = (GeometryField::index_bytes(&variant) / 4, Vec::new());
         for field in GeometryField::all_of(&variant) {
             let is_of_row = |index: usize| match field {

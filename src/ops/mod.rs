@@ -28,7 +28,7 @@ pub use dispatch::{KeptPlan, dry_run, run};
 pub use host_data::{HostArray, run_on_host_data};
 pub use kernel::Kernel;
 pub use matrices::{Factorise, LibraryProduct};
-pub use operation::{Effect, End, Fusion, Joined, Joining, Key, Obstacle, Operation, Outputs, Plan, Side};
+pub use operation::{Effect, End, Fusion, Joined, Joining, Key, Obstacle, Operation, Outputs, Parts, Plan, Side, Span};
 pub use routine::{BoundRoutine, effect_on};
 pub use signature::phase_mask;
 pub use transfer::{copy_between_devices, read_view, write_view};

@@ -54,9 +54,23 @@ pub trait Operation: Send + Sync {
         Ok(Fusion::Barrier)
     }
 
-    /// For a `Fusion::Anchor`: itself and the kernels at its two sides, as one operation on `operands`.
-    fn join(&self, _stream: &Stream, _sides: [Side; 2], _operands: &[Operand], _how: Joining) -> Joined {
+    /// For a `Fusion::Anchor`: a run of anchors that starts with itself, and the sides before, between and after them, as
+    /// one operation on `operands`.
+    fn join(
+        &self,
+        _stream: &Stream,
+        _run: &[&Fusion],
+        _sides: Vec<Side>,
+        _operands: &[Operand],
+        _how: Joining,
+    ) -> Joined {
         Err("it takes no kernels at its sides".to_owned())
+    }
+
+    /// For a `Fusion::Anchor` that cannot be joined as it is: anchors that can, and that do the same in turn.
+    /// `input_is_spare` lets them overwrite the input.
+    fn split(&self, _stream: &Stream, _operands: &[Operand], _input_is_spare: bool) -> Option<Parts> {
+        None
     }
 
     /// For a `Fusion::Ends`: itself with these routines at its ends, where `None` leaves an end as it is. A routine's
@@ -131,8 +145,9 @@ pub enum Fusion {
         /// Whether the CPU needs no compiler to run it alone.
         is_precompiled: bool,
     },
-    /// A kernel can make its first operand for it, and another can take its second: see `Operation::join`.
-    Anchor,
+    /// A kernel can make its first operand for it, and another can take its second: see `Operation::join`. It holds
+    /// what an anchor of the same kind needs to know of it.
+    Anchor(Arc<dyn Any + Send + Sync>),
     /// A kernel can make or take each of these groups of operands: see `Operation::with_sides`.
     Ends(SmallVec<[End; 3]>),
     Barrier,
@@ -147,10 +162,20 @@ pub struct End {
     pub is_visited_once: bool,
 }
 
-/// One side of an anchor that is being joined.
+/// A range along one axis of an array.
+#[derive(Clone, Copy, Default)]
+pub struct Span {
+    pub axis: usize,
+    pub start: i64,
+    pub length: i64,
+}
+
+/// One side of an anchor that is being joined, or what lies between two. There a kernel updates the array in place.
 pub struct Side {
     pub dtype: Dtype,
     pub layout: Layout,
+    /// If the kernel has only a part of the array: the rest of an input is zero, and that of an output is not needed.
+    pub span: Option<Span>,
     /// The kernel that makes or takes the array, and its slot for that. Without one, the array is this side's operand.
     pub kernel: Option<(Bound, usize)>,
     /// This side's share of the joined operation's operands.
@@ -159,8 +184,7 @@ pub struct Side {
 
 #[derive(Clone, Copy)]
 pub struct Joining {
-    /// Whether the second side writes elements that the first reads or writes at the same index, or reads what it
-    /// writes.
+    /// Whether one side writes elements that another reads or writes at the same index.
     pub in_place: bool,
     /// Whether the same steps will be joined for other shapes too, so that no code may be built for this one alone.
     pub shapes_vary: bool,
@@ -168,6 +192,8 @@ pub struct Joining {
 
 /// Why two steps stay apart.
 pub type Obstacle = String;
+/// Operations, each with the positions of its input and its output among the operands of the whole.
+pub type Parts = Vec<(Arc<dyn Operation>, [usize; 2])>;
 pub type Joined = std::result::Result<Arc<dyn Operation>, Obstacle>;
 
 impl Key {
@@ -205,7 +231,12 @@ impl ArrayType {
 impl Side {
     /// The array itself, at a side with no kernel.
     pub fn array<'a>(&self, operands: &[Operand<'a>]) -> Option<View<'a>> {
-        if self.kernel.is_some() { None } else { operands[self.operands.start].array().copied() }
+        operands[self.operands.clone()].first().filter(|_| self.kernel.is_none())?.array().copied()
+    }
+
+    /// Whether it is an array that goes from one anchor to the next as it is.
+    pub fn is_passed_on(&self) -> bool {
+        self.operands.is_empty()
     }
 }
 

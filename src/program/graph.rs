@@ -160,7 +160,7 @@ impl Node {
 
     /// Whether kernels can join it at its sides.
     pub fn is_anchor(&self) -> bool {
-        matches!(self.fusion, Fusion::Anchor | Fusion::Ends(_))
+        matches!(self.fusion, Fusion::Anchor(_) | Fusion::Ends(_))
     }
 
     /// A checked kernel waits for its verdict, and so cannot be put on a tape.

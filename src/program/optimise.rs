@@ -5,7 +5,7 @@ use super::passes::{self, Target};
 use crate::backend::{Dialect, Limits};
 use crate::base::{Result, parallel, settings};
 use crate::kernel::{Operand, bundle};
-use crate::ops::{Joined, Joining, Side};
+use crate::ops::{Joined, Joining, Parts, Side};
 use crate::runtime::{Stream, Work, code};
 
 /// Whether a graph is one of many that differ in their shapes.
@@ -56,9 +56,14 @@ impl Target for Builder<'_> {
         if self.is_hopeful { Ok(()) } else { plan(self.stream, node, bindings) }
     }
 
-    fn join(&self, anchor: &Node, sides: [Side; 2], operands: &[Operand], in_place: bool) -> Joined {
+    fn join(&self, anchors: &[&Node], sides: Vec<Side>, operands: &[Operand], in_place: bool) -> Joined {
         let joining = Joining { in_place, shapes_vary: self.shapes == Shapes::Varying };
-        anchor.operation.join(self.stream, sides, operands, joining)
+        let run: Vec<_> = anchors.iter().map(|anchor| &anchor.fusion).collect();
+        anchors[0].operation.join(self.stream, &run, sides, operands, joining)
+    }
+
+    fn split(&self, anchor: &Node, operands: &[Operand], input_is_spare: bool) -> Option<Parts> {
+        anchor.operation.split(self.stream, operands, input_is_spare)
     }
 
     fn remember(&self, node: &Node, bindings: &Bindings) {

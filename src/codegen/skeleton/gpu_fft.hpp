@@ -1,150 +1,163 @@
-// A transform whose rows stay on the chip from the kernel that makes them to the kernel that takes them: Stockham
-// passes of radix 8 over a power-of-two number of points, eight in each thread. A real row is transformed as a complex
-// one of half the length, and untangled as it is stored.
-//
-// F describes the transform and is its argument block, as gpu_fft_entry.hpp shows.
+// Lines that stay on the chip from the kernel that makes them, through one transform or several with kernels between,
+// to the kernel that takes them. A real line of even length is transformed as a complex one of half the length.
 namespace spry::fft {
 
-template <class F> struct alignas(2 * sizeof(typename F::Real)) Point {
-  typedef typename F::Real Real;
-  static constexpr Real sign = F::sign, root_half = 0.70710678118654752440;
-  Real x, y;
-  SPRY_FN Point operator+(Point b) const { return {x + b.x, y + b.y}; }
-  SPRY_FN Point operator-(Point b) const { return {x - b.x, y - b.y}; }
-  SPRY_FN Point operator*(Point b) const { return {x * b.x - y * b.y, x * b.y + y * b.x}; }
-  SPRY_FN Point operator*(Real b) const { return {x * b, y * b}; }
-  SPRY_FN Point conjugate() const { return {x, -y}; }
-  // Turned in the transform's direction.
-  SPRY_FN Point by_quarter() const { return {-sign * y, sign * x}; }
-  SPRY_FN Point by_eighth() const { return (*this + by_quarter()) * root_half; }
+// The part of each line that a side's kernel has. The rest is zero on the way in, and is dropped on the way out.
+struct Span {
+  Word start, length;
 };
 
-template <class F> SPRY_FN Point<F> turn(unsigned parts, unsigned of) {
-  Point<F> unit;
-  sincospi(typename F::Real(parts) * (2 * F::sign / of), &unit.y, &unit.x);
-  return unit;
-}
+// The last member of the argument block.
+struct Batch {
+  // Each team takes a new line `rounds` times.
+  Word lines, rounds;
+  // From one element of a line to the next, in C order.
+  Word pitch;
+  Span spans[2];
+  // For a reduction over lines: how many make one result, among how many teams, and where their sums go.
+  Word reduced_lines, splits, partials, finishing;
+};
 
-// The transform of `radix` points that lie `apart`, in place and in order.
-template <int radix, int apart, class Point> SPRY_FN void butterfly(Point *v) {
-  if constexpr (radix > 1) {
-    butterfly<radix / 2, 2 * apart>(v);
-    butterfly<radix / 2, 2 * apart>(v + apart);
-    Point out[radix];
-    SPRY_UNROLL for (int k = 0; k < radix / 2; k++) {
-      const int eighths = k * 8 / radix;
-      Point odd = v[(2 * k + 1) * apart];
-      if (eighths & 1) odd = odd.by_eighth();
-      if (eighths & 2) odd = odd.by_quarter();
-      out[k] = v[2 * k * apart] + odd;
-      out[k + radix / 2] = v[2 * k * apart] - odd;
-    }
-    SPRY_UNROLL for (int k = 0; k < radix; k++) v[k * apart] = out[k];
+// A real line's spectrum: bins b and points - b in one thread, since both come from the same two points, and last the
+// middle bin. Only a bin can be number `points`, and a line of odd length has no bins in the upper half.
+template <class S, bool are_bins> struct Mirrored {
+  static constexpr unsigned pairs = (S::points + 1) / 2, half = (pairs + S::team - 1) / S::team;
+  static constexpr unsigned count = are_bins && S::points == S::length ? half : 2 * half + (S::points % 2 == 0);
+  static constexpr unsigned in_order = S::points % (2 * S::team) == 0 ? half : 0;
+
+  static SPRY_FN unsigned point(unsigned t, unsigned k) {
+    return k < half ? t + k * S::team : k < 2 * half ? S::points - t - (k - half) * S::team : S::points / 2;
   }
-}
+  static SPRY_FN bool holds(unsigned t, unsigned k) {
+    return k == 2 * half ? t == 0 : t + k % half * S::team < pairs && (are_bins || k != half || t > 0);
+  }
+};
 
-// Padded, so that a pass's stores spread over the banks.
-SPRY_FN unsigned place(unsigned point) { return point + point / 8; }
+template <bool condition, class Then, class Else> struct Either {
+  typedef Then Type;
+};
+template <class Then, class Else> struct Either<false, Then, Else> {
+  typedef Else Type;
+};
 
-// The passes that remain once runs of `done` points are transformed. Before and after each, thread `t` holds points
-// t, t + team, ... Twiddles depend only on the thread, so they stay in its registers for all its rows.
-template <class F, unsigned done, bool any = done < F::points> struct Passes {
-  static constexpr unsigned points = F::points, team = points / 8;
-  static constexpr int radix = points / done < 8 ? points / done : 8, groups = 8 / radix;
-  Point<F> twiddle[8];
-  Passes<F, done * radix> rest;
+// One thread's part in a line.
+template <class S> struct Line {
+  typedef typename S::Real Real;
+  typedef typename S::Passes::First First;
+  typedef Inputs<S, S::Passes::last_radix> Last;
+  typedef Mirrored<S, false> Pairs;
+  static constexpr bool is_halved = S::points < S::length;
+  static constexpr unsigned half = Pairs::half;
+  static constexpr unsigned registers = S::is_real && Pairs::count > S::Passes::registers ? Pairs::count : S::Passes::registers;
 
-  SPRY_FN explicit Passes(unsigned t) : rest(t) {
-    if constexpr (done > 1) {
-      SPRY_UNROLL for (int k = groups; k < 8; k++) {
-        const int power = k / groups, lowest = power & -power, group = k % groups;
-        twiddle[k] = power == lowest ? turn<F>((t + group * team) % done * power, done * radix)
-                                     : twiddle[lowest * groups + group] * twiddle[k - lowest * groups];
+  const Batch &batch;
+  const Room<S> room;
+  const typename S::Passes passes;
+  Point<Real> mirror_twiddle, v[registers];
+  Word number;
+  bool is_live;
+
+  // Neighbouring threads take neighbouring elements, be they of one line or of several.
+  SPRY_FN explicit Line(const Batch &batch)
+      : batch(batch),
+        room{S::is_across ? thread_index() / S::lines % S::team : thread_index() % S::team,
+             S::is_across ? thread_index() % S::lines : thread_index() / S::team % S::lines},
+        passes(room.t) {
+    if constexpr (is_halved) mirror_twiddle = turn<Real>(room.t, S::length).by_quarter();
+  }
+
+  SPRY_FN void begin(Word line, bool exists) {
+    number = line, is_live = exists;
+    SPRY_UNROLL for (unsigned k = 0; k < registers; k++) v[k] = {};
+  }
+
+  template <class Use> SPRY_FN void for_each_round(Use use) {
+    _Pragma("unroll 1") for (unsigned round = 0; round < (unsigned)batch.rounds; round++) {
+      const Word line = ((Word)block_index() * (unsigned)batch.rounds + round) * S::lines + room.line;
+      begin(line, line < batch.lines);
+      use();
+    }
+  }
+
+  template <class Side> static constexpr bool has_samples = same_type<typename Side::Value, Real>;
+
+  // How many elements the side's kernel has in each line.
+  template <class Side> SPRY_FN unsigned extent() const {
+    if (Side::has_span) return batch.spans[!Side::is_first].length;
+    return S::is_real && !has_samples<Side> ? S::length / 2 + 1 : S::length;
+  }
+
+  // Calls `use(its number in this thread, its place in the line, its index, value)` for each of the side's elements.
+  template <class Side, class Use> SPRY_FN void for_each_element(Use use) {
+    typedef typename Side::Index Index;
+    typedef typename Either<Side::is_first, First, Last>::Type Ordered;
+    typedef typename Either<S::is_real && !has_samples<Side>, Mirrored<S, true>, Ordered>::Type Deal;
+    constexpr unsigned parts = has_samples<Side> && is_halved ? 2 : 1;
+    if (!is_live) return;
+    const Index line = number, pitch = S::is_across ? batch.pitch : 1, length = extent<Side>();
+    const Index first = line / pitch * pitch * length + line % pitch;
+    const unsigned start = Side::has_span ? batch.spans[!Side::is_first].start : 0;
+    SPRY_UNROLL for (unsigned element = 0; element < Deal::count * parts; element++) {
+      const unsigned k = element / parts, place = Deal::point(room.t, k) * parts + element % parts - start;
+      if (!Deal::holds(room.t, k) || (Side::has_span && place >= length)) continue;
+      if constexpr (has_samples<Side>) {
+        use(element, place, first + place * pitch, element % parts ? v[k].y : v[k].x);
+      } else {
+        typename Side::Value value(v[k].x, v[k].y);
+        use(element, place, first + place * pitch, value);
+        v[k] = {value.real(), value.imag()};
       }
     }
   }
 
-  SPRY_FN void run(Point<F> *v, Point<F> *shared, unsigned t) const {
-    if constexpr (done > 1) {
-      SPRY_UNROLL for (int k = groups; k < 8; k++) v[k] = v[k] * twiddle[k];
-    }
-    SPRY_UNROLL for (int group = 0; group < groups; group++) butterfly<radix, groups>(v + group);
-    if constexpr (done * radix < points) {
-      barrier();
-      SPRY_UNROLL for (int k = 0; k < 8; k++) shared[place(t / done * done * 8 + t % done + k * done)] = v[k];
-      barrier();
-      SPRY_UNROLL for (int k = 0; k < 8; k++) v[k] = shared[place(t + k * team)];
-      rest.run(v, shared, t);
-    }
-  }
-};
-
-template <class F, unsigned done> struct Passes<F, done, false> {
-  SPRY_FN explicit Passes(unsigned) {}
-};
-
-template <class F> constexpr bool is_real = same_type<typename F::Load::Value, typename F::Real>;
-
-template <class F> SPRY_FN Point<F> load(const F &p, typename F::Load::Index point) {
-  typename F::Load::Value value[2] = {};
-  if constexpr (is_real<F>) {
-    F::Load::visit(p.loading, 2 * point, value[0]);
-    F::Load::visit(p.loading, 2 * point + 1, value[1]);
-    return {value[0], value[1]};
-  } else {
-    F::Load::visit(p.loading, point, value[0]);
-    return {value[0].real(), value[0].imag()};
-  }
-}
-
-template <class F> SPRY_FN void store(const F &p, typename F::Store::Index bin, Point<F> value) {
-  typename F::Store::Value port(value.x, value.y);
-  F::Store::visit(p.storing, bin, port);
-}
-
-template <class F> SPRY_FN void transform(const F &p) {
-  typedef fft::Point<F> Point;
-  constexpr unsigned points = F::points, team = points / 8, rows_per_block = F::threads / team;
-  constexpr bool from_real = is_real<F>;
-  constexpr typename F::Real scale = F::scale;
-  SPRY_SHARED Point room[rows_per_block][points + points / 8];
-  const unsigned t = thread_index() % team, row_in_block = thread_index() / team % rows_per_block;
-  Point *shared = room[row_in_block];
-  const Passes<F, 1> passes(t);
-  Point untangle[4];
-  if constexpr (from_real) {
-    untangle[0] = turn<F>(t, 2 * points).by_quarter();
-    untangle[1] = turn<F>(t + team, 2 * points).by_quarter();
-    SPRY_UNROLL for (int k = 2; k < 4; k++) untangle[k] = untangle[k - 2].by_eighth();
+  template <class Side> SPRY_FN void visit(const typename Side::Block &block) {
+    for_each_element<Side>([&](unsigned, unsigned, typename Side::Index index, typename Side::Value &value) SPRY_LAMBDA {
+      Side::visit(block, index, value);
+    });
   }
 
-  _Pragma("unroll 1") for (unsigned round = 0; round < (unsigned)p.rounds; round++) {
-    const auto row = ((unsigned long long)block_index() * (unsigned)p.rounds + round) * rows_per_block + row_in_block;
-    const bool live = row < p.rows;
-    Point v[8] = {};
-    if (live) {
-      SPRY_UNROLL for (int k = 0; k < 8; k++) v[k] = load(p, (typename F::Load::Index)row * points + t + k * team);
-    }
-    passes.run(v, shared, t);
-    const auto first = (typename F::Store::Index)row * (points + from_real);
-    if constexpr (from_real) {
-      barrier();
-      SPRY_UNROLL for (int k = 4; k < 8; k++) shared[place(t + k * team)] = v[k];
-      barrier();
-      if (!live) continue;
-      // Bins b and points - b both come from points b and points - b.
-      SPRY_UNROLL for (int k = 0; k < 4; k++) {
-        const unsigned bin = t + k * team;
-        const Point mirror = (bin == 0 ? v[0] : shared[place(points - bin)]).conjugate();
-        const Point even = v[k] + mirror, odd = (v[k] - mirror) * untangle[k];
-        store(p, first + bin, (even + odd) * (scale / 2));
-        store(p, first + points - bin, (even - odd).conjugate() * (scale / 2));
+  // Between the half-length transform's points and a real line's bins, either way. It doubles them.
+  template <bool inverse> SPRY_FN void mix_mirrored() {
+    const Point<Real> first = recalled<S>(mirror_twiddle);
+    if (room.t == 0 && inverse) v[0].y = v[half].y = 0;
+    if (room.t == 0 && !inverse) v[half] = v[0];
+    for_each_number<half>([&](auto pair) SPRY_LAMBDA {
+      constexpr unsigned k = decltype(pair)::value;
+      const Point<Real> twiddle = turned<k * S::team, S::length>(first), mirror = v[half + k].conjugate();
+      const Point<Real> even = v[k] + mirror, odd = (v[k] - mirror) * (inverse ? twiddle.conjugate() : twiddle);
+      v[k] = even + odd;
+      v[half + k] = (even - odd).conjugate();
+    });
+    if constexpr (S::points % 2 == 0) v[2 * half] = v[2 * half].conjugate() * Real(2);
+  }
+
+  // An inverse transform is a forward one with the real and imaginary parts swapped before and after.
+  template <bool inverse> SPRY_FN void swap_parts() {
+    SPRY_UNROLL for (unsigned k = 0; k < registers; k++) v[k] = inverse ? Point<Real>{v[k].y, v[k].x} : v[k];
+  }
+
+  template <bool inverse, bool follows_another> SPRY_FN void transform(Real scale) {
+    if constexpr (S::is_real && inverse) {
+      if constexpr (is_halved) {
+        mix_mirrored<true>();
+      } else {
+        if (room.t == 0) v[0].y = 0;
+        SPRY_UNROLL for (unsigned k = 0; k < half; k++) v[half + k] = v[k].conjugate();
       }
-      if (t == 0) store(p, first + points / 2, v[4].conjugate() * scale);
-    } else if (live) {
-      SPRY_UNROLL for (int k = 0; k < 8; k++) store(p, first + t + k * team, v[k] * scale);
+      room.template exchange<Pairs, First>(v);
+    } else if constexpr (follows_another) {
+      room.template exchange<Last, First>(v);
+    }
+    swap_parts<inverse>();
+    passes.run(v, room);
+    swap_parts<inverse>();
+    if constexpr (S::is_real && !inverse) room.template exchange<Last, Pairs>(v);
+    if constexpr (is_halved && !inverse) mix_mirrored<false>();
+    SPRY_UNROLL for (unsigned k = 0; k < registers; k++) {
+      v[k] = v[k] * (is_halved && !inverse ? scale / 2 : scale);
+      if (S::is_real && inverse && !is_halved) v[k].y = 0;
     }
   }
-}
+};
 
 }  // namespace spry::fft

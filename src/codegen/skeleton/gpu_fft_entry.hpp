@@ -1,17 +1,22 @@
-struct spry_transform {
+struct spry_shape {
   typedef $real Real;
-  typedef spry_visitors::loading Load;
-  typedef spry_visitors::storing Store;
-  static constexpr unsigned threads = $threads, points = $points;
-  static constexpr Real sign = $sign, scale = $scale;
+  // A block takes `lines` lines at a time, with a team for each. `run` is explained in gpu_fft_passes.hpp.
+  static constexpr unsigned $numbers, threads = team * lines;
+  // Lines are across memory if neighbouring elements belong to different ones.
+  static constexpr bool $switches;
+  typedef spry::fft::Passes<spry_shape, 1, $radices> Passes;
+};
 
-  Load::Block loading;
-  Store::Block storing;
-  // Each block takes new rows `rounds` times.
-  unsigned long long rows, rounds;
+struct spry_transform {
+  static constexpr unsigned threads = spry_shape::threads;
+  $blocks
+  spry::fft::Batch batch;
 };
 
 SPRY_KERNEL($symbol, spry_transform) {
   spry::await_predecessor();
-  spry::fft::transform(spry_p);
+  spry::fft::Line<spry_shape> spry_line(spry_p.batch);
+  $driver[&]() SPRY_LAMBDA {
+    $body
+  });
 }

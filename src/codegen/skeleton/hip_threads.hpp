@@ -11,6 +11,8 @@ SPRY_FN void barrier() { __syncthreads(); }
 SPRY_FN void await_predecessor() {}
 SPRY_FN void publish(unsigned *flag) { __atomic_store_n(flag, 1u, __ATOMIC_RELEASE); }
 
+template <class T> SPRY_FN T pinned(T x) { asm volatile("" : "+v"(x)); return x; }
+
 SPRY_FN unsigned high_product(unsigned a, unsigned b) { return __umulhi(a, b); }
 SPRY_FN unsigned long long high_product(unsigned long long a, unsigned long long b) { return __umul64hi(a, b); }
 SPRY_FN int leading_zeros(unsigned x) { return __clz(x); }

@@ -4,8 +4,9 @@ struct $name {
   typedef spry::$name Block;
   typedef spry::$name::Index Index;
   typedef $port_type Value;
+  static constexpr bool is_first = $is_first, has_span = $has_span;
 
-  static SPRY_FN void visit(const Block &spry_block, Index spry_index, Value &spry_port) {
+  $function {
     const spry::$name spry_p = spry::with_geometry(spry_block, {{$geometry}}, spry::$name::Elements{});
     $body
   }

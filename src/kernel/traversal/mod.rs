@@ -65,7 +65,7 @@ impl Profile {
         }
     }
 
-    /// One element at a time, by its C-order index.
+    /// One element at a time, by its C-order index. A reduction's result is found by that of any of its elements.
     pub fn for_port(&self, limits: &Limits, problem: &Problem) -> Traversal {
         let mut choice = self.in_c_order(limits, problem, Path::Port);
         choice.set_steppings(Choice::flat_stepping);
@@ -91,7 +91,8 @@ impl Profile {
 
     fn in_c_order<'a>(&'a self, limits: &'a Limits, problem: &Problem, path: Path) -> Choice<'a> {
         let leader = self.tracks.iter().position(|&track| track == Track::Flat).unwrap_or(0);
-        let space = Space::new(self.axes(problem, false), self.tracks.len(), leader);
+        let axes = (0..problem.shape.len()).map(|axis| self.axis(problem, axis));
+        let space = Space::new(axes, self.tracks.len(), leader);
         let mut choice = Choice::new(self, limits, problem, space, leader);
         choice.variant.path = path;
         choice

@@ -88,33 +88,37 @@ impl Profile {
         problem: &'a Problem,
         reduced: bool,
     ) -> impl DoubleEndedIterator<Item = Axis> + 'a {
+        let axes = (0..problem.shape.len()).filter(move |&axis| (problem.reduced >> axis & 1 == 1) == reduced);
+        axes.map(move |axis| self.axis(problem, axis))
+    }
+
+    #[inline]
+    pub(super) fn axis(&self, problem: &Problem, axis: usize) -> Axis {
         let (shape, rank) = (problem.shape, problem.shape.len());
         let is_reduced = |axis: usize| problem.reduced >> axis & 1 == 1;
-        let dense = move |axis: usize, counts: &dyn Fn(usize) -> bool| {
+        let dense = |counts: &dyn Fn(usize) -> bool| {
             if counts(axis) {
                 (axis + 1..rank).filter(|&inner| counts(inner)).map(|inner| shape[inner]).product()
             } else {
                 0
             }
         };
-        let stride = move |axis: usize, track: Track, kind: &TrackKind| match track {
+        let stride = |track: Track, kind: &TrackKind| match track {
             Track::Slot(slot) => match &problem.operands[slot] {
-                Operand::Array(_) if kind.result && reduced => 0,
+                Operand::Array(_) if kind.result && is_reduced(axis) => 0,
                 Operand::Array(view) if kind.result && view.layout.rank() < rank => {
                     view.layout.strides()[(0..axis).filter(|&outer| !is_reduced(outer)).count()]
                 }
                 Operand::Array(view) => view.layout.broadcast_stride(axis, rank),
                 _ => 0,
             },
-            Track::Flat => dense(axis, &|_| true),
-            Track::Reduced => dense(axis, &is_reduced),
-            Track::Kept | Track::Result => dense(axis, &|axis| !is_reduced(axis)),
+            Track::Flat => dense(&|_| true),
+            Track::Reduced => dense(&is_reduced),
+            Track::Kept | Track::Result => dense(&|axis| !is_reduced(axis)),
         };
-        (0..rank).filter(move |&axis| is_reduced(axis) == reduced).map(move |axis| {
-            let mut strides = SmallVec::new();
-            self.tracks.iter().zip(&self.kinds).for_each(|(&track, kind)| strides.push(stride(axis, track, kind)));
-            Axis { length: shape[axis], strides }
-        })
+        let mut strides = SmallVec::new();
+        self.tracks.iter().zip(&self.kinds).for_each(|(&track, kind)| strides.push(stride(track, kind)));
+        Axis { length: shape[axis], strides }
     }
 
     /// The first output, since stores suffer most from a poor order; failing that, the largest input.

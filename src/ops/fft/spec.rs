@@ -60,6 +60,11 @@ impl Spec {
         Ok(())
     }
 
+    /// The part of the transform that is along one of its axes.
+    pub(super) fn along(&self, axis: u8) -> Self {
+        Self { axes: SmallVec::from_slice(&[axis]), overwrite_input: false, ..*self }
+    }
+
     /// Of the order of the axes, only which is the last decides anything.
     #[inline]
     pub(super) fn key_words(&self) -> [u64; 3] {

@@ -7,7 +7,9 @@ use super::spec::{self, Placement, Request, Spec};
 use crate::backend::FftFacts;
 use crate::base::Result;
 use crate::kernel::Operand;
-use crate::ops::operation::{ArrayType, Effect, Fusion, Joined, Joining, Key, Operation, Outputs, Plan, Side, arrays};
+use crate::ops::operation::{
+    ArrayType, Effect, Fusion, Joined, Joining, Key, Operation, Outputs, Parts, Plan, Side, arrays,
+};
 use crate::runtime::plans::Ticket;
 use crate::runtime::{Stream, Work};
 use smallvec::smallvec;
@@ -86,11 +88,21 @@ impl Operation for Transform<'_> {
     }
 
     fn fusion(&self, _: &[Operand]) -> Result<Fusion> {
-        Ok(Fusion::Anchor)
+        Ok(Fusion::Anchor(Arc::new(Spec::clone(&self.spec))))
     }
 
-    fn join(&self, stream: &Stream, sides: [Side; 2], operands: &[Operand], how: Joining) -> Joined {
-        joined::join(stream, &self.spec, sides, operands, how)
+    fn join(&self, stream: &Stream, run: &[&Fusion], sides: Vec<Side>, operands: &[Operand], how: Joining) -> Joined {
+        let spec_of = |fusion: &&Fusion| match fusion {
+            Fusion::Anchor(anchor) => anchor.downcast_ref::<Spec>().cloned(),
+            _ => None,
+        };
+        let specs = run.iter().map(spec_of).collect::<Option<_>>().ok_or("one of them is not a transform")?;
+        joined::join(stream, specs, sides, operands, how)
+    }
+
+    fn split(&self, stream: &Stream, operands: &[Operand], input_is_spare: bool) -> Option<Parts> {
+        let part = |(spec, operands)| (Arc::new(Transform { spec: Cow::Owned(spec), held: None }) as _, operands);
+        Some(joined::split(stream, &self.spec, arrays(operands).ok()?, input_is_spare)?.into_iter().map(part).collect())
     }
 
     fn plan(&self, work: &mut Work, operands: &[Operand], _: Option<Box<dyn Plan>>) -> Result<Box<dyn Plan>> {

@@ -2,6 +2,7 @@
 
 mod dead;
 mod ends;
+mod flanks;
 mod fuse;
 mod join;
 mod memory;

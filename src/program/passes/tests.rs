@@ -5,7 +5,7 @@ use crate::backend::{Dialect, Limits};
 use crate::base::Result;
 use crate::kernel::{Description, Operand, Options, define};
 use crate::layout::{Address, Axes, Dtype, Layout};
-use crate::ops::{BoundRoutine, Effect, Fusion, Joined, Key, Operation, Outputs, Plan, Side};
+use crate::ops::{BoundRoutine, Effect, Fusion, Joined, Key, Operation, Outputs, Parts, Plan, Side};
 use crate::program::graph::{Bindings, Node, Place, Region, Source};
 use crate::runtime::{Stream, Work};
 use std::sync::Arc;
@@ -30,8 +30,12 @@ impl Target for Anywhere {
         Ok(())
     }
 
-    fn join(&self, anchor: &Node, _: [Side; 2], _: &[Operand], _: bool) -> Joined {
-        Ok(anchor.operation.clone())
+    fn join(&self, anchors: &[&Node], _: Vec<Side>, _: &[Operand], _: bool) -> Joined {
+        Ok(anchors[0].operation.clone())
+    }
+
+    fn split(&self, _: &Node, _: &[Operand], _: bool) -> Option<Parts> {
+        None
     }
 
     fn remember(&self, _: &Node, _: &Bindings) {}
@@ -63,7 +67,7 @@ impl Operation for Anchor {
     }
 
     fn fusion(&self, _: &[Operand]) -> Result<Fusion> {
-        Ok(Fusion::Anchor)
+        Ok(Fusion::Anchor(Arc::new(())))
     }
 
     fn plan(&self, _: &mut Work, _: &[Operand], _: Option<Box<dyn Plan>>) -> Result<Box<dyn Plan>> {

@@ -15,9 +15,6 @@ use smallvec::{SmallVec, smallvec};
 use std::borrow::Cow;
 use std::sync::Arc;
 
-/// Longer transforms take several passes, over which callbacks save too little to pay for their planning.
-const LONGEST_THAT_PAYS: i64 = 8192;
-
 pub struct Linked {
     pipeline: Arc<Pipeline>,
     planned: PlannedCall,
@@ -37,32 +34,37 @@ struct LinkedPlan {
     sent: [Vec<u8>; 2],
 }
 
-/// Why callbacks do not serve a transform of the last axis.
-pub fn obstacle(
-    Pipeline { input, output, .. }: &Pipeline,
-    operands: &[Operand],
-    is_forced: bool,
-) -> Option<&'static str> {
-    let is_strided = |side: &&Side| side.array(operands).is_some_and(|view| !view.layout.is_contiguous());
+/// The error says why callbacks do not serve.
+pub fn suits(pipeline: &Pipeline, operands: &[Operand], in_place: bool) -> std::result::Result<(), &'static str> {
+    let ([spec], [input, output]) = (&pipeline.specs[..], &pipeline.sides[..]) else {
+        return Err("callbacks serve one transform");
+    };
+    let is_strided = |side: &Side| side.array(operands).is_some_and(|view| !view.layout.is_contiguous());
     let writes_elsewhere = |(bound, port): &(Bound, usize)| {
         bound.routine().slots.iter().enumerate().any(|(number, slot)| number != *port && slot.is_written())
     };
-    if [input, output].iter().any(is_strided) {
-        Some("callbacks serve contiguous arrays")
+    if pipeline.kernels().next().is_none() || pipeline.reduction().is_some() {
+        Err("a callback is an elementwise kernel")
+    } else if usize::from(spec.axes[0]) + 1 != input.layout.rank() {
+        Err("callbacks serve transforms of the last axis")
+    } else if spec::is_real(output.dtype) {
+        Err("a complex-to-real transform needs a pass of its own over its input")
+    } else if in_place {
+        Err("the two sides overlap in memory that one writes, and a load callback may run after a store")
+    } else if pipeline.sides.iter().any(|side| is_strided(side) || side.span.is_some()) {
+        Err("callbacks serve whole, contiguous arrays")
     } else if input.kernel.as_ref().is_some_and(writes_elsewhere) {
-        Some("a load callback may run twice, and this kernel writes other memory")
-    } else if !is_forced && input.layout.shape().last() > Some(&LONGEST_THAT_PAYS) {
-        Some("callbacks do not pay at this length")
+        Err("a load callback may run twice, and this kernel writes other memory")
     } else {
-        None
+        Ok(())
     }
 }
 
 impl Linked {
     pub fn new(stream: &Stream, pipeline: Arc<Pipeline>, operands: &[Operand]) -> Result<Self> {
-        let (device, scale, problem) = (stream.device(), pipeline.scale(), problem_of(stream.device(), &pipeline)?);
-        let load = Callback::new(stream, &pipeline.input, operands)?;
-        let store = Callback::new(stream, &pipeline.output, operands)?;
+        let (device, scale, problem) = (stream.device(), pipeline.scale(0), problem_of(stream.device(), &pipeline)?);
+        let load = Callback::new(stream, pipeline.input(), operands)?;
+        let store = Callback::new(stream, pipeline.output(), operands)?;
         let load_scale = if store.is_some() { 1.0 } else { scale };
         let loading = load.as_ref().map(|load| load.compile(device, true, load_scale)).transpose()?;
         let storing = store.as_ref().map(|store| store.compile(device, false, scale)).transpose()?;
@@ -77,7 +79,8 @@ impl Linked {
 }
 
 /// The unscaled transform of a dense batch.
-fn problem_of(device: &Device, Pipeline { spec, input, output }: &Pipeline) -> Result<FftProblem> {
+fn problem_of(device: &Device, pipeline: &Pipeline) -> Result<FftProblem> {
+    let (spec, input, output) = (&pipeline.specs[0], pipeline.input(), pipeline.output());
     let length = input.layout.shape()[input.layout.rank() - 1];
     let batch = input.layout.count() / length;
     if input.dtype != output.dtype && spec::library(device)?.facts().mixes_real_rows(length, batch) {
@@ -99,7 +102,7 @@ impl LinkedPlan {
     /// A tape cannot hold an upload, so a block that has changed is sent at once. Every run has the block among its
     /// accesses, which orders the upload behind earlier runs and ahead of the next.
     fn send_blocks(&mut self, stream: &Stream, operands: &[Operand]) -> Result<()> {
-        let sides = [&self.linked.pipeline.input, &self.linked.pipeline.output];
+        let sides = &self.linked.pipeline.sides;
         for ((callback, side), sent) in self.linked.callbacks.iter().zip(sides).zip(&mut self.sent) {
             let Some(Callback { ported, block }) = callback else { continue };
             let bytes = ported.arguments(&operands[side.operands.clone()])?;
@@ -123,7 +126,7 @@ impl Plan for LinkedPlan {
     fn submit(&mut self, work: &mut Work, operands: &[Operand]) -> Result<()> {
         self.send_blocks(work.stream, operands)?;
         let Linked { pipeline, planned, callbacks } = &*self.linked;
-        let (first, last) = (&pipeline.input, &pipeline.output);
+        let (first, last) = (pipeline.input(), pipeline.output());
         let bytes = |side: &Side| side.dtype.bytes_for(side.layout.count());
         // Real data must be aligned as complex, which a replacement need not be.
         let input = match (first.array(operands), &callbacks[0]) {

@@ -1,15 +1,16 @@
-//! A transform and its neighbouring kernels as one operation, so that the arrays between them never exist whole.
+//! Transforms and their neighbouring kernels as one operation, so that the arrays between them never exist whole.
 
 mod banded;
+mod line_shape;
 mod linked;
 mod on_chip;
 mod pipeline;
 
-use super::spec::Spec;
+use super::spec::{Spec, is_real};
 use crate::backend::Dialect;
 use crate::base::{Result, settings};
 use crate::kernel::Operand;
-use crate::layout::Class;
+use crate::layout::View;
 use crate::ops::operation::{ArrayType, Effect, Joined, Joining, Key, Obstacle, Operation, Outputs, Plan, Side};
 use crate::ops::routine::effect_on;
 use crate::runtime::{Stream, Work};
@@ -19,7 +20,7 @@ use on_chip::OnChip;
 use pipeline::Pipeline;
 use std::sync::Arc;
 
-/// Its operands are those of the input's side, and then those of the output's.
+/// Its operands are those of each side in turn.
 #[derive(Clone)]
 struct JoinedTransform {
     pipeline: Arc<Pipeline>,
@@ -33,9 +34,16 @@ enum Method {
     OnChip(Arc<OnChip>),
 }
 
-pub fn join(stream: &Stream, spec: &Spec, [input, output]: [Side; 2], operands: &[Operand], how: Joining) -> Joined {
-    let pipeline = Arc::new(Pipeline { spec: spec.clone(), input, output });
-    let method = if stream.device().dialect == Dialect::Cpu {
+pub fn join(stream: &Stream, specs: Vec<Spec>, sides: Vec<Side>, operands: &[Operand], how: Joining) -> Joined {
+    let pipeline = Arc::new(Pipeline { specs, sides });
+    let is_alone = pipeline.specs.len() == 1 && pipeline.kernels().next().is_none();
+    // A GPU's library takes a pass of its own to scale, and another to keep a complex-to-real transform's input.
+    let saves_a_pass = pipeline.scale(0) != 1.0 || is_real(pipeline.output().dtype);
+    let is_cpu = stream.device().dialect == Dialect::Cpu;
+    if pipeline.input().layout.count() == 0 || (is_alone && (is_cpu || !saves_a_pass)) {
+        return Err("there is nothing to gain".to_owned());
+    }
+    let method = if is_cpu {
         Method::Banded { rows: banded::rows_per_band(&pipeline)? }
     } else {
         method_on_gpu(stream, &pipeline, operands, how)?
@@ -49,47 +57,69 @@ fn method_on_gpu(
     operands: &[Operand],
     how: Joining,
 ) -> std::result::Result<Method, Obstacle> {
-    let (mode, rank) = (settings::PROGRAM_FFT_CALLBACKS.text(), pipeline.input.layout.rank());
+    let mode = settings::PROGRAM_FFT_CALLBACKS.text();
     let mut texts = pipeline.kernels().flat_map(|bound| &bound.routine().steps).map(|step| &step.text);
-    let points = on_chip::points(pipeline).filter(|_| mode == "auto" || how.shapes_vary);
     let obstacle = if mode == "off" {
         Some("program.fft_callbacks is off")
-    } else if rank == 0 || *pipeline.spec.axes != [rank as u8 - 1] {
-        Some("on a GPU, kernels join transforms of the last axis alone")
-    } else if pipeline.output.dtype.class() != Class::Complex {
-        Some("a complex-to-real transform needs a pass of its own over its input")
+    } else if pipeline.specs.iter().any(|spec| spec.axes.len() != 1) {
+        Some("on a GPU, a transform of several axes takes kernels only if spry's own serves each axis")
     } else if texts.any(|text| !text.loop_prep.is_empty() || !text.after_loop.is_empty()) {
         Some("a transform has no loop for loop_prep and after_loop")
     } else if pipeline.kernels().any(|bound| bound.routine().reports_faults()) {
         Some("a transform has nowhere to report an index that is out of range")
-    } else if points.is_some() {
-        None
-    } else if how.shapes_vary {
-        Some("callbacks would be linked anew for each shape")
-    } else if how.in_place {
-        Some("the two sides overlap in memory that one writes, and a load callback may run after a store")
     } else {
-        linked::obstacle(pipeline, operands, mode == "on")
+        None
     };
     if let Some(reason) = obstacle {
         return Err(reason.to_owned());
     }
-    let method = match points {
-        Some(points) => OnChip::new(stream, pipeline.clone(), points, operands).map(Arc::new).map(Method::OnChip),
-        None => Linked::new(stream, pipeline.clone(), operands).map(Arc::new).map(Method::Linked),
+    // Callbacks would be linked anew for each shape.
+    let method = if mode == "on" && !how.shapes_vary {
+        linked::suits(pipeline, operands, how.in_place)?;
+        Linked::new(stream, pipeline.clone(), operands).map(Arc::new).map(Method::Linked)
+    } else {
+        let (limits, shape) = (stream.device().backend.limits(), on_chip::suits(pipeline)?);
+        OnChip::new(&limits, pipeline.clone(), shape, operands).map(Arc::new).map(Method::OnChip)
     };
     method.map_err(|error| format!("they cannot be built as one: {}", error.to_string().replace('\n', " ")))
 }
 
+/// A transform of several axes as one for each, if all of those can be on the chip. Each goes with the positions of its
+/// input and its output. An inverse transform starts with the axis that a forward one ends with, so the two can join.
+pub fn split(
+    stream: &Stream,
+    spec: &Spec,
+    [input, output]: [View; 2],
+    input_is_spare: bool,
+) -> Option<Vec<(Spec, [usize; 2])>> {
+    let is_wanted = stream.device().dialect != Dialect::Cpu && settings::PROGRAM_FFT_CALLBACKS.text() == "auto";
+    let (halved, to_real) = (spec.halved_axis(input.dtype, output.dtype), is_real(output.dtype));
+    let has_room = !to_real || (input_is_spare && !input.layout.overlaps_itself());
+    if !is_wanted || spec.axes.len() < 2 || !has_room || (input.overlaps(&output) && !input.coincides(&output)) {
+        return None;
+    }
+    let (signal, spectrum) = if spec.inverse { (output, input) } else { (input, output) };
+    let mut axes = spec.axes.clone();
+    axes.sort_by_key(|&axis| (halved == Some(axis.into()), axis));
+    if !spec.inverse {
+        axes.reverse();
+    }
+    let part = |(number, &axis): (usize, &u8)| {
+        let is_halved = halved == Some(axis.into());
+        let own = if is_halved { signal } else { spectrum };
+        on_chip::line_shape([own.dtype, spectrum.dtype], own.layout.shape(), axis.into())?;
+        let operands = if to_real { [0, usize::from(is_halved)] } else { [usize::from(number > 0), 1] };
+        Some((spec.along(axis), operands))
+    };
+    axes.iter().enumerate().map(part).collect()
+}
+
 impl JoinedTransform {
-    /// The side that an operand belongs to, 0 or 1, and its position among that side's operands.
-    fn locate(&self, position: usize) -> (usize, &Side, usize) {
-        let Pipeline { input, output, .. } = &*self.pipeline;
-        if input.operands.contains(&position) {
-            (0, input, position)
-        } else {
-            (1, output, position - output.operands.start)
-        }
+    /// The side that an operand belongs to, and its position among that side's operands.
+    fn locate(&self, position: usize) -> (&Side, usize) {
+        let side = self.pipeline.sides.iter().find(|side| side.operands.contains(&position));
+        let side = side.unwrap_or(self.pipeline.output());
+        (side, position - side.operands.start)
     }
 }
 
@@ -99,14 +129,17 @@ impl Operation for JoinedTransform {
     }
 
     fn operand_name(&self, position: usize) -> String {
-        let (end, side, slot) = self.locate(position);
-        side.kernel.as_ref().map_or(["in", "out"][end].to_owned(), |(bound, _)| bound.routine().describe_slot(slot))
+        let (side, slot) = self.locate(position);
+        side.kernel
+            .as_ref()
+            .map_or(["in", "out"][position.min(1)].to_owned(), |(bound, _)| bound.routine().describe_slot(slot))
     }
 
     fn describe(&self) -> String {
-        let Pipeline { spec, input, output } = &*self.pipeline;
+        let Pipeline { specs, sides } = &*self.pipeline;
         let name = |side: &Side| side.kernel.as_ref().map(|(bound, _)| format!("kernel {}", bound.routine().name()));
-        let parts: Vec<_> = [name(input), Some(spec.to_string()), name(output)].into_iter().flatten().collect();
+        let in_turn = sides.iter().enumerate().flat_map(|(n, side)| [name(side), specs.get(n).map(Spec::to_string)]);
+        let parts: Vec<_> = in_turn.flatten().collect();
         let method = match &self.method {
             Method::Banded { rows } => format!("in blocks of {rows} rows"),
             Method::OnChip(_) => "as one kernel".to_owned(),
@@ -116,8 +149,8 @@ impl Operation for JoinedTransform {
     }
 
     fn effect(&self, position: usize) -> Effect {
-        let (end, side, slot) = self.locate(position);
-        side.kernel.as_ref().map_or(self.pipeline.spec.effect(end), |(bound, _)| effect_on(bound.routine(), slot))
+        let ((side, slot), bare) = (self.locate(position), self.pipeline.specs[0].effect(position.min(1)));
+        side.kernel.as_ref().map_or(bare, |(bound, _)| effect_on(bound.routine(), slot))
     }
 
     fn is_pure(&self) -> bool {

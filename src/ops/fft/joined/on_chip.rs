@@ -1,47 +1,109 @@
-//! A transform and its neighbours on a GPU as one kernel of spry's own, for short power-of-two lengths. Memory is then
-//! read once and written once, where a library's real transform with callbacks takes two passes.
+//! Transforms along one axis and their kernels, on a GPU, as one kernel of spry's own. Memory is then read once and
+//! written once.
 
+use super::line_shape;
 use super::pipeline::Pipeline;
-use crate::backend::{Entry, Function, Grid};
+use crate::backend::{Entry, Function, Grid, Limits};
 use crate::base::Result;
-use crate::codegen;
-use crate::kernel::{Known, Operand, Ported, block_threads, bundle};
-use crate::layout::{Class, Layout, View};
+use crate::codegen::{self, LineShape};
+use crate::kernel::{Known, Operand, Ported, bundle, parts};
+use crate::layout::{Dtype, Layout, View};
 use crate::ops::copy::copy_kernel;
+use crate::ops::fft::spec::is_real;
 use crate::ops::kernel::Kernel;
 use crate::ops::operation::{Plan, Side};
-use crate::runtime::{Device, Launch, Stream, Work, code};
+use crate::runtime::{Device, Launch, Work, code};
 use std::sync::{Arc, OnceLock};
 
-const POINTS_PER_THREAD: i64 = 8;
-/// A row takes from one thread to one block.
-const POINTS: std::ops::RangeInclusive<i64> = POINTS_PER_THREAD..=2048;
-/// A block works out its twiddles once, so it takes several rounds of rows when there are blocks to spare.
+/// A block works out its twiddles once, so it takes several rounds of lines when there are blocks to spare.
 const BLOCKS_WANTED: i64 = 4096;
 const MAX_ROUNDS: i64 = 8;
+/// In a reduction over lines, each team also leaves its sums in memory, so fewer take more rounds.
+const BLOCKS_WANTED_IN_REDUCING: i64 = 1024;
+const MAX_ROUNDS_IN_REDUCING: i64 = 256;
+/// As in `skeleton/gpu_fft_reduce.hpp`.
+const RESULTS_PER_FINISHING_BLOCK: i64 = 16;
 
 pub struct OnChip {
     pipeline: Arc<Pipeline>,
-    points: i64,
-    /// The rows in all, and how many times each block takes new ones.
-    batch: [i64; 2],
-    grid: Grid,
-    sides: [Ported; 2],
-    function: OnceLock<Arc<dyn Function>>,
+    shape: LineShape,
+    batch: Batch,
+    sides: Vec<Option<Ported>>,
+    code: OnceLock<Code>,
+}
+
+/// The numbers that `Batch` of `skeleton/gpu_fft.hpp` describes.
+struct Batch {
+    lines: i64,
+    rounds: i64,
+    pitch: i64,
+    /// Both are 0 unless the lines are reduced.
+    reduced_lines: i64,
+    splits: i64,
+    blocks: i64,
+}
+
+#[derive(Clone)]
+struct Code {
+    function: Arc<dyn Function>,
+    accumulator_bytes: u64,
 }
 
 struct OnChipPlan {
     on_chip: Arc<OnChip>,
-    function: Arc<dyn Function>,
+    code: Code,
 }
 
-/// The complex points in a row, if this method serves a transform of the last axis.
-pub fn points(Pipeline { input, output, .. }: &Pipeline) -> Option<i64> {
-    let length = *input.layout.shape().last()?;
-    let points = if input.dtype.class() == Class::Complex { length } else { length / 2 };
-    let [first, last] = [input, output]
-        .map(|side| side.kernel.as_ref().map(|(bound, _)| bound.routine().compiler_options()).unwrap_or_default());
-    ((length as u64).is_power_of_two() && POINTS.contains(&points) && first == last).then_some(points)
+/// `None` if the lines cannot stay on the chip. `shape` is that of the real side, if there is one.
+pub fn line_shape(dtypes: [Dtype; 2], shape: &[i64], axis: usize) -> Option<LineShape> {
+    let point_bytes = dtypes[0].bytes().max(dtypes[1].bytes()) as i64;
+    let is_across = shape[axis + 1..].iter().any(|&length| length > 1);
+    line_shape::choose(shape[axis], dtypes.into_iter().any(is_real), point_bytes, is_across)
+}
+
+/// How the lines are shared out, or why this method does not serve. Each transform is along one axis.
+pub fn suits(pipeline: &Pipeline) -> std::result::Result<LineShape, &'static str> {
+    let (specs, sides) = (&pipeline.specs, &pipeline.sides);
+    let axis = usize::from(specs[0].axes[0]);
+    let shape_of = |pair: &[Side]| {
+        let signal = &pair[usize::from(!is_real(pair[0].dtype))];
+        line_shape([pair[0].dtype, pair[1].dtype], signal.layout.shape(), axis)
+    };
+    let Some(shape) = shape_of(sides) else {
+        return Err("spry's own transform takes 8 to 8,192 points with no factor above 7, and fewer across memory");
+    };
+    let options = |side: &'_ Side| {
+        let options = side.kernel.as_ref().map(|(bound, _)| bound.routine().compiler_options()).unwrap_or_default();
+        (options.0.to_vec(), options.1)
+    };
+    if specs.iter().any(|spec| spec.axes != specs[0].axes)
+        || sides.windows(2).any(|pair| shape_of(pair).as_ref() != Some(&shape))
+    {
+        Err("transforms share a kernel only if they have the same lines")
+    } else if sides.iter().any(|side| side.span.is_some_and(|span| span.axis != axis)) {
+        Err("the array is padded or cut along another axis than the transform's")
+    } else if sides.iter().filter(|side| !side.is_passed_on()).any(|side| options(side) != options(&sides[0])) {
+        Err("their compiler flags or fast-math options differ")
+    } else if pipeline.reduction().is_some() && (shape.is_across || reduced_lines(pipeline).is_none()) {
+        Err("a reduction joins a transform of the last axis, if it is along that or over the axes just before it")
+    } else {
+        Ok(shape)
+    }
+}
+
+/// How many lines go into one result, or 0 if each line is reduced by itself.
+fn reduced_lines(pipeline: &Pipeline) -> Option<i64> {
+    let (bound, axis) = (pipeline.reduction()?, usize::from(pipeline.specs[0].axes[0]));
+    let is_reduced = |axis: usize| bound.reduced >> axis & 1 == 1;
+    let first = (0..axis).rfind(|&outer| !is_reduced(outer) && bound.shape[outer] > 1).map_or(0, |kept| kept + 1);
+    let lines: i64 = bound.shape[first..axis].iter().product();
+    if (0..first).any(|outer| is_reduced(outer) && bound.shape[outer] > 1) {
+        None
+    } else if is_reduced(axis) {
+        (lines == 1).then_some(0)
+    } else {
+        Some(lines)
+    }
 }
 
 /// A side without a kernel of its own has a copy, between its array and the port.
@@ -53,7 +115,7 @@ fn operands_of<'a>(side: &Side, loads: bool, operands: &[Operand<'a>]) -> Vec<Op
     }
 }
 
-fn ported(stream: &Stream, side: &Side, loads: bool, operands: &[Operand]) -> Result<Ported> {
+fn ported(limits: &Limits, side: &Side, loads: bool, operands: &[Operand], known: Known) -> Result<Ported> {
     let (bound, port) = match &side.kernel {
         Some(kernel) => kernel.clone(),
         None => {
@@ -62,50 +124,108 @@ fn ported(stream: &Stream, side: &Side, loads: bool, operands: &[Operand]) -> Re
             (Kernel::elementwise(copy_kernel()?).bind(&example)?, usize::from(loads))
         }
     };
-    Ok(Ported::new(&stream.device().backend.limits(), &bound, port, &operands_of(side, loads, operands), Known::Row))
+    Ok(Ported::new(limits, &bound, port, &operands_of(side, loads, operands), known))
+}
+
+impl Batch {
+    fn of(pipeline: &Pipeline, shape: &LineShape) -> Self {
+        let (layout, axis) = (&pipeline.input().layout, usize::from(pipeline.specs[0].axes[0]));
+        let (lines, pitch) = (layout.count() / layout.shape()[axis], layout.shape()[axis + 1..].iter().product());
+        let groups = parts(lines, shape.lines);
+        let reduced_lines = reduced_lines(pipeline).unwrap_or(0);
+        if reduced_lines == 0 {
+            let rounds = (groups / BLOCKS_WANTED).clamp(1, MAX_ROUNDS);
+            return Self { lines, rounds, pitch, reduced_lines, splits: 0, blocks: parts(groups, rounds) };
+        }
+        let rounds = parts(groups, BLOCKS_WANTED_IN_REDUCING).min(MAX_ROUNDS_IN_REDUCING).min(reduced_lines);
+        let splits = parts(reduced_lines, rounds);
+        Self { lines, rounds, pitch, reduced_lines, splits, blocks: parts(lines / reduced_lines * splits, shape.lines) }
+    }
 }
 
 impl OnChip {
-    pub fn new(stream: &Stream, pipeline: Arc<Pipeline>, points: i64, operands: &[Operand]) -> Result<Self> {
-        let (device, input) = (stream.device(), &pipeline.input);
-        let sides = [ported(stream, input, true, operands)?, ported(stream, &pipeline.output, false, operands)?];
-        let threads = block_threads(&device.backend.limits());
-        let rows = input.layout.shape().iter().rev().skip(1).product::<i64>();
-        let groups = (rows as u64).div_ceil((i64::from(threads) * POINTS_PER_THREAD / points) as u64);
-        let rounds = (groups as i64 / BLOCKS_WANTED).clamp(1, MAX_ROUNDS);
-        let Ok(blocks) = i32::try_from(groups.div_ceil(rounds as u64)) else {
-            bail!(Unsupported, "{rows} rows are more than one launch can cover");
-        };
-        let grid = Grid { blocks: [blocks as u32, 1, 1], threads: [threads.into(), 1, 1], ..Grid::default() };
-        Ok(Self { pipeline, points, batch: [rows, rounds], grid, sides, function: OnceLock::new() })
+    pub fn new(limits: &Limits, pipeline: Arc<Pipeline>, shape: LineShape, operands: &[Operand]) -> Result<Self> {
+        let mut sides = Vec::new();
+        for (number, side) in pipeline.sides.iter().enumerate() {
+            let known = if shape.is_across || side.span.is_some() { Known::Steps } else { Known::Row };
+            let has_routine = !side.is_passed_on();
+            sides.push(has_routine.then(|| ported(limits, side, number == 0, operands, known)).transpose()?);
+        }
+        let on_chip = Self { batch: Batch::of(&pipeline, &shape), pipeline, shape, sides, code: OnceLock::new() };
+        let (bytes, limit) = (on_chip.arguments(operands, 0, false)?.len(), limits.max_argument_bytes as usize);
+        if bytes > limit {
+            bail!(Unsupported, "they need {bytes} bytes of kernel arguments; a GPU takes {limit}");
+        }
+        on_chip.grid(on_chip.batch.blocks.max(on_chip.finishing_blocks())).map(|_| on_chip)
     }
 
     pub fn plan(self: &Arc<Self>, device: &Device) -> Result<Box<dyn Plan>> {
-        let function = self.function.get().cloned().map_or_else(|| self.load(device), Ok)?;
-        Ok(Box::new(OnChipPlan { on_chip: self.clone(), function: self.function.get_or_init(|| function).clone() }))
+        let code = self.code.get().cloned().map_or_else(|| self.load(device), Ok)?;
+        Ok(Box::new(OnChipPlan { on_chip: self.clone(), code: self.code.get_or_init(|| code).clone() }))
     }
 
-    fn load(&self, device: &Device) -> Result<Arc<dyn Function>> {
-        let (pipeline, sides) = (&self.pipeline, self.sides.each_ref().map(Ported::side));
-        let transform =
-            codegen::OnChip { points: self.points, inverse: pipeline.spec.inverse, scale: pipeline.scale() };
-        let [first, last] = sides.each_ref().map(|side| side.routine.symbol());
-        let symbol = format!("{first}_fft{}", last.trim_start_matches("spry"));
-        let unit = codegen::on_chip_source(device.backend.dialect(), &sides, &transform, &symbol);
-        let entry = Entry { symbol, generated: true };
+    fn load(&self, device: &Device) -> Result<Code> {
+        let pipeline = &*self.pipeline;
+        let transforms = codegen::OnChip {
+            shape: &self.shape,
+            transforms: pipeline.specs.iter().enumerate().map(|(n, spec)| (spec.inverse, pipeline.scale(n))).collect(),
+            sides: self.sides.iter().map(|side| side.as_ref().map(Ported::side)).collect(),
+            has_spans: [pipeline.input(), pipeline.output()].map(|side| side.span.is_some()),
+            reduces_over_lines: self.batch.splits > 0,
+        };
+        let (unit, entry) = (transforms.source(device.dialect), Entry { symbol: transforms.symbol(), generated: true });
         let function = code::load(device, &unit, &entry)?;
         bundle::remember_whole(&unit, &entry.symbol);
-        Ok(function)
+        let accumulator_bytes = if self.batch.splits > 0 { function.accumulator_bytes()? } else { 0 };
+        Ok(Code { function, accumulator_bytes })
+    }
+
+    /// Those of a reduction over lines.
+    fn results(&self) -> i64 {
+        let reduction = self.pipeline.reduction().filter(|_| self.batch.splits > 0);
+        reduction.map_or(0, |bound| bound.shape.iter().product::<i64>() / self.batch.reduced_lines)
+    }
+
+    fn finishing_blocks(&self) -> i64 {
+        parts(self.results(), RESULTS_PER_FINISHING_BLOCK)
+    }
+
+    fn grid(&self, blocks: i64) -> Result<Grid> {
+        let Ok(blocks) = i32::try_from(blocks) else {
+            bail!(Unsupported, "{} lines are more than one launch can cover", self.batch.lines);
+        };
+        let threads = (self.shape.team * self.shape.lines) as u32;
+        Ok(Grid { blocks: [blocks as u32, 1, 1], threads: [threads, 1, 1], ..Grid::default() })
+    }
+
+    fn arguments(&self, operands: &[Operand], partials: u64, is_finishing: bool) -> Result<Vec<u8>> {
+        let (pipeline, mut arguments) = (&*self.pipeline, Vec::new());
+        for (number, (side, ported)) in pipeline.sides.iter().zip(&self.sides).enumerate() {
+            if let Some(ported) = ported {
+                arguments.extend(ported.arguments(&operands_of(side, number == 0, operands))?);
+            }
+        }
+        let Batch { lines, rounds, pitch, reduced_lines, splits, .. } = self.batch;
+        let [first, last] = [pipeline.input(), pipeline.output()].map(|side| side.span.unwrap_or_default());
+        let words = [lines, rounds, pitch, first.start, first.length, last.start, last.length, reduced_lines, splits];
+        arguments.extend(words.into_iter().chain([partials as i64, is_finishing.into()]).flat_map(i64::to_le_bytes));
+        Ok(arguments)
     }
 }
 
 impl Plan for OnChipPlan {
     fn submit(&mut self, work: &mut Work, operands: &[Operand]) -> Result<()> {
-        let OnChip { pipeline, batch, grid, sides, .. } = &*self.on_chip;
-        let mut arguments = sides[0].arguments(&operands_of(&pipeline.input, true, operands))?;
-        arguments.extend(sides[1].arguments(&operands_of(&pipeline.output, false, operands))?);
-        arguments.extend(batch.iter().flat_map(|count| count.to_le_bytes()));
-        // SAFETY: each side visits exactly the elements of the views that it was laid out for.
-        unsafe { work.launch(Launch { function: &self.function, grid: *grid, arguments: &arguments }) }
+        let (on_chip, function) = (&*self.on_chip, &self.code.function);
+        let partial_bytes = (on_chip.results() * on_chip.batch.splits) as u64 * self.code.accumulator_bytes;
+        let partials = if partial_bytes > 0 { work.scratch(partial_bytes)? } else { 0 };
+        for (blocks, is_finishing) in [(on_chip.batch.blocks, false), (on_chip.finishing_blocks(), true)] {
+            if blocks > 0 {
+                let (grid, arguments) = (on_chip.grid(blocks)?, &on_chip.arguments(operands, partials, is_finishing)?);
+                // SAFETY: each side visits exactly the elements of the views that it was laid out for, and the scratch
+                // has a sum for each split of each result.
+                unsafe { work.launch(Launch { function, grid, arguments })? };
+            }
+        }
+        Ok(())
     }
 }

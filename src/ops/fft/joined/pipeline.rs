@@ -1,4 +1,4 @@
-//! A transform with the kernels that make its input and take its output.
+//! Transforms in a row, with the kernels before, between and after them.
 
 use crate::kernel::Bound;
 use crate::layout::View;
@@ -6,18 +6,32 @@ use crate::ops::fft::spec::Spec;
 use crate::ops::operation::Side;
 
 pub struct Pipeline {
-    pub spec: Spec,
-    pub input: Side,
-    pub output: Side,
+    pub specs: Vec<Spec>,
+    /// One more than the transforms.
+    pub sides: Vec<Side>,
 }
 
 impl Pipeline {
-    pub fn scale(&self) -> f64 {
-        let [input, output] = [&self.input, &self.output].map(|side| View::new(0, side.dtype, &side.layout));
-        self.spec.scale(input, output)
+    pub fn input(&self) -> &Side {
+        &self.sides[0]
+    }
+
+    pub fn output(&self) -> &Side {
+        &self.sides[self.specs.len()]
+    }
+
+    /// What the transform with this number is multiplied by.
+    pub fn scale(&self, number: usize) -> f64 {
+        let [input, output] = [number, number + 1].map(|side| &self.sides[side]);
+        self.specs[number].scale(View::new(0, input.dtype, &input.layout), View::new(0, output.dtype, &output.layout))
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = &Bound> {
-        [&self.input, &self.output].into_iter().filter_map(|side| Some(&side.kernel.as_ref()?.0))
+        self.sides.iter().filter_map(|side| Some(&side.kernel.as_ref()?.0))
+    }
+
+    /// The last kernel, if it is a reduction.
+    pub fn reduction(&self) -> Option<&Bound> {
+        self.output().kernel.as_ref().map(|(bound, _)| bound).filter(|bound| bound.routine().is_reduction())
     }
 }
