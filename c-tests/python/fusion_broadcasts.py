@@ -58,6 +58,15 @@ def test_the_nearest_point_and_its_distance_take_one_step():
     compiled(text, a, b)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_points_whose_coordinates_are_interleaved(order):
+    def text(xp, a, b):
+        a = a[::order, :]
+        return xp.sum((a[:, 0, None] - b[:, 0]) * (a[:, 2, None] + b[:, 1]), axis=1)
+
+    compiled(text, whole((301, 3)), whole((530, 2), "int16", seed=1))
+
+
 def test_the_forces_between_bodies():
     def text(xp, x, y, mass):
         dx, dy = x - x[:, None], y - y[:, None]

@@ -36,6 +36,51 @@ def test_what_is_cheap_to_repeat_takes_no_kernel_of_its_own(name):
     agree(text, x, ways=["compiled"])
 
 
+def laplacian(xp, x):
+    y = x * x
+    return xp.roll(y, 1, axis=0) + xp.roll(y, -1, axis=0) + xp.roll(y, 1, axis=1) + xp.roll(y, -1, axis=1) - 4 * y
+
+
+def padded_differences(mode):
+    return lambda xp, x: (lambda y: y[2:, 1:-1] - y[:-2, 2:])(xp.pad(x + 1, 1, mode))
+
+
+IN_PIECES = {
+    "rolls": laplacian,
+    "concat": lambda xp, x: xp.flip(xp.concat([x[:, :100] * 2, x[:, 100:] + 1], axis=1)) * x,
+    "stack": lambda xp, x: xp.stack([x, x * 2], axis=-1)[::3, ...] - 1,
+    **{mode: padded_differences(mode) for mode in ("constant", "edge", "reflect", "wrap")},
+}
+
+
+@pytest.mark.parametrize("name", IN_PIECES)
+def test_an_array_that_is_put_together_for_a_kernel_never_exists(name):
+    text, x = IN_PIECES[name], whole(400, 300)
+    assert "with 0 bytes of temporaries" in xp.compile(lambda x: text(xp, x)).describe(xp.asarray(x))
+    agree(text, x, ways=["compiled"], standard=False)
+
+
+@pytest.mark.parametrize("mode", ["constant", "edge", "reflect", "symmetric", "wrap"])
+def test_a_large_array_is_padded_as_a_small_one_is(mode):
+    agree(lambda xp, x: xp.pad(x, [(3, 0), (0, 0), (199, 2)], mode), whole(100, 2, 200), ways=["plain"], standard=False)
+
+
+@seeded(10)
+@hypothesis.given(st.data())
+def test_any_views_of_any_pieces(data):
+    shape = tuple(data.draw(st.lists(st.integers(2, 6), min_size=1, max_size=2)))
+    x = data.draw(laid("int32", shape, st.integers(-99, 99)))
+    axis, shift = data.draw(st.integers(0, len(shape) - 1)), data.draw(st.integers(-3, 3))
+    key = tuple(data.draw(st.slices(length * (1 + (number == axis)))) for number, length in enumerate(shape))
+
+    def text(xp, x):
+        result = xp.concat([xp.roll(x, shift, axis=0), x + 1], axis=axis)[key] * 3
+        x[...] = xp.roll(x, shift, axis=axis) - x
+        return result, x
+
+    agree(text, x, ways=["compiled"], standard=False)
+
+
 def test_an_input_that_changes_before_the_reader_is_read_in_time():
     def text(xp, x):
         y = x * 2

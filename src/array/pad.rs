@@ -1,11 +1,13 @@
-//! Padding, as one kernel that finds each element's source from its coordinates.
+//! Padding: of a large array as copies of its parts, which later kernels can read through, and otherwise as one kernel
+//! that finds each element's source from its coordinates.
 
-use super::assignment::copy;
+use super::assignment::{assign, copy};
 use super::context::{Context, Value, choose_word};
 use super::creation::full;
+use super::views::{flip, span};
 use crate::base::Result;
 use crate::kernel::{Description, Options, define};
-use crate::layout::{Dims, Scalar};
+use crate::layout::{Axes, Dims, Scalar};
 use crate::ops::Argument;
 use crate::runtime::Buffer;
 
@@ -17,6 +19,9 @@ const MODES: [(&str, &str); 5] = [
     ("symmetric", "c = (c < 0 ? -1 - c : c) % (2 * n); if (c >= n) c = 2 * n - 1 - c;"),
     ("wrap", "c = (c % n + n) % n;"),
 ];
+
+/// A copy is worth its launch for so many elements.
+const ELEMENTS_PER_COPY: i64 = 4096;
 
 pub fn pad(cx: Context, x: &Buffer, pad_width: &[i64], mode: &str, constant_values: Option<Value>) -> Result<Buffer> {
     let (own, rank) = (x.layout.shape(), x.layout.rank());
@@ -48,6 +53,12 @@ pub fn pad(cx: Context, x: &Buffer, pad_width: &[i64], mode: &str, constant_valu
             Value::Array(&converted)
         }
     };
+    let padded: Vec<_> = (0..rank).map(|axis| (axis, widths(axis))).filter(|(_, widths)| *widths != [0, 0]).collect();
+    let is_narrow = padded.iter().all(|&(axis, widths)| mode == "constant" || widths[0].max(widths[1]) < own[axis]);
+    if is_narrow && padded.len() <= 3 && x.layout.count() >= ELEMENTS_PER_COPY * 3_i64.pow(padded.len() as u32) {
+        let (result, mode) = (cx.empty(x.dtype, &shape)?, choose_word("mode", mode, MODES.map(|(it, _)| (it, it)))?);
+        return copy_padded(cx, x, &result, &padded, (mode, constant)).map(|()| result);
+    }
     let mut inputs = vec![Argument::Buffer(x), constant.argument()];
     let mut parameters = "raw T x, T constant".to_owned();
     let mut text = format!("ptrdiff_t at[{rank}]; bool is_inside = true;\n");
@@ -67,4 +78,36 @@ pub fn pad(cx: Context, x: &Buffer, pad_width: &[i64], mode: &str, constant_valu
     let options = Options { name: "pad", ..Options::default() };
     let kernel = define(&Description { inputs: &parameters, outputs: "T y", code: &[&text], options })?;
     cx.map(&kernel, &inputs, x.dtype, &shape)
+}
+
+/// Each of `padded` is an axis and its two widths, which are less than its length unless the mode is "constant".
+fn copy_padded(
+    cx: Context,
+    x: &Buffer,
+    result: &Buffer,
+    padded: &[(usize, [i64; 2])],
+    how: (&str, Value),
+) -> Result<()> {
+    let &[(axis, [before, after]), ref rest @ ..] = padded else { return assign(cx, result, Value::Array(x)) };
+    let (length, (mode, constant)) = (x.layout.shape()[axis], how);
+    copy_padded(cx, x, &span(result, axis, before, before + length)?, rest, how)?;
+    for (is_end, start, width) in [(false, 0, before), (true, before + length, after)] {
+        let margin = span(result, axis, start, start + width)?;
+        let outermost = |is_end: bool, skipped: i64, count: i64| match is_end {
+            true => span(x, axis, length - skipped - count, length - skipped),
+            false => span(x, axis, skipped, skipped + count),
+        };
+        let source = match mode {
+            _ if width == 0 => continue,
+            "constant" => {
+                assign(cx, &margin, constant)?;
+                continue;
+            }
+            "edge" => outermost(is_end, 0, 1)?,
+            "wrap" => outermost(!is_end, 0, width)?,
+            _ => flip(cx, &outermost(is_end, i64::from(mode == "reflect"), width)?, Axes::Listed(&[axis as i32]))?,
+        };
+        copy_padded(cx, &source, &margin, rest, how)?;
+    }
+    Ok(())
 }

@@ -9,7 +9,7 @@ use crate::layout::{Axes, Class, Layout};
 use crate::ops::Argument;
 use crate::runtime::Buffer;
 
-static PEAK: Builtin = Builtin::new("max", "S x", "R y", &["x", "a > b || a != a ? a : b", "y = a", "-INFINITY"]);
+static PEAK: Builtin = Builtin::new("max", "S x", "R y", &["x", "b >= a || b != b ? b : a", "y = a", "-INFINITY"]);
 static TOTAL: Builtin = Builtin::new("sum_exp", "S x, R peak", "R y", &["exp(R(x) - peak)", "a + b", "y = a", "0"]);
 static SOFTMAX: Builtin = Builtin::new("softmax", "S x, R peak, R total", "T y", &["y = exp(R(x) - peak) / total"]);
 /// As in SciPy, a peak that is not finite is not taken out.

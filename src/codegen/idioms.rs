@@ -24,8 +24,8 @@ pub fn operator(walk: &Walk, step: &Step) -> Option<&'static str> {
     let Body::Reduction { reduce, .. } = &step.text.body else { return None };
     match reduce.as_str() {
         _ if !is_plain(walk, step) => None,
-        "a < b || a != a ? a : b" => Some("spry::least_or_nan(a, b)"),
-        "a > b || a != a ? a : b" => Some("spry::greatest_or_nan(a, b)"),
+        "b <= a || b != b ? b : a" => Some("spry::least_or_nan(a, b)"),
+        "b >= a || b != b ? b : a" => Some("spry::greatest_or_nan(a, b)"),
         "a + b" if walk.is_sealed() && accumulated_slot(walk, step).is_some() => Some("spry::rounded_sum(a, b)"),
         _ => None,
     }

@@ -32,6 +32,8 @@ pub struct LineShape {
     pub team: i64,
     pub lines: i64,
     pub keeps_twiddles: bool,
+    /// How many blocks a multiprocessor should have the registers for.
+    pub resident_blocks: i64,
 }
 
 /// Transforms of the same lines, one after another, for `skeleton/gpu_fft.hpp`.
@@ -126,7 +128,8 @@ impl OnChip<'_> {
     }
 
     fn entry(&self, real: &str, reduces: bool) -> String {
-        let LineShape { length, is_real, is_across, radices, team, lines, keeps_twiddles } = self.shape;
+        let LineShape { length, is_real, is_across, radices, team, lines, keeps_twiddles, resident_blocks } =
+            self.shape;
         let points: i64 = radices.iter().product();
         let run = if radices[0] % 4 == 0 { radices[0] } else { points };
         let mut body = String::new();
@@ -151,6 +154,7 @@ impl OnChip<'_> {
             ("switches", &format!("is_real = {is_real}, is_across = {is_across}, keeps_twiddles = {keeps_twiddles}")),
             ("radices", &radices.iter().map(i64::to_string).collect::<Vec<_>>().join(", ")),
             ("blocks", &self.present_sides().map(block).collect::<String>()),
+            ("resident_blocks", &resident_blocks.to_string()),
             ("symbol", &self.symbol()),
             ("driver", &driver),
             ("body", &body),

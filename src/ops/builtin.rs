@@ -15,10 +15,11 @@ static TRUTH: Builtin = Builtin::new("cast", "S source", "bool destination", &["
 static SUM: Builtin = Builtin::new("sum", "S in", "T out", &["in", "a + b", "out = a", "0"]);
 static SUM_OF_SATURATED: Builtin =
     Builtin::new("sum", "S in", "T out", &["spry::saturate<T>(in)", "a + b", "out = a", "0"]);
+/// The test for NaN is of the new element. One of the running result stops GCC from vectorising a chain of these.
 static MIN: Builtin =
-    Builtin::new("min", "T in, T start", "T out", &["in", "a < b || a != a ? a : b", "out = a", "start"]);
+    Builtin::new("min", "T in, T start", "T out", &["in", "b <= a || b != b ? b : a", "out = a", "start"]);
 static MAX: Builtin =
-    Builtin::new("max", "T in, T start", "T out", &["in", "a > b || a != a ? a : b", "out = a", "start"]);
+    Builtin::new("max", "T in, T start", "T out", &["in", "b >= a || b != b ? b : a", "out = a", "start"]);
 
 fn require_convertible(from: Dtype, to: Dtype) -> Result<()> {
     let drops_a_part = from.class() == Class::Complex && to.class() != Class::Complex;

@@ -4,6 +4,7 @@
   extern "C" __global__ void name(const Block); \
   STAND_IN_ENTRY(name)                          \
   extern "C" void name(const Block spry_p)
+#define SPRY_LEAN_KERNEL SPRY_KERNEL
 #define SPRY_SHARED __shared__
 #define SPRY_REPORT_ACCUMULATOR(...)                           \
   extern "C" {                                                 \

@@ -16,8 +16,9 @@ static NONZERO: Builtin = Builtin::new("norm", "S x", "T y", &["x != S(0)", "a +
 static MAGNITUDES: Builtin = Builtin::new("norm", "S x", "T y", &["abs(x)", "a + b", "y = a", "0"]);
 static SQUARES: Builtin = Builtin::new("norm", "S x", "T y", &["x * x", "a + b", "y = sqrt(a)", "0"]);
 static COMPLEX_SQUARES: Builtin = Builtin::new("norm", "S x", "T y", &["norm(x)", "a + b", "y = sqrt(a)", "0"]);
-static GREATEST: Builtin = Builtin::new("norm", "S x", "T y", &["abs(x)", "a > b || a != a ? a : b", "y = a", "0"]);
-static LEAST: Builtin = Builtin::new("norm", "S x", "T y", &["abs(x)", "a < b || a != a ? a : b", "y = a", "INFINITY"]);
+static GREATEST: Builtin = Builtin::new("norm", "S x", "T y", &["abs(x)", "b >= a || b != b ? b : a", "y = a", "0"]);
+static LEAST: Builtin =
+    Builtin::new("norm", "S x", "T y", &["abs(x)", "b <= a || b != b ? b : a", "y = a", "INFINITY"]);
 static POWERS: Builtin = Builtin::new(
     "norm",
     "S x, float64 p",

@@ -53,6 +53,36 @@ SPRY_FN Sum reduce_along(const V &p, const Offsets<V> &origin, Range part, Map m
   return lanes.at[0];
 }
 
+// A strided track that stays as it is while the rows go by, as one set of points does in their distances to another.
+template <class A, int width> struct Strip {
+  typedef Cell<typename A::Element> C;
+  Sums<typename C::Value, A::stepping == tiled ? width : 1> values{typename C::Value(), 0};
+
+  template <class V> SPRY_FN void fill(const V &p, const Offsets<V> &origin, Index columns) {
+    for (Index k = 0; A::stepping == tiled && k < columns; k++) {
+      values.at[k] = C::load(p.base[A::n], origin.at[A::n] + k * p.stride[0][A::n]);
+    }
+  }
+
+  template <class V> SPRY_FN void fetch(Member<V, A, 1> &member, Index k) const {
+    if constexpr (A::stepping == tiled) member.lanes.value[0] = values.at[k];
+  }
+};
+
+template <class List, int width> struct Strips;
+template <class... A, int width> struct Strips<Tracks<A...>, width> : Strip<A, width>... {
+  template <class V> SPRY_FN Strips(const V &p, const Offsets<V> &origin, Index columns) {
+    (Strip<A, width>::fill(p, origin, columns), ...);
+  }
+
+  template <class V, class Use> SPRY_FN void visit(const V &p, const Spot<V> &spot, Use use) const {
+    Elements<V, 1> elements;
+    elements.template load<true>(p, spot);
+    (Strip<A, width>::template fetch<V>(elements, spot.column), ...);
+    elements.apply(p, spot, use);
+  }
+};
+
 // Combines one output's partial results in blocks.
 template <class V, class Sum, class Combine> SPRY_FN Sum gather_splits(const V &p, Index output, Sum identity, Combine combine) {
   constexpr Index per_block = 64;
@@ -97,8 +127,9 @@ SPRY_FN void reduce(const V &p, Range range, Map map, const Sum identity, Combin
           for (Index k = 0; k < columns; k++) sums.at[k] = gather_splits(p, output + k, identity, combine);
         } else {
           Odometer<V, V::column_rank, V::rank> row(p, origin, part.begin);
+          const Strips<typename V::Elements, width> strips(p, origin, columns);
           const auto add = [&](const Offsets<V> &place, Index k) SPRY_LAMBDA {
-            Elements<V, 1>().visit(p, {place, k}, [&](int, auto &...x) SPRY_LAMBDA { sums.at[k] = combine(sums.at[k], map(0, x...)); });
+            strips.visit(p, {place, k}, [&](int, auto &...x) SPRY_LAMBDA { sums.at[k] = combine(sums.at[k], map(0, x...)); });
           };
           const auto next_row = [&]() SPRY_LAMBDA {
             const Offsets<V> place = row.place;

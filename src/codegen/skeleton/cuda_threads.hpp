@@ -1,6 +1,9 @@
 // What the traversals need from CUDA.
 #define SPRY_BOUNDS(threads) __launch_bounds__(threads)
 #define SPRY_KERNEL(name, Block) extern "C" __global__ void SPRY_BOUNDS(Block::threads) name(const Block spry_p)
+// A kernel with few enough registers that `resident_blocks` run on a multiprocessor at once.
+#define SPRY_LEAN_KERNEL(name, Block) \
+  extern "C" __global__ void __launch_bounds__(Block::threads, Block::resident_blocks) name(const Block spry_p)
 #define SPRY_SHARED __shared__
 #define SPRY_REPORT_ACCUMULATOR(type) __device__ char spry__accumulator[sizeof(type)];
 

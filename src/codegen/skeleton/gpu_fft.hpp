@@ -24,7 +24,9 @@ template <class S, bool are_bins> struct Mirrored {
   static constexpr unsigned pairs = (S::points + 1) / 2, half = (pairs + S::team - 1) / S::team;
   static constexpr unsigned count = are_bins && S::points == S::length ? half : 2 * half + (S::points % 2 == 0);
   static constexpr unsigned in_order = S::points % (2 * S::team) == 0 ? half : 0;
+  static constexpr bool fills_runs = false;
 
+  static SPRY_FN unsigned anchor(unsigned k) { return k / half * half; }
   static SPRY_FN unsigned point(unsigned t, unsigned k) {
     return k < half ? t + k * S::team : k < 2 * half ? S::points - t - (k - half) * S::team : S::points / 2;
   }

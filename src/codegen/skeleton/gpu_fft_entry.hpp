@@ -8,12 +8,12 @@ struct spry_shape {
 };
 
 struct spry_transform {
-  static constexpr unsigned threads = spry_shape::threads;
+  static constexpr unsigned threads = spry_shape::threads, resident_blocks = $resident_blocks;
   $blocks
   spry::fft::Batch batch;
 };
 
-SPRY_KERNEL($symbol, spry_transform) {
+SPRY_LEAN_KERNEL($symbol, spry_transform) {
   spry::await_predecessor();
   spry::fft::Line<spry_shape> spry_line(spry_p.batch);
   $driver[&]() SPRY_LAMBDA {

@@ -1,14 +1,17 @@
 // Stockham passes over a line of complex points, which a team of threads holds in its registers.
 //
 // S is the line's shape, as gpu_fft_entry.hpp shows. A deal says which point register `k` of thread `t` holds, if any.
-// Its first `in_order` registers hold points t, t + team, ... in every thread.
+// Its first `in_order` registers hold points t, t + team, ... in every thread. Register `k` has a point at the same
+// distance from that of register `anchor(k)` in every thread, so the two can share an address.
 namespace spry::fft {
 
 // The inputs of a pass: a thread has several groups of points, each for one butterfly.
 template <class S, unsigned radix> struct Inputs {
   static constexpr unsigned butterflies = S::points / radix, groups = (butterflies + S::team - 1) / S::team;
   static constexpr unsigned count = groups * radix, in_order = butterflies % S::team == 0 ? count : 0;
+  static constexpr bool fills_runs = false;
 
+  static SPRY_FN unsigned anchor(unsigned k) { return S::team % S::run == 0 ? 0 : k % groups; }
   static SPRY_FN unsigned butterfly(unsigned t, unsigned k) { return t + k % groups * S::team; }
   static SPRY_FN bool holds(unsigned t, unsigned k) { return butterfly(t, k) < butterflies; }
   static SPRY_FN unsigned point(unsigned t, unsigned k) { return butterfly(t, k) + k / groups * butterflies; }
@@ -17,7 +20,9 @@ template <class S, unsigned radix> struct Inputs {
 // Its outputs, if runs of `done` points were transformed before. Those of the last pass lie as its inputs do.
 template <class S, unsigned radix, unsigned done> struct Outputs : Inputs<S, radix> {
   static constexpr unsigned in_order = 0;
+  static constexpr bool fills_runs = done == 1;
 
+  static SPRY_FN unsigned anchor(unsigned k) { return k % Outputs::groups; }
   static SPRY_FN unsigned point(unsigned t, unsigned k) {
     const unsigned own = Outputs::butterfly(t, k);
     return own / done * done * radix + own % done + k / Outputs::groups * done;
@@ -34,9 +39,14 @@ template <class S> struct Room {
   unsigned t, line;
 
   // A gap after each run spreads the first pass's stores over the banks.
-  SPRY_FN unsigned place(unsigned point) const {
-    const unsigned own = point + (S::run < S::points ? point / S::run : 0);
-    return S::is_across ? own * S::lines + line : line * pitch + own;
+  template <class Deal> SPRY_FN int place(unsigned k) const {
+    constexpr int run = S::run, step = S::is_across ? S::lines : 1;
+    constexpr bool has_gaps = S::run < S::points;
+    const int distance = Deal::point(0, k) - Deal::point(0, Deal::anchor(k));
+    const bool is_anchored = !has_gaps || Deal::fills_runs || distance % run == 0;
+    const unsigned point = Deal::point(t, is_anchored ? Deal::anchor(k) : k);
+    const int start = (point + has_gaps * (point / S::run)) * step + line * (S::is_across ? 1 : pitch);
+    return start + is_anchored * (distance + has_gaps * (distance / run)) * step;
   }
 
   static SPRY_FN Point<Real> *memory() {
@@ -49,11 +59,11 @@ template <class S> struct Room {
     const auto pass = [&](auto *shared, auto part) SPRY_LAMBDA {
       barrier();
       SPRY_UNROLL for (unsigned k = kept; k < From::count; k++) {
-        if (From::holds(t, k)) shared[place(From::point(t, k))] = part(v[k]);
+        if (From::holds(t, k)) shared[place<From>(k)] = part(v[k]);
       }
       barrier();
       SPRY_UNROLL for (unsigned k = kept; k < To::count; k++) {
-        if (To::holds(t, k)) part(v[k]) = shared[place(To::point(t, k))];
+        if (To::holds(t, k)) part(v[k]) = shared[place<To>(k)];
       }
     };
     if constexpr (kept * S::team == S::points) {

@@ -1,5 +1,6 @@
 // What the traversals need from HIP. The builtins, unlike threadIdx, add no hidden kernel arguments.
 #define SPRY_KERNEL(name, Block) extern "C" __global__ void __launch_bounds__(Block::threads) name(const Block spry_p)
+#define SPRY_LEAN_KERNEL SPRY_KERNEL
 #define SPRY_SHARED __shared__
 #define SPRY_REPORT_ACCUMULATOR(type) __device__ char spry__accumulator[sizeof(type)];
 

@@ -1,8 +1,8 @@
 // The operators of `min` and `max`, in which a NaN wins, and a sum that is never contracted with a product.
 namespace spry {
 
-template <class T> SPRY_FN T least_or_nan(T a, T b) { return a < b || a != a ? a : b; }
-template <class T> SPRY_FN T greatest_or_nan(T a, T b) { return a > b || a != a ? a : b; }
+template <class T> SPRY_FN T least_or_nan(T a, T b) { return b <= a || b != b ? b : a; }
+template <class T> SPRY_FN T greatest_or_nan(T a, T b) { return b >= a || b != b ? b : a; }
 
 #if defined(__CUDACC_RTC__) && defined(__CUDA_ARCH__)
 SPRY_FN float rounded_sum(float a, float b) { return __fadd_rn(a, b); }

@@ -50,6 +50,7 @@ impl Profile {
         // A loop across a handful of columns would not vectorise.
         let too_narrow = !threaded && kept.axes[0].length < 8 && reduced.count() >= 64;
         let along = pace(&reduced) < pace(&kept) || too_narrow;
+        let along = along && (threaded || keeps_rows || !loops::is_better_across(self, &kept, &reduced));
         let (mut space, rest) = if along { (reduced, kept) } else { (kept, reduced) };
         let column_rank = space.axes.len() as u8;
         space.axes.extend(rest.axes);

@@ -13,6 +13,8 @@ pub struct Profile {
     pub(super) indices: Indices,
     pub(super) has_loop: bool,
     pub(super) has_loop_prep: bool,
+    /// How many of its steps do more than add, multiply, compare and convert.
+    pub(super) costly_steps: usize,
     pub(super) token_count: usize,
     pub(super) has_raw: bool,
     /// Whether the accumulator is certainly a number.
@@ -70,6 +72,7 @@ impl Profile {
             reports_faults: routine.reports_faults(),
             indices: routine.indices(),
             has_loop: routine.has_loop(),
+            costly_steps: routine.steps.iter().filter(|step| !step.facts.is_cheap).count(),
             has_loop_prep: routine.steps.iter().any(|step| !step.text.loop_prep.is_empty()),
             token_count: routine.steps.iter().map(|step| step.facts.token_count).sum(),
             has_raw: routine.has_raw(),

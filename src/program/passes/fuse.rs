@@ -1,6 +1,7 @@
 //! Neighbouring elementwise kernels, and a reduction after them, become one kernel.
 
 use super::obstacles::obstacle;
+use super::pieces::makes_a_piece;
 use super::target::Target;
 use super::wiring::Wiring;
 use crate::base::Result;
@@ -16,6 +17,9 @@ pub fn fuse_kernels(graph: &mut Graph, target: &dyn Target) {
         let reason = graph.nodes.get(start..=end).and_then(|nodes| obstacle(nodes, &graph.bindings));
         let reason = reason.or_else(|| {
             serves_another_end(graph, &flow, start..end).then(|| "they make two inputs of a primitive".to_owned())
+        });
+        let reason = reason.or_else(|| {
+            makes_a_piece(graph, &flow, end - 1).then(|| "it makes one piece of another kernel's input".to_owned())
         });
         if reason.is_some() || end == graph.nodes.len() {
             graph.nodes[end - 1].obstacle = reason;

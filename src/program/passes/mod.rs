@@ -7,6 +7,7 @@ mod fuse;
 mod join;
 mod memory;
 mod obstacles;
+mod pieces;
 mod reorder;
 mod repeated;
 mod rows;
@@ -38,4 +39,5 @@ pub fn run_all(graph: &mut Graph, target: &dyn Target, optimises: bool) {
     join::join_anchors(graph, target);
     rows::fuse_along_rows(graph, target);
     views::compute_through_views(graph, target);
+    pieces::compute_through_pieces(graph, target);
 }

@@ -9,6 +9,7 @@ use crate::layout::{Axis, Dims, Layout, Space};
 use crate::ops::BoundRoutine;
 use crate::program::flow::Flow;
 use crate::program::graph::{Graph, Node, Place, Source};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 /// So many times an element's cheap steps cost less than storing and loading it.
@@ -19,7 +20,7 @@ const MAX_SMALL_ELEMENTS: i64 = 1 << 14;
 const MAX_DISTANCE: usize = 64;
 const MAX_CHEAP_TOKENS: usize = 200;
 
-/// An elementwise kernel that fills one temporary.
+/// An elementwise kernel that fills one temporary, or one piece of it.
 struct Producer<'a> {
     node: &'a Node,
     routine: &'a Routine,
@@ -46,6 +47,19 @@ pub fn compute_through_views(graph: &mut Graph, target: &dyn Target) {
     graph.nodes.retain(|_| is_kept.next().unwrap_or(true));
 }
 
+/// Whether an elementwise routine does the same to an element at any index, in a launch of any size.
+pub fn is_placeless(routine: &Routine) -> bool {
+    let is_placeless = |step: &Step| {
+        let has_state = !step.text.loop_prep.is_empty() || !step.text.after_loop.is_empty();
+        !has_state && step.facts.addressed == 0 && !step.facts.identifiers.contains("_ind")
+    };
+    !routine.is_reduction()
+        && !routine.indices().flat
+        && !routine.has_loop()
+        && !routine.reports_faults()
+        && routine.steps.iter().all(is_placeless)
+}
+
 impl<'a> Producer<'a> {
     fn at(graph: &'a Graph, flow: &Flow, position: usize) -> Option<Self> {
         let node = &graph.nodes[position];
@@ -57,20 +71,11 @@ impl<'a> Producer<'a> {
         let is_whole = routine.slots[slot].role == (Role::Elements { written: true })
             && flow.links[position].reads[slot].is_empty()
             && graph.bindings.is_temporary(place.region)
-            && place.layout.is_contiguous()
+            && place.layout.strides().iter().all(|&stride| stride >= 0)
+            && !place.layout.overlaps_itself()
             && place.layout.count() > 0
             && !place.dtype.is_packed();
-        // Elsewhere, a step would see other indices and another size.
-        let is_placeless = |step: &Step| {
-            let has_state = !step.text.loop_prep.is_empty() || !step.text.after_loop.is_empty();
-            !has_state && step.facts.addressed == 0 && !step.facts.identifiers.contains("_ind")
-        };
-        let is_movable = !routine.is_reduction()
-            && !routine.indices().flat
-            && !routine.has_loop()
-            && !routine.reports_faults()
-            && routine.steps.iter().all(is_placeless)
-            && node.operation.is_pure();
+        let is_movable = is_placeless(routine) && node.operation.is_pure();
         if !is_whole || !is_movable || value.escapes || own_obstacle(node, &graph.bindings).is_some() {
             return None;
         }
@@ -122,7 +127,8 @@ impl<'a> Producer<'a> {
             slots_of.push((reader, slots));
         }
         let tokens: usize = self.routine.steps.iter().map(|step| step.facts.token_count).sum();
-        let loads = self.node.places().filter(|place| !place.effect.writes && place.layout.count() > 1).count();
+        let loaded = self.node.places().filter(|place| !place.effect.writes && place.layout.count() > 1);
+        let loads = loaded.map(Place::key).collect::<HashSet<_>>().len();
         let is_cheap = tokens <= MAX_CHEAP_TOKENS && self.routine.steps.iter().all(|step| step.facts.is_cheap);
         let repeats = if is_cheap { MAX_REPEATS / loads.max(1) as i64 } else { 1 };
         if computed > (repeats.max(1) * self.output.1.layout.count()).max(if is_cheap { MAX_SMALL_ELEMENTS } else { 0 })
@@ -175,13 +181,16 @@ impl<'a> Producer<'a> {
         let ((output, place), axes) = (self.output, &self.space.axes);
         let (distance, unit) = (view.offset - place.offset, place.dtype.nibbles() as i64);
         let is_aligned = (view.region, view.dtype) == (place.region, place.dtype) && distance % unit == 0;
-        if !is_aligned || !(0..place.layout.count()).contains(&(distance / unit)) || shape.contains(&0) {
+        let (mut start, mut rest) = (Dims::from_elem(0, axes.len()), distance / unit);
+        for (index, axis) in start.iter_mut().zip(axes).rev() {
+            (*index, rest) = (rest / axis.strides[output], rest % axis.strides[output]);
+        }
+        if !is_aligned || rest != 0 || shape.contains(&0) {
             return None;
         }
-        let start: Dims = axes.iter().map(|axis| distance / unit / axis.strides[output] % axis.length).collect();
         let (mut lowest, mut highest, mut moves) = (start.clone(), start.clone(), Vec::new());
         for (number, &length) in shape.iter().enumerate() {
-            let stride = view.layout.broadcast_stride(number, shape.len());
+            let stride = if length > 1 { view.layout.broadcast_stride(number, shape.len()) } else { 0 };
             let axis = axes.iter().rposition(|axis| stride % axis.strides[output] == 0)?;
             let step = stride / axes[axis].strides[output];
             lowest[axis] += (step * (length - 1)).min(0);

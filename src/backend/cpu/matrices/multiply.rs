@@ -7,6 +7,8 @@ use std::marker::PhantomData;
 
 /// Each tile packs its factors again, so a smaller one would lose more by that than the threads gain.
 const TILE_SIDE: usize = 256;
+/// A product with few rows has narrower tiles, whose left factor is then small.
+const MIN_TILE_WIDTH: usize = 128;
 /// With this many, tiles can be twice as high and still keep the threads busy.
 const MANY_TILES: usize = 16;
 /// So many multiplications are worth waking a thread for.
@@ -25,6 +27,8 @@ impl<T: Multiply> LibraryCall for Multiplier<T> {
         let MatrixProduct { batch, rows, columns, depth, strides, .. } = self.0;
         let [batch, rows, columns, depth] = [batch, rows, columns, depth].map(|length| length as usize);
         let across = (columns / TILE_SIDE).max(1);
+        let across =
+            across.max((MANY_TILES / (batch * (rows / TILE_SIDE).max(1)).max(1)).min(columns / MIN_TILE_WIDTH));
         let down =
             if rows / TILE_SIDE * across * batch >= MANY_TILES { rows / (2 * TILE_SIDE) } else { rows / TILE_SIDE };
         let down = down.max(1);

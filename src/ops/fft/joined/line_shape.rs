@@ -8,6 +8,8 @@ const MAX_LINE_BYTES: i64 = 64 << 10;
 const MIN_POINTS: i64 = 8;
 const USUAL_THREADS: i64 = 256;
 const MAX_THREADS: i64 = 512;
+/// Those of a multiprocessor, on every card.
+const REGISTERS: i64 = 65_536;
 /// Lines that lie across memory go side by side in a block, so that it uses whole cache lines, or at least sectors.
 const BYTES_WANTED_ACROSS: i64 = 128;
 const MIN_BYTES_ACROSS: i64 = 64;
@@ -36,11 +38,17 @@ pub fn choose(length: i64, is_real: bool, point_bytes: i64, is_across: bool) -> 
             // Each pass costs about the same for each register, whether that holds a point or not.
             let registers = radices.iter().map(|radix| team * radix * parts(points / radix, team)).sum::<i64>();
             // Fewer blocks run at once if their threads are many or large, and they then wait for memory together.
-            let crowding = if held > FEW_POINTS { held * 3 / 4 + 4 } else { 8 + i64::from(team > USUAL_THREADS) * 8 };
-            let (cost, keeps_twiddles) = (registers * crowding, held <= FEW_POINTS && radices.len() <= 4);
+            let crowding =
+                if held > FEW_POINTS { held * 3 / 4 + 4 } else { 8 + i64::from(team * lines > USUAL_THREADS) * 8 };
+            let (cost, keeps_twiddles) = (registers * crowding, held <= FEW_POINTS && radices.len() <= 3);
             if best.as_ref().is_none_or(|&(least, _)| cost < least) {
+                let registers_each = if held > FEW_POINTS { 128 } else { 80 } * point_bytes / 8;
+                let resident_blocks = (REGISTERS / registers_each / (parts(team * lines, 32) * 32)).clamp(1, 4);
                 let radices = radices.clone();
-                best = Some((cost, LineShape { length, is_real, is_across, radices, team, lines, keeps_twiddles }));
+                best = Some((
+                    cost,
+                    LineShape { length, is_real, is_across, radices, team, lines, keeps_twiddles, resident_blocks },
+                ));
             }
         }
     }
