@@ -18,6 +18,7 @@ type KernelOptions struct {
 	CompilerFlags string // split into words as a shell would; no shell runs
 	FastMath      bool
 	Checked       bool // a raw index out of bounds becomes [ErrKernelFault]
+	Cooperative   bool // a whole CUDA kernel's blocks all run at once, and may wait for each other
 }
 
 // NewKernel defines an elementwise kernel, as cupy.ElementwiseKernel does.
@@ -49,8 +50,8 @@ const (
 	PTX        CodeFormat = C.SPRY_CUDA_PTX
 )
 
-// NewCUDAKernel defines a whole kernel, whose entry is an extern "C" __global__ function in code. Run it on a GPU with
-// [Stream.LaunchGrid].
+// NewCUDAKernel defines a whole kernel, whose entry is a __global__ function in code, such as scale<float>. Run it on
+// a GPU with [Stream.LaunchGrid].
 func NewCUDAKernel(code string, format CodeFormat, entry string, options *KernelOptions) (*Kernel, error) {
 	packed, flags, err := packDefinition(nil, options, code, entry)
 	if err != nil {
@@ -74,7 +75,8 @@ func packDefinition(packed []byte, options *KernelOptions, texts ...string) (_ [
 			}
 		}
 	}
-	flags := flagIf(o.FastMath, C.SPRY_KERNEL_FAST_MATH) | flagIf(o.Checked, C.SPRY_KERNEL_CHECKED)
+	flags := flagIf(o.FastMath, C.SPRY_KERNEL_FAST_MATH) | flagIf(o.Checked, C.SPRY_KERNEL_CHECKED) |
+		flagIf(o.Cooperative, C.SPRY_KERNEL_COOPERATIVE)
 	return packed, C.uint64_t(flags), nil
 }
 

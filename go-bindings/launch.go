@@ -105,3 +105,13 @@ func (s *Stream) LaunchGrid(k *Kernel, grid Grid, args ...any) error {
 		return C.spry_launch_grid(s.c(), k.c(), &cGrid, cEntries(entries), C.size_t(len(entries)))
 	})
 }
+
+// SetVariable copies a contiguous buffer to a __constant__ or __device__ variable of a kernel from [NewCUDAKernel].
+func (s *Stream) SetVariable(k *Kernel, name string, value AnyBuffer) error {
+	defer keepAlive(s, k, value)
+	cName, err := cText("the name", name)
+	if err != nil {
+		return err
+	}
+	return retrying(func() *C.spry_error { return C.spry_cuda_kernel_set(s.c(), k.c(), cName, cBuffer(value)) })
+}

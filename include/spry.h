@@ -343,8 +343,9 @@ typedef struct spry_kernel {
 
 #define SPRY_MAX_PARAMETERS 64  // A kernel has at most this many inputs and outputs together.
 
-#define SPRY_KERNEL_FAST_MATH 1  // The kernel's math trades accuracy for speed.
-#define SPRY_KERNEL_CHECKED   2  // Raw indices are verified, and each launch waits for the verdict.
+#define SPRY_KERNEL_FAST_MATH   1  // The kernel's math trades accuracy for speed.
+#define SPRY_KERNEL_CHECKED     2  // Raw indices are verified, and each launch waits for the verdict.
+#define SPRY_KERNEL_COOPERATIVE 4  // A whole CUDA kernel's blocks all run at once, and may wait for each other.
 
 // These options adjust how a kernel is built. Each text may be NULL.
 typedef struct spry_kernel_options {
@@ -427,8 +428,8 @@ spry_error *spry_kernel_cache_clear(void);
 #define SPRY_CUDA_PTX    1  // The code is PTX.
 
 // Creates a whole CUDA kernel, for `spry_launch_grid`. `format` is `SPRY_CUDA_SOURCE` or `SPRY_CUDA_PTX`, and `entry`
-// names an `extern "C" __global__` function. Of `options`, which may be NULL, the preamble, the compiler flags and
-// fast math apply. Does not wait.
+// names a `__global__` function, in source with any template arguments, as in `scale<float>`. Of `options`, which may
+// be NULL, the preamble, the compiler flags, fast math and `SPRY_KERNEL_COOPERATIVE` apply. Does not wait.
 spry_error *spry_cuda_kernel_create(const char *code, uint32_t format, const char *entry,
                                     const spry_kernel_options *options, spry_kernel *out);
 
@@ -444,6 +445,11 @@ typedef struct spry_grid {
 // `spry_arg_const_buffer`; a scalar passes in its own dtype, and a size as 64 bits. Waits only as `spry_launch` does.
 spry_error *spry_launch_grid(spry_stream stream, spry_kernel kernel, const spry_grid *grid, const spry_arg *args,
                              size_t count);
+
+// Copies a contiguous buffer to the start of a `__constant__` or `__device__` variable of a whole CUDA kernel, in the
+// stream's order. Kernels with the same code, entry and options may share their variables. Waits only as
+// `spry_launch` does.
+spry_error *spry_cuda_kernel_set(spry_stream stream, spry_kernel kernel, const char *name, spry_buffer value);
 
 // =====================================================================================================================
 // Built-ins

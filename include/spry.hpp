@@ -438,6 +438,7 @@ public:
   Options &compiler_flags(std::string text) { return set(compiler_flags_, std::move(text)); }
   Options &fast_math() { return set(flags_, flags_ | SPRY_KERNEL_FAST_MATH); }
   Options &checked() { return set(flags_, flags_ | SPRY_KERNEL_CHECKED); }
+  Options &cooperative() { return set(flags_, flags_ | SPRY_KERNEL_COOPERATIVE); }
 
   // Points into this object.
   spry_kernel_options raw() const noexcept {
@@ -562,6 +563,10 @@ public:
     check(spry_launch_grid(stream.get(), get(), &raw, detail::pack(args...).data(), sizeof...(args)));
   }
   void warm(const Stream &stream) const { warm_for(stream, {}, {}); }
+  // Copies to a __constant__ or __device__ variable of the kernel's code.
+  void set(const Stream &stream, const std::string &name, const Buffer &value) const {
+    check(spry_cuda_kernel_set(stream.get(), get(), name.c_str(), value.get()));
+  }
 };
 
 // FFTs

@@ -52,7 +52,7 @@ static const char *only_the_driver(void) {
   const char *folder = scratch_path("driver");
   Dl_info driver;
   char *path = dladdr(stand_in(), &driver) ? realpath(driver.dli_fname, scratch(PATH_MAX)) : NULL;
-  const char *link = formatted("%s/libcuda.so", folder);
+  const char *link = formatted("%s/libcuda.so.1", folder);
   CHECK(access(link, R_OK) == 0 || (path && mkdir(folder, 0700) == 0 && symlink(path, link) == 0));
   return formatted("LD_LIBRARY_PATH=%s", folder);
 }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define NVRTC(name, ...) check_equal(HERE, #name, CALL_LIBRARY("libnvrtc.so", name, __VA_ARGS__), 0)
+#define NVRTC(name, ...) check_equal(HERE, #name, CALL_LIBRARY("libnvrtc.so.13", name, __VA_ARGS__), 0)
 
 static const char source[] =
     "extern \"C\" __global__ void reverse(char step, int *x) {\n"

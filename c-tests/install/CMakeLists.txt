@@ -1,6 +1,11 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.19)
 project(user CXX)
 
+find_package(spry 0.0.1...<0.1 QUIET)
+if(spry_FOUND)
+  message(FATAL_ERROR "a range that ends before this release was served")
+endif()
+find_package(spry 0.1...<99 REQUIRED)
 find_package(spry 0.1 REQUIRED)
 
 add_executable(shared_user user.cpp)

@@ -118,6 +118,71 @@ static void cupys_headers_bring_the_prelude(void) {
   CHECK_VALUES(z, float, -2, 1);
 }
 
+static void entries_that_are_templates_or_have_mangled_names(void) {
+  if (!on_gpu()) SKIP("needs a GPU");
+  const char *code = "template <class T, int by> __global__ void add(T *x) { *x += by; }\n"
+                     "namespace maths { __global__ void negate(float *x) { *x = -*x; } }\n"
+                     "__global__ void twice(float *x) { *x *= 2; }";
+  const char *entries[] = {"add<float, 3>", " maths::negate", "twice"};
+  spry_buffer x = upload(SPRY_FLOAT32, SHAPE(1), (const float[]){1});
+  for (size_t k = 0; k < COUNT(entries); k++) {
+    OK(launch(whole_kernel(code, SPRY_CUDA_SOURCE, entries[k]), 1, 1, 0, ARGS(BUF(x))));
+  }
+  const char *mixed = "extern \"C\" __global__ void first() {}\n__global__ void next(float *x) { ++*x; }";
+  OK(launch(whole_kernel(mixed, SPRY_CUDA_SOURCE, "next"), 1, 1, 0, ARGS(BUF(x))));
+  CHECK_VALUES(x, float, -7);
+}
+
+static void constant_memory_is_set_in_the_streams_order(void) {
+  if (!on_gpu()) SKIP("needs a GPU");
+  spry_kernel kernel = whole_kernel(
+      "__constant__ int weights[2];\nextern \"C\" __global__ void weigh(int *y) { y[threadIdx.x] += weights[threadIdx.x]; }",
+      SPRY_CUDA_SOURCE, "weigh");
+  spry_buffer y = upload(SPRY_INT32, SHAPE(2), scratch(8));
+  for (int32_t round = 1; round <= 2; round++) {
+    OK(spry_cuda_kernel_set(test_stream(), kernel, "weights", upload(SPRY_INT32, SHAPE(2), (int32_t[]){round, 10 * round})));
+    OK(launch(kernel, 1, 2, 0, ARGS(BUF(y))));
+  }
+  CHECK_VALUES(y, int32_t, 3, 30);
+  REFUSED(spry_cuda_kernel_set(test_stream(), kernel, "wieghts", y), SPRY_ERROR_ARGUMENT, "wieghts");
+  spry_buffer large = new_buffer(SPRY_INT32, SHAPE(3));
+  REFUSED(spry_cuda_kernel_set(test_stream(), kernel, "weights", large), SPRY_ERROR_ARGUMENT, "12 weights 8");
+  REFUSED(spry_cuda_kernel_set(test_stream(), kernel, "weights", new_view(large, SHAPE(2), STRIDES(2), 0)),
+          SPRY_ERROR_ARGUMENT, "contiguous");
+}
+
+static spry_kernel cooperative_kernel(const char *code, const char *entry) {
+  const spry_kernel_options options = {.struct_size = sizeof options, .flags = SPRY_KERNEL_COOPERATIVE};
+  spry_kernel kernel = {0};
+  REFUSED(spry_kernel_create("", "T y", "y = 1", &options, &kernel), SPRY_ERROR_ARGUMENT, "COOPERATIVE whole");
+  OK(spry_cuda_kernel_create(code, SPRY_CUDA_SOURCE, entry, &options, &kernel));
+  return own_kernel(kernel);
+}
+
+static void a_cooperative_grid_must_fit_the_card(void) {
+  if (!on_gpu()) SKIP("needs a GPU");
+  spry_kernel kernel = cooperative_kernel("__global__ void count(int *y) { atomicAdd(y, 1); }", "count");
+  spry_buffer y = upload(SPRY_INT32, SHAPE(1), scratch(4));
+  OK(launch(kernel, 4, 32, 0, ARGS(BUF(y))));
+  REFUSED(launch(kernel, 1000000, 32, 0, ARGS(BUF(y))), SPRY_ERROR_DEVICE, "COOPERATIVE_LAUNCH_TOO_LARGE");
+  CHECK_VALUES(y, int32_t, 128);
+}
+
+static void cooperative_blocks_wait_for_each_other(void) {
+  if (!on_gpu() || stand_in()) SKIP("needs a real GPU");
+  spry_kernel kernel = cooperative_kernel(
+      "#include <cooperative_groups.h>\n"
+      "__global__ void tally(int *y) {\n"
+      "  atomicAdd(y, 1);\n"
+      "  cooperative_groups::this_grid().sync();\n"
+      "  atomicAdd(y + 1, *(volatile int *)y);\n"
+      "}",
+      "tally");
+  spry_buffer y = upload(SPRY_INT32, SHAPE(2), scratch(8));
+  REQUIRE(OK(launch(kernel, 4, 32, 0, ARGS(BUF(y)))));
+  CHECK_VALUES(y, int32_t, 128, 128 * 128);
+}
+
 static void ptx(void) {
   if (!on_gpu() || stand_in()) SKIP("needs a real GPU");
   spry_kernel kernel = whole_kernel(
@@ -156,4 +221,6 @@ static void mistakes_are_errors(void) {
 TEST_MAIN(CASE(the_cpu_refuses_them), CASE(an_unknown_format_is_refused), CASE(source_runs_on_views_and_loads_once),
           CASE(shared_memory_and_barriers), CASE(static_and_dynamic_shared_memory_add_up),
           CASE(three_dimensional_grids), CASE(cupys_headers_bring_the_prelude),
+          CASE(entries_that_are_templates_or_have_mangled_names), CASE(constant_memory_is_set_in_the_streams_order),
+          CASE(a_cooperative_grid_must_fit_the_card), CASE(cooperative_blocks_wait_for_each_other),
           CASE(ptx), CASE(mistakes_are_errors))

@@ -13,4 +13,5 @@ def kernels_compile_for_other_targets(tmp_path_factory: pytest.TempPathFactory) 
     """As in the C harness, SPRY_TEST_TARGETS=sm_90 also compiles every kernel that was used for those targets."""
     yield
     if targets := os.environ.get("SPRY_TEST_TARGETS"):
+        spry.configure("bundle.general", "off")
         spry.library().bundle_save(bytes(tmp_path_factory.mktemp("bundle") / "every kernel.spry"), targets.encode())

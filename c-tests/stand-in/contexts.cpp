@@ -53,6 +53,7 @@ EXPORT int cuGetErrorName(int status, const char **name) {
       {illegal_address, "CUDA_ERROR_ILLEGAL_ADDRESS"},
       {launch_out_of_resources, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES"},
       {misaligned_address, "CUDA_ERROR_MISALIGNED_ADDRESS"},
+      {cooperative_launch_too_large, "CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE"},
       {launch_failed, "CUDA_ERROR_LAUNCH_FAILED"},
       {capture_unsupported, "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED"},
       {capture_invalidated, "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED"},
@@ -66,7 +67,9 @@ EXPORT int cuGetErrorName(int status, const char **name) {
 }
 
 EXPORT int cuInit(unsigned) { DRIVER_CALL({ require(!driver.devices.empty(), no_device); }); }
-EXPORT int cuDriverGetVersion(int *version) { DRIVER_CALL({ *version = 13000; }); }
+EXPORT int cuDriverGetVersion(int *version) {
+  DRIVER_CALL({ *version = number_from_environment("STAND_IN_VERSION", 13000); });
+}
 EXPORT int cuDeviceGetCount(int *count) { DRIVER_CALL({ *count = int(driver.devices.size()); }); }
 EXPORT int cuDeviceTotalMem_v2(size_t *bytes, int device) { DRIVER_CALL({ *bytes = device_at(device).capacity; }); }
 

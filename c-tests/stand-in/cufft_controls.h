@@ -25,7 +25,7 @@ typedef struct {
 } cufft_control;
 
 static inline const cufft_control *stand_in_cufft(void) {
-  void *library = dlopen("libcufft.so", RTLD_NOW);
+  void *library = dlopen("libcufft.so.12", RTLD_NOW);
   return library ? (const cufft_control *)dlsym(library, "stand_in_cufft_controls") : NULL;
 }
 

@@ -43,6 +43,7 @@ enum Status : int {
   launch_out_of_resources = 701,
   misaligned_address = 716,
   launch_failed = 719,
+  cooperative_launch_too_large = 720,
   capture_unsupported = 900,
   capture_invalidated = 901,
   capture_isolation = 905,
@@ -51,7 +52,10 @@ enum Status : int {
 };
 
 // The devices differ, so that code built for one is refused by the other.
-constexpr unsigned capability_of(int device) { return device == 0 ? 90 : 80; }
+long number_from_environment(const char *name, long otherwise);
+inline unsigned capability_of(int device) {
+  return device == 0 ? number_from_environment("STAND_IN_CAPABILITY", 90) : 80;
+}
 
 // A block's static and dynamic shared memory together, without and with opting in.
 constexpr unsigned plain_shared_bytes = 48 << 10, max_shared_bytes = 227 << 10;
@@ -68,6 +72,8 @@ struct Module {
   void *library;
   unsigned static_shared_bytes = 0;
   bool unloaded = false;
+  // Those of its variables that count as device memory, since their addresses were asked for.
+  std::vector<Address> variables = {};
   ~Module();
 };
 
@@ -164,7 +170,6 @@ struct Driver {
 // control.cpp
 extern Driver &driver;
 int driver_call(const char *name, const std::function<void()> &body);
-long number_from_environment(const char *name, long otherwise);
 void report_misuse(const char *what);
 
 inline void require(bool condition, Status otherwise) {

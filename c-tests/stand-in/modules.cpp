@@ -16,11 +16,15 @@ struct alignas(64) Arguments {
   char bytes[4096];
 };
 
+const bool is_idle = number_from_environment("STAND_IN_IDLE", 0);
+
 void *open_image(const char *image) {
+  if (is_idle) return nullptr;
   ImageHeader header;
   require(strncmp(image, image_magic, sizeof image_magic) == 0, invalid_image);
   memcpy(&header, image, sizeof header);
-  require(header.capability == capability_of(healthy(current_context()).device), no_binary_for_gpu);
+  const unsigned own = capability_of(healthy(current_context()).device);
+  require(header.capability == 0 || header.capability == own, no_binary_for_gpu);
   // The loader knows a library by its path, so no path may come up twice.
   std::string path = std::filesystem::temp_directory_path() / ("stand-in-" + std::to_string(new_handle()) + "-XXXXXX");
   int file = mkstemp(path.data());
@@ -35,6 +39,7 @@ void *open_image(const char *image) {
 
 // The stand-in NVRTC makes each __shared__ variable thread-local.
 unsigned static_shared_bytes_of(const char *image) {
+  if (is_idle) return 0;
   const char *code = image + sizeof(ImageHeader);
   ElfW(Ehdr) file;
   memcpy(&file, code, sizeof file);
@@ -69,7 +74,9 @@ bool fits_device(const Launch &launch, const Function &function) {
 
 }  // namespace
 
-Module::~Module() { dlclose(library); }
+Module::~Module() {
+  if (library) dlclose(library);
+}
 
 Work kernel_work(Handle handle, const Launch &launch, void **each, void **packed) {
   Shared<Function> function = find(driver.functions, handle);
@@ -77,6 +84,8 @@ Work kernel_work(Handle handle, const Launch &launch, void **each, void **packed
   require(fits_device(launch, *function), invalid_value);
   auto arguments = std::make_shared<Arguments>();
   Work work;
+  work.run = [] { return success; };
+  if (is_idle) return work;
   work.addresses = words_of(arguments->bytes, gather(*arguments, *function->entry, each, packed));
   for (Address address : work.addresses) {
     const Allocation *memory = allocation_at(address);
@@ -104,6 +113,7 @@ EXPORT int cuModuleUnload(Handle handle) {
     require_no_strict_capture();
     Shared<Module> module = take(driver.modules, handle);
     module->unloaded = true;
+    for (Address variable : module->variables) driver.allocations.erase(variable);
     if (any_queued([&](const Work &work) { return work.module == module; })) report_misuse("its kernel is queued");
     for (auto entry = driver.functions.begin(); entry != driver.functions.end();) {
       entry = entry->second->module == module ? driver.functions.erase(entry) : std::next(entry);
@@ -117,7 +127,7 @@ EXPORT int cuModuleGetFunction(Handle *function, Handle handle, const char *name
     Shared<Module> module = find(driver.modules, handle);
     auto entry = (const Entry *)dlsym(module->library, (std::string("stand_in_entry_") + name).c_str());
     // The second look-up fails for a kernel that is not extern "C".
-    require(entry && dlsym(module->library, name), not_found);
+    require(is_idle || (entry && dlsym(module->library, name)), not_found);
     unsigned declared = module->static_shared_bytes;
     unsigned left = plain_shared_bytes - std::min(declared, plain_shared_bytes);
     *function = add(driver.functions, std::make_shared<Function>(Function{module, entry, declared, left}));
@@ -126,10 +136,16 @@ EXPORT int cuModuleGetFunction(Handle *function, Handle handle, const char *name
 
 EXPORT int cuModuleGetGlobal_v2(void **address, size_t *bytes, Handle module, const char *name) {
   DRIVER_CALL({
-    void *found = dlsym(find(driver.modules, module)->library, name);
+    if (is_idle) return void(*bytes = 64);
+    Module &owner = *find(driver.modules, module);
+    void *found = dlsym(owner.library, name);
     Dl_info place;
     ElfW(Sym) *symbol = nullptr;
     require(found && dladdr1(found, &place, (void **)&symbol, RTLD_DL_SYMENT) && symbol, not_found);
+    if (name != std::string("spry__accumulator")) {
+      driver.allocations[Address(found)] = {symbol->st_size, healthy(owner.context).device, false};
+      owner.variables.push_back(Address(found));
+    }
     if (address) *address = found;
     if (bytes) *bytes = symbol->st_size;
   });
@@ -137,6 +153,7 @@ EXPORT int cuModuleGetGlobal_v2(void **address, size_t *bytes, Handle module, co
 
 EXPORT int cuFuncGetParamInfo(Handle function, size_t index, size_t *offset, size_t *bytes) {
   DRIVER_CALL({
+    require(!is_idle, invalid_value);
     const Entry &entry = *find(driver.functions, function)->entry;
     require(index < entry.parameter_count, invalid_value);
     *offset = entry.offsets[index];
@@ -167,12 +184,18 @@ EXPORT int cuFuncSetAttribute(Handle handle, unsigned attribute, unsigned value)
 struct LaunchConfig {
   Launch launch;
   Handle stream;
+  // The first word of an attribute says which it is, and the third has its value.
+  const unsigned *attributes;
+  unsigned attribute_count;
 };
 
 EXPORT int cuLaunchKernelEx(const LaunchConfig *config, Handle function, void **each, void **packed) {
   DRIVER_CALL({
     Shared<Stream> stream = stream_of(config->stream);
     require_current(stream->context);
+    constexpr unsigned cooperative = 2, most_resident_blocks = 32 * 132;
+    const bool is_cooperative = config->attribute_count > 0 && config->attributes[0] == cooperative && config->attributes[2];
+    require(!is_cooperative || config->launch.blocks.x <= most_resident_blocks, cooperative_launch_too_large);
     submit(stream, kernel_work(function, config->launch, each, packed));
   });
 }

@@ -23,7 +23,7 @@ using std::string;
 enum Status { success = 0, invalid_option = 5, compilation = 6, internal_error = 11 };
 
 struct Program {
-  string source, name, log, image;
+  string source, name, log, image, expression;
 };
 
 bool starts_with(const string &text, const string &start) { return text.rfind(start, 0) == 0; }
@@ -54,11 +54,18 @@ string with_twins(const string &source) {
   return result;
 }
 
-string as_whole_kernels(string source) {
+// What stands for the mangled name of an entry that is given as an expression.
+const string LOWERED = "lowered";
+
+string as_whole_kernels(string source, const string &expression) {
   const char *dynamic_shared = R"(extern\s+__shared__\s+([^;[]+)\s(\w+)\s*\[\s*\])";
   for (std::vector<string> found; !(found = search(source, dynamic_shared)).empty();) {
     string pointer = "auto " + found[2] + " = (" + found[1] + " *)emulated::here->dynamic_shared";
     source.replace(source.find(found[0]), found[0].size(), pointer);
+  }
+  if (!expression.empty()) {
+    return source + "\nextern \"C\" {\nSTAND_IN_EXPORT char " + LOWERED + ";\n}\nSTAND_IN_ENTRY_AS(" + LOWERED + ", " +
+           expression + ")\n";
   }
   const char *kernel = R"(__global__\s+(__launch_bounds__\([^)]*\)\s+)?void\s+(__launch_bounds__\([^)]*\)\s+)?(\w+))";
   string rest = source;
@@ -74,7 +81,7 @@ string host_source(const Program &program) {
   auto has_part = [&](const string &part) { return program.source.find("#line 1 \"spry/" + part) != string::npos; };
   if (!has_part("cuda_core")) start += "#include \"whole_kernel.hpp\"\n";
   string source = with_twins(program.source);
-  return start + name + (has_part("cuda_threads") ? source : as_whole_kernels(source));
+  return start + name + (has_part("cuda_threads") ? source : as_whole_kernels(source, program.expression));
 }
 
 string contents(const fs::path &path) {
@@ -160,7 +167,7 @@ EXPORT const char *nvrtcGetErrorString(int status) {
 }
 
 EXPORT int nvrtcCreateProgram(Program **program, const char *source, const char *name, int, void *, void *) {
-  *program = new Program{source, name ? name : "default_program", "", ""};
+  *program = new Program{source, name ? name : "default_program", "", "", ""};
   return success;
 }
 
@@ -175,9 +182,22 @@ EXPORT int nvrtcCompileProgram(Program *program, int count, const char **options
   }
 }
 
+EXPORT int nvrtcAddNameExpression(Program *program, const char *text) { return program->expression = text, success; }
+EXPORT int nvrtcGetLoweredName(Program *, const char *, const char **name) { return *name = LOWERED.c_str(), success; }
+
+const int ARCHITECTURES[] = {75, 80, 86, 89, 90, 100, 120};
+EXPORT int nvrtcGetNumSupportedArchs(int *count) { return *count = std::size(ARCHITECTURES), success; }
+EXPORT int nvrtcGetSupportedArchs(int *all) { return memcpy(all, ARCHITECTURES, sizeof ARCHITECTURES), success; }
+
 EXPORT int nvrtcGetProgramLogSize(Program *program, size_t *bytes) { return *bytes = program->log.size() + 1, success; }
 EXPORT int nvrtcGetProgramLog(Program *program, char *log) { return strcpy(log, program->log.c_str()), success; }
 EXPORT int nvrtcGetCUBINSize(Program *program, size_t *bytes) { return *bytes = program->image.size(), success; }
 EXPORT int nvrtcGetCUBIN(Program *program, char *image) { return program->image.copy(image, string::npos), success; }
+// A capability of 0 stands for PTX, which any later card takes.
+EXPORT int nvrtcGetPTXSize(Program *program, size_t *bytes) { return nvrtcGetCUBINSize(program, bytes); }
+EXPORT int nvrtcGetPTX(Program *program, char *image) {
+  nvrtcGetCUBIN(program, image);
+  return memset(image + offsetof(emulated::ImageHeader, capability), 0, sizeof(unsigned)), success;
+}
 EXPORT int nvrtcGetLTOIRSize(Program *program, size_t *bytes) { return nvrtcGetCUBINSize(program, bytes); }
 EXPORT int nvrtcGetLTOIR(Program *program, char *image) { return nvrtcGetCUBIN(program, image); }

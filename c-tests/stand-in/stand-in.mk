@@ -4,7 +4,7 @@ STAND_IN_DRIVER := $(patsubst %,build/stand-in-objects/%.o,blocks capture contex
   streams traps)
 # What the stand-in NVRTC puts in the place of CUDA's own text.
 STAND_IN_HEADERS := $(wildcard c-tests/stand-in/kernel/*.hpp src/codegen/prelude/*.hpp)
-STAND_IN_FILES += build/stand-in/libcuda.so build/stand-in/libcuda.so.1 build/stand-in/libnvrtc.so \
+STAND_IN_FILES += build/stand-in/libcuda.so build/stand-in/libcuda.so.1 build/stand-in/libnvrtc.so.13 \
   build/stand-in/include/builtins.hpp
 TEST_FILES += $(STAND_IN_FILES)
 
@@ -23,7 +23,7 @@ build/stand-in/libcuda.so: $(STAND_IN_DRIVER)
 build/stand-in/libcuda.so.1: | build/stand-in/libcuda.so
 	ln -sf libcuda.so $@
 
-build/stand-in/libnvrtc.so: build/stand-in-objects/nvrtc.o
+build/stand-in/libnvrtc.so.13: build/stand-in-objects/nvrtc.o
 	@mkdir -p $(@D)
 	$(CXX) -shared -Wl,-z,nodelete,-z,defs $^ -o $@ -ldl
 

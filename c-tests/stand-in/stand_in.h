@@ -1,6 +1,6 @@
 /* Control of the stand-in for the CUDA driver, which runs GPU work on the host.
  *
- * With build/stand-in first in LD_LIBRARY_PATH, spry finds it as libcuda.so and libnvrtc.so. Each stream is a thread,
+ * With build/stand-in first in LD_LIBRARY_PATH, spry finds it as the driver and NVRTC. Each stream is a thread,
  * device memory is host memory, and kernels are compiled by the host's C++ compiler; PTX is refused. A kernel that
  * traps or makes a misaligned or unmapped access leaves a sticky fault in its context, as on a card.
  *
@@ -8,7 +8,10 @@
  * makes the process end with a failure unless take_misuses() has collected it.
  *
  *   STAND_IN_DEVICES    how many GPUs there are (2): the first is sm_90 and the others sm_80, with 2 GiB each
- *   STAND_IN_DELAY_US   a pause before each kernel and copy, which brings missing waits to light (0) */
+ *   STAND_IN_DELAY_US   a pause before each kernel and copy, which brings missing waits to light (0)
+ *   STAND_IN_CAPABILITY the first GPU's compute capability (90)
+ *   STAND_IN_VERSION    the driver's version (13000)
+ *   STAND_IN_IDLE       1 has it take any code and run no kernel, so that a real NVRTC can serve it (0) */
 #ifndef SPRY_STAND_IN_H
 #define SPRY_STAND_IN_H
 

@@ -55,6 +55,7 @@ static bool selected(const test_case *test, int argc, char **argv) {
 }
 
 static void kernels_compile_for_other_targets(void) {
+  OK(spry_configure("bundle.general", "off"));
   OK(spry_bundle_save(scratch_path("every kernel.spry"), getenv("SPRY_TEST_TARGETS")));
 }
 

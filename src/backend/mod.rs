@@ -34,9 +34,9 @@ pub fn cpu_device() -> &'static dyn Device {
     &cpu::Cpu
 }
 
-/// GPUs first, the CPU last. Listing them starts none.
+/// The GPUs that can be used, and last the CPU. Listing them starts none.
 pub fn devices() -> impl Iterator<Item = &'static dyn Device> {
-    (0..).map_while(|ordinal| cuda::open(ordinal).ok()).chain([cpu_device()])
+    (0..cuda::count()).filter_map(|ordinal| cuda::open(ordinal).ok()).chain([cpu_device()])
 }
 
 /// The device that DLPack's type and ordinal name, if its memory is one that spry can use. Managed memory always has
@@ -56,7 +56,10 @@ pub fn dialect_of(target: &str) -> Result<Dialect> {
     } else if cuda::is_target(target) {
         Ok(Dialect::Cuda)
     } else {
-        bail!(Argument, "target \"{target}\" is unknown; expected x86-64, x86-64-v2, -v3 or -v4, or one like sm_90")
+        bail!(
+            Argument,
+            "target \"{target}\" is unknown; expected x86-64, x86-64-v2, -v3 or -v4, aarch64, or one like sm_90"
+        )
     }
 }
 

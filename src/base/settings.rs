@@ -15,6 +15,7 @@ enum Kind {
     /// One of these words; its number is its position.
     Choice(&'static [&'static str]),
     Folder,
+    File,
     Log,
     /// Text that decides what a compiler produces.
     Compiler,
@@ -43,17 +44,23 @@ macro_rules! settings {
 }
 
 settings! {
+    BUNDLE_GENERAL = c"bundle.general", Kind::Switch, "on";
     CACHE_DIR = c"cache.dir", Kind::Folder, "";
     CACHE_DISK_BYTES = c"cache.disk_bytes", Kind::Bytes, "1 GiB";
     CPU_COMPILER = c"cpu.compiler", Kind::Compiler, "c++";
     CPU_FLAGS = c"cpu.flags", Kind::Flags, "";
     CPU_THREADS = c"cpu.threads", Kind::Threads, "0";
+    CUDA_CUBLAS = c"cuda.cublas", Kind::File, "";
+    CUDA_CUFFT = c"cuda.cufft", Kind::File, "";
+    CUDA_CUSOLVER = c"cuda.cusolver", Kind::File, "";
     CUDA_FLAGS = c"cuda.flags", Kind::Flags, "";
+    CUDA_NVRTC = c"cuda.nvrtc", Kind::File, "";
     FFT_CACHE_BYTES = c"fft.cache_bytes", Kind::Bytes, "1 GiB";
     FFT_CACHE_PLANS = c"fft.cache_plans", Kind::Count, "128";
     FUNCTION_CACHE_ENTRIES = c"function.cache_entries", Kind::Count, "128";
     KERNEL_CACHE_ENTRIES = c"kernel.cache_entries", Kind::Count, "2048";
     KERNEL_CHECKED = c"kernel.checked", Kind::Switch, "off";
+    KERNEL_SOURCE_DIR = c"kernel.source_dir", Kind::File, "";
     LAUNCH_OVERLAP = c"launch.overlap", Kind::Switch, "on";
     LAUNCH_REPLAY = c"launch.replay", Kind::Switch, "on";
     LOG = c"log", Kind::Log, "off";
@@ -135,7 +142,7 @@ impl Setting {
             },
             Kind::Folder if value.is_empty() => (0, default_cache_folder().unwrap_or_default()),
             Kind::Compiler if value.is_empty() => (0, self.default.to_owned()),
-            Kind::Folder | Kind::Compiler => (0, value.to_owned()),
+            Kind::Folder | Kind::File | Kind::Compiler => (0, value.to_owned()),
             Kind::Flags => split_flags(value).map(|_| (0, value.to_owned()))?,
             Kind::Log => match word {
                 "" | "off" => (0, "off".to_owned()),

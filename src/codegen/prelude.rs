@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use super::tokens::is_identifier;
 use crate::backend::Dialect;
 
 /// A part's text in each dialect. It is empty where the compiler has those names built in.
@@ -66,6 +67,11 @@ const INTRINSICS: &str = "__sin* __cosf __tan* __exp* __log* __powf __saturatef 
     __uint* __ll2* __ull2* __longlong* __hiloint2double __popc* __clz* __ffs* __brev* __byte_perm __funnelshift* \
     __mul* __umul* __sad __usad __ldg __threadfence";
 const HALF: &str = "half __half* __ushort_as_half __float2half* __nv_bfloat16 __float2bfloat16* __bfloat162float";
+const HALF_INTRINSICS: &str = "half2 __half2 __nv_bfloat162 make_half2 make_bfloat162 __hadd* __hsub* __hmul* __hdiv \
+    __h2div __hfma* __hneg* __habs* __hmax* __hmin* __heq* __hne* __hlt* __hle* __hgt* __hge* __hb* __his* __halves2* \
+    __low2* __high2* __floats2* __float22* __float2half2_rn __float2bfloat162_rn __half2half2 __half22float2 \
+    __bfloat162bfloat162 __bfloat1622float2 __half2int* __bfloat162int* __int2half_rn __int2bfloat16_rn __double2half \
+    __double2bfloat16 hsqrt hrsqrt hrcp hfloor hceil htrunc hrint hexp hexp2 hexp10 hlog hlog2 hlog10 hsin hcos htanh";
 const ANY_FLOAT16: &str = "float16 bfloat16 __half __nv_bfloat16";
 const COMPLEX_MATH: &str =
     "isnan isinf isfinite min max rint abs arg proj polar exp expm1 log log2 log10 log1p sqrt pow";
@@ -94,10 +100,16 @@ const PARTS: &[Part] = &[
     part!(shared "half", &[HALF], &["float16"]),
     part!(cpu_only "atomics", &["atomic*"], &[]),
     part!(shared "atomics", &["atomic*"], &[]),
+    part!(shared "half_intrinsics", &[HALF_INTRINSICS], &["half", "vectors", "elementary", "saturate", "atomics"]),
+    part!(shared "floor_divide", &["_floor_divide"], &["arithmetic"]),
+    part!(shared "cupy_traits", &["cupy"], &[]),
+    part!(shared "std_traits", &["spry_std_traits"], &["cupy_traits", "constants"]),
+    part!(shared "carray", &["CArray"], &[]),
     part!(shared "random", &["spry_draws"], &["elementary"]),
     part!(shared "subscripts", &["spry_one_index"], &[]),
     part!(shared "real_as_complex", &["conj"], &[]),
     part!(shared "complex", &["complex thrust"], &[]),
+    part!(shared "complex_atomics", &["complex thrust", "atomicAdd"], &["complex", "atomics"]),
     part!(shared "complex_math", &["complex thrust", COMPLEX_MATH], &["elementary"]),
     part!(shared "complex_trigonometry", &["complex thrust", COMPLEX_TRIGONOMETRY], &["complex_math", "special"]),
 ];
@@ -138,6 +150,28 @@ pub fn may_be_global_function(name: &str) -> bool {
     // Names such as __device__ are keywords.
     let is_function = !name.ends_with("__") && !is_in(TYPES_AND_KEYWORDS);
     is_function && [ARITHMETIC, ELEMENTARY, SPECIAL, OTHER_FUNCTIONS].into_iter().any(is_in)
+}
+
+/// The identifiers among these tokens, but for those that would call for a part whose types the text declares itself.
+pub fn identifiers_of<'a>(tokens: &[&'a str]) -> BTreeSet<&'a str> {
+    const TYPES_OF_PARTS: [(&str, &str); 3] =
+        [("half2 __half2 __nv_bfloat162", HALF_INTRINSICS), ("CArray", "CArray"), ("cupy", "cupy")];
+    let mut identifiers: BTreeSet<_> = tokens.iter().copied().filter(|token| is_identifier(token)).collect();
+    for (types, names) in TYPES_OF_PARTS {
+        let declares = |near: &[&str]| {
+            let is_declaration = matches!(near, ["struct" | "class" | "union" | "namespace", ..] | [_, _, ";" | "="]);
+            is_declaration && types.split(' ').any(|name| name == near[1])
+        };
+        if tokens.windows(3).any(declares) {
+            identifiers.retain(|identifier| !names.split_whitespace().any(|word| matches(word, identifier)));
+        }
+    }
+    identifiers
+}
+
+/// Whether `cuda_fp16.h` or `cuda_bf16.h` declares this name.
+pub fn is_of_cudas_half(name: &str) -> bool {
+    HALF.split_whitespace().chain(HALF_INTRINSICS.split_whitespace()).any(|word| matches(word, name))
 }
 
 /// The line that defines one of the prelude's constants, such as `M_PI`.

@@ -122,6 +122,17 @@ impl Routine {
         (routine.indices() != self.indices() && !self.is_staged()).then_some(routine)
     }
 
+    /// The same routine for raw arrays of any strides.
+    pub fn with_any_strides(&self) -> Self {
+        let mut routine = self.clone();
+        for slot in &mut routine.slots {
+            if let Role::Raw { contiguous, .. } = &mut slot.role {
+                *contiguous = false;
+            }
+        }
+        routine
+    }
+
     pub fn has_loop(&self) -> bool {
         self.steps.iter().any(|step| step.facts.has_loop)
     }

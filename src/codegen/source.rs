@@ -2,11 +2,11 @@
 
 use super::calls::traversal;
 use super::idioms;
-use super::prelude::prelude;
+use super::prelude::{identifiers_of, is_of_cudas_half, prelude};
 use super::spelling::fill;
 use super::staged_calls::{staged_traversal, sums_type};
 use super::steps::declare_steps;
-use super::tokens::{is_identifier, tokens};
+use super::tokens::tokens;
 use super::variant_type::variant_type;
 use super::walk::{Skeleton, Walk};
 use super::{Routine, Variant};
@@ -26,14 +26,28 @@ const COVERED_HEADERS: [&str; 10] = [
     "thrust/complex.h",
 ];
 
+/// The toolkit's headers that include its own 16-bit floats, or work with them.
+const HEADERS_WITH_HALF: [&str; 6] = ["cub/", "cuda/", "thrust/", "mma.h", "cooperative_groups", "cuda_fp8.h"];
+
+fn included_header(line: &str) -> Option<&str> {
+    let header = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?.trim_start();
+    header.get(1..)?.split(['>', '"']).next()
+}
+
 /// The line of a text that includes such a header, emptied; other lines as they are.
 pub fn without_covered_includes(text: &str) -> String {
-    let covered = |line: &str| {
-        let header = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?.trim_start();
-        let header = header.get(1..)?.split(['>', '"']).next()?;
-        (header.starts_with("cupy/") || COVERED_HEADERS.contains(&header)).then_some(())
+    without_includes(text, |header| COVERED_HEADERS.contains(&header))
+}
+
+fn without_includes(text: &str, is_covered: impl Fn(&str) -> bool) -> String {
+    let has_own_traits = text.lines().filter_map(included_header).any(|it| ["type_traits", "limits"].contains(&it));
+    let replaced = |line| match included_header(line) {
+        // The name calls for the prelude's part.
+        Some("cupy/cuda_workaround.h") if !has_own_traits => "struct spry_std_traits;",
+        Some(header) if header.starts_with("cupy/") || is_covered(header) => "",
+        _ => line,
     };
-    text.split('\n').map(|line| covered(line).map_or(line, |()| "")).collect::<Vec<_>>().join("\n")
+    text.split('\n').map(replaced).collect::<Vec<_>>().join("\n")
 }
 
 /// A kernel with one traversal. The first line of its source describes the variant.
@@ -52,8 +66,14 @@ pub fn source(dialect: Dialect, routine: &Routine, variant: &Variant) -> Unit {
 
 /// A whole kernel defines its own names freely, so it gets the prelude only in place of a header.
 pub fn whole_kernel_source(dialect: Dialect, code: &str) -> String {
-    let own = without_covered_includes(code);
-    let names = tokens(code).filter(|token| is_identifier(token)).collect();
+    let mut others = code.lines().filter_map(included_header).filter(|header| !COVERED_HEADERS.contains(header));
+    let has_toolkits_half = others.any(|header| HEADERS_WITH_HALF.iter().any(|start| header.starts_with(start)));
+    let is_half = |header: &str| has_toolkits_half && header.ends_with("16.h");
+    let own = without_includes(code, |header| COVERED_HEADERS.contains(&header) && !is_half(header));
+    let mut names = identifiers_of(&tokens(&own).collect::<Vec<_>>());
+    // A header's name, such as cupy/complex.cuh, calls for its part too.
+    names.extend(code.lines().filter_map(included_header).flat_map(tokens).filter(|&token| token != "cupy"));
+    names.retain(|name| !(has_toolkits_half && is_of_cudas_half(name)));
     let prelude = if own == code { String::new() } else { prelude(dialect, &names) };
     format!("{prelude}#line 1 \"code\"\n{own}\n")
 }

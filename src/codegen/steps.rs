@@ -141,6 +141,8 @@ fn parameter_lists(walk: &Walk, step: &Step) -> [String; 3] {
     for (position, (parameter, &slot)) in step.text.parameters.iter().zip(&step.wires).enumerate() {
         let (name, value) = (&parameter.name, value_type(slots[slot].dtype));
         match raw_type(walk, slot) {
+            // CuPy's functions take an output as a `CArray &`.
+            Some(raw) if parameter.output => uniforms += &format!("{raw} {name}, "),
             Some(raw) => uniforms += &format!("const {raw} {name}, "),
             None if slots[slot].role == Role::Scalar => uniforms += &format!("const {value} {name}, "),
             None if parameter.output => outputs += &format!(", {value} &{name}"),

@@ -129,6 +129,8 @@ pub const SPRY_FFT_OVERWRITE_INPUT: u32 = 1;
 pub const SPRY_KERNEL_FAST_MATH: u64 = 1;
 /// Raw indices are verified, and each launch waits for the verdict.
 pub const SPRY_KERNEL_CHECKED: u64 = 2;
+/// A whole CUDA kernel's blocks all run at once, and may wait for each other.
+pub const SPRY_KERNEL_COOPERATIVE: u64 = 4;
 
 /// The code is CUDA C++.
 pub const SPRY_CUDA_SOURCE: u32 = 0;

@@ -1,7 +1,9 @@
 //! Defining kernels.
 
 use super::boundary::{guard, optional_text, produce, read_struct, text};
-use super::constants::{SPRY_CUDA_PTX, SPRY_CUDA_SOURCE, SPRY_KERNEL_CHECKED, SPRY_KERNEL_FAST_MATH};
+use super::constants::{
+    SPRY_CUDA_PTX, SPRY_CUDA_SOURCE, SPRY_KERNEL_CHECKED, SPRY_KERNEL_COOPERATIVE, SPRY_KERNEL_FAST_MATH,
+};
 use super::error::spry_error;
 use super::objects::{KERNELS, Kernel};
 use super::types::{spry_kernel, spry_kernel_options};
@@ -18,15 +20,29 @@ unsafe fn with_options<R>(options: *const spry_kernel_options, body: impl FnOnce
     }
     // SAFETY: the caller's promise; null pointers and no flags are valid options.
     let given = unsafe { read_struct(options, "options")? };
-    let unknown = given.flags & !(SPRY_KERNEL_FAST_MATH | SPRY_KERNEL_CHECKED);
-    require!(unknown == 0, "options->flags has unknown bits {unknown:#x}; expected SPRY_KERNEL_FAST_MATH or _CHECKED");
+    let unknown = given.flags & !(SPRY_KERNEL_FAST_MATH | SPRY_KERNEL_CHECKED | SPRY_KERNEL_COOPERATIVE);
+    require!(
+        unknown == 0,
+        "options->flags has unknown bits {unknown:#x}; expected SPRY_KERNEL_FAST_MATH, _CHECKED or _COOPERATIVE"
+    );
     let texts =
         [given.name, given.preamble, given.loop_prep, given.after_loop, given.reduce_type, given.compiler_flags];
     // SAFETY: the caller's promise.
     let texts = texts.map(|text| unsafe { optional_text(text) }.unwrap_or_default());
     let [name, preamble, loop_prep, after_loop, reduce_type, compiler_flags] = texts.each_ref().map(|text| &**text);
-    let (fast_math, checked) = (given.flags & SPRY_KERNEL_FAST_MATH != 0, given.flags & SPRY_KERNEL_CHECKED != 0);
-    body(Options { name, preamble, loop_prep, after_loop, reduce_type, compiler_flags, fast_math, checked })
+    let [fast_math, checked, cooperative] =
+        [SPRY_KERNEL_FAST_MATH, SPRY_KERNEL_CHECKED, SPRY_KERNEL_COOPERATIVE].map(|flag| given.flags & flag != 0);
+    body(Options {
+        name,
+        preamble,
+        loop_prep,
+        after_loop,
+        reduce_type,
+        compiler_flags,
+        fast_math,
+        checked,
+        cooperative,
+    })
 }
 
 /// `code` pairs each text with its name.
@@ -89,8 +105,8 @@ pub unsafe extern "C" fn spry_reduction_create(
 }
 
 /// Creates a whole CUDA kernel, for `spry_launch_grid`. `format` is `SPRY_CUDA_SOURCE` or `SPRY_CUDA_PTX`, and `entry`
-/// names an `extern "C" __global__` function. Of `options`, which may be NULL, the preamble, the compiler flags and
-/// fast math apply. Does not wait.
+/// names a `__global__` function, in source with any template arguments, as in `scale<float>`. Of `options`, which may
+/// be NULL, the preamble, the compiler flags, fast math and `SPRY_KERNEL_COOPERATIVE` apply. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_cuda_kernel_create(
     code: *const c_char,

@@ -5,9 +5,9 @@ use super::boundary::{self, array, guard, produce_text, read_struct, text};
 use super::constants::{SPRY_ARG_BUFFER, SPRY_ARG_HOST};
 use super::error::spry_error;
 use super::kernel::define;
-use super::objects::Kernel;
+use super::objects::{Kernel, buffer};
 use super::target::Target;
-use super::types::{spry_arg, spry_grid, spry_kernel, spry_kernel_options, spry_stream};
+use super::types::{spry_arg, spry_buffer, spry_grid, spry_kernel, spry_kernel_options, spry_stream};
 use super::unpinned;
 use crate::backend::{Dialect, Grid};
 use crate::base::Result;
@@ -178,6 +178,28 @@ pub unsafe extern "C" fn spry_launch_grid(
         let written = args.iter().map(|arg| arg.kind == SPRY_ARG_BUFFER).collect();
         let whole = Whole { kernel: Cow::Borrowed(whole), grid: checked_grid(&grid)?, written };
         with_arguments(args, writes(&whole), |arguments| target.perform(&whole, arguments))
+    })
+}
+
+/// Copies a contiguous buffer to the start of a `__constant__` or `__device__` variable of a whole CUDA kernel, in the
+/// stream's order. Kernels with the same code, entry and options may share their variables. Waits only as
+/// `spry_launch` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spry_cuda_kernel_set(
+    stream: spry_stream,
+    kernel: spry_kernel,
+    name: *const c_char,
+    value: spry_buffer,
+) -> *mut spry_error {
+    guard(|| {
+        // SAFETY: the pointer is as the header requires.
+        let (target, name, kernel) = (Target::of(stream)?, unsafe { text(name, "name")? }, Kernel::of(kernel)?);
+        let Kernel::Whole(whole) = &*kernel else { return Err(kernel.misused()) };
+        let value = buffer(value, "value")?;
+        target.perform(
+            &ops::SetVariable { kernel: whole.clone(), name: name.trim().to_owned() },
+            &[Argument::Buffer(&value)],
+        )
     })
 }
 

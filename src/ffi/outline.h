@@ -195,7 +195,7 @@ static inline spry_arg spry_arg_host(spry_dtype dtype, const void *data, size_t 
 
 //> constants SPRY_CUDA_*
 
-//> items spry_cuda_kernel_create spry_grid spry_launch_grid
+//> items spry_cuda_kernel_create spry_grid spry_launch_grid spry_cuda_kernel_set
 
 //> section Built-ins
 // These operations need no kernel text. Each writes to a buffer that the caller has made.

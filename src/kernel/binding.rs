@@ -129,7 +129,15 @@ fn check_output(view: &View, shape: &[i64], reduced: u64) -> Result<()> {
             "the output has shape {own:?}, and never stretches; expected the broadcast shape {shape:?}"
         );
         let (dropped, kept): (Dims, Dims) = (dropped().collect(), kept().collect());
-        bail!(Argument, "the output has shape {own:?}; expected {dropped:?} or {kept:?}, from reducing {shape:?}");
+        let hint = if dropped.len() == shape.len() {
+            " over no axis; to reduce all, give SPRY_ALL_AXES, or AllAxes in Go"
+        } else {
+            ""
+        };
+        bail!(
+            Argument,
+            "the output has shape {own:?}; expected {dropped:?} or {kept:?}, from reducing {shape:?}{hint}"
+        );
     }
     let strides = view.layout.strides();
     require!(!view.layout.overlaps_itself(), "the output overlaps itself: shape {own:?}, strides {strides:?}");

@@ -32,6 +32,8 @@ pub struct Compiled {
     variants: RwLock<VecDeque<Arc<Loaded>>>,
     /// The routine with all indices, once the compiler has shown that the text uses one that the lexer did not see.
     pub(super) with_all_indices: OnceLock<Arc<Compiled>>,
+    /// A bit for each rank at which bundles know of it.
+    pub(super) remembered_ranks: AtomicU64,
 }
 
 /// A routine with the shape that it traverses.
@@ -100,6 +102,7 @@ impl Compiled {
             serial: SERIAL.fetch_add(1, Relaxed),
             variants: RwLock::default(),
             with_all_indices: OnceLock::new(),
+            remembered_ranks: AtomicU64::new(0),
         })
     }
 
@@ -127,7 +130,7 @@ impl Compiled {
         work.pause();
         let (device, epoch) = (work.device(), settings::code_epoch());
         let unit = codegen::source(device.backend.dialect(), &self.routine, variant);
-        let function = code::load(device, &unit, &Entry { symbol: self.routine.symbol(), generated: true })?;
+        let function = code::load(device, &unit, &Entry::generated(self.routine.symbol()))?;
         let accumulator_bytes = if self.profile.reduces { function.accumulator_bytes()? } else { 0 };
         bundle::remember_variant(&self.routine, variant, problem);
         let loaded =

@@ -31,6 +31,7 @@ pub struct Options<'a> {
     pub compiler_flags: &'a str,
     pub fast_math: bool,
     pub checked: bool,
+    pub cooperative: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -62,6 +63,7 @@ pub fn define(description: &Description) -> Result<Arc<Definition>> {
         given.reduce_type,
         given.compiler_flags,
     ];
+    require!(!given.cooperative, "options->flags: SPRY_KERNEL_COOPERATIVE is for whole CUDA kernels");
     let all = || texts.iter().chain(code);
     let bytes: usize = all().map(|text| text.len() + 1).sum();
     require!(bytes <= MAX_TEXT_BYTES, "the kernel's text is {bytes} bytes; expected at most {MAX_TEXT_BYTES}");

@@ -2,9 +2,9 @@
 
 use super::block::{Block, Revision, write_geometry};
 use super::compiled::Loaded;
-use super::traversal::{Pass, Traversal};
+use super::traversal::{Pass, Profile, Traversal};
 use super::{Compiled, Operand, Problem, checked};
-use crate::backend::Grid;
+use crate::backend::{Grid, Limits};
 use crate::base::{Code, Error, Result};
 use crate::codegen::{Path, Routine};
 use crate::runtime::{Launch, Work};
@@ -38,8 +38,30 @@ impl Launcher {
 
     pub fn prepare(&mut self, work: &mut Work, compiled: &Arc<Compiled>, problem: &Problem) -> Result<()> {
         let compiled = compiled.with_all_indices.get().unwrap_or(compiled);
-        self.prepare_as_it_is(work, compiled, problem)
+        self.prepare_as_it_is(work, compiled, problem, Profile::choose)
             .or_else(|error| self.prepare_with_all_indices(work, compiled, problem, error))
+            .or_else(|error| self.prepare_in_general(work, compiled, problem, error))
+    }
+
+    /// With no compiler at hand, a bundle's general variant stands in for one that it lacks.
+    #[cold]
+    fn prepare_in_general(
+        &mut self,
+        work: &mut Work,
+        compiled: &Compiled,
+        problem: &Problem,
+        first_error: Error,
+    ) -> Result<()> {
+        if first_error.code() == Code::Unavailable {
+            let routine = compiled.routine.with_any_strides();
+            for general in [Some(routine.clone()), routine.with_all_indices()].into_iter().flatten().map(Compiled::new)
+            {
+                if self.prepare_as_it_is(work, &general, problem, Profile::general).is_ok() && self.grid.is_some() {
+                    return Ok(());
+                }
+            }
+        }
+        Err(first_error)
     }
 
     /// Text that uses an index which the lexer did not see fails to compile, and is in no bundle as the lexer saw it.
@@ -56,18 +78,24 @@ impl Launcher {
             return Err(first_error);
         };
         let complete = Compiled::new(routine);
-        self.prepare_as_it_is(work, &complete, problem)?;
+        self.prepare_as_it_is(work, &complete, problem, Profile::choose)?;
         compiled.with_all_indices.get_or_init(|| complete);
         Ok(())
     }
 
-    fn prepare_as_it_is(&mut self, work: &mut Work, compiled: &Arc<Compiled>, problem: &Problem) -> Result<()> {
+    fn prepare_as_it_is(
+        &mut self,
+        work: &mut Work,
+        compiled: &Arc<Compiled>,
+        problem: &Problem,
+        choose: impl Fn(&Profile, &Limits, &Problem) -> Option<Traversal>,
+    ) -> Result<()> {
         if !Arc::ptr_eq(&self.compiled, compiled) {
             (self.compiled, self.loaded) = (compiled.clone(), None);
         }
         (self.grid, self.finish, self.is_simple) = (None, None, false);
         let limits = work.device().backend.limits();
-        let Some(traversal) = compiled.profile.choose(&limits, problem) else { return Ok(()) };
+        let Some(traversal) = choose(&compiled.profile, &limits, problem) else { return Ok(()) };
         let grid = grid_of(&traversal, &traversal.pass)?;
         self.block.lay_out(compiled, problem, &traversal);
         let (bytes, limit) = (self.block.bytes.len(), limits.max_argument_bytes as usize);

@@ -76,7 +76,7 @@ pub fn load_pass(
         (device.index, settings::code_epoch(), instantiation.function.to_owned(), instantiation.threads, routines);
     work.pause();
     PASSES.get_or_build(&key, settings::KERNEL_CACHE_ENTRIES.number() as usize, || {
-        let entry = Entry { symbol: instantiation.symbol(), generated: true };
+        let entry = Entry::generated(instantiation.symbol());
         code::load(device, &instantiation.source(device.dialect), &entry).inspect(|_| on_miss())
     })
 }

@@ -3,7 +3,7 @@
 use super::definition::clean;
 use super::{Options, bundle};
 use crate::backend::{Dialect, Entry, Function, Product, Unit};
-use crate::base::{Result, settings};
+use crate::base::{Code, Result, settings};
 use crate::codegen::{is_identifier, whole_kernel_source};
 use crate::runtime::{Work, code};
 use parking_lot::RwLock;
@@ -16,7 +16,8 @@ type Setup = (usize, u64);
 pub struct WholeKernel {
     /// No other whole kernel ever has this number.
     pub serial: u64,
-    unit: Unit,
+    /// The ways to find the entry, to be tried in turn: by its plain name, and as the compiler mangles it.
+    units: Vec<Unit>,
     entry: Entry,
     loaded: RwLock<Vec<(Setup, Arc<dyn Function>)>>,
 }
@@ -25,7 +26,9 @@ impl WholeKernel {
     pub fn new(code: &str, is_assembly: bool, entry: &str, options: &Options) -> Result<Self> {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
         let entry = entry.trim();
-        require!(is_identifier(entry), "entry \"{entry}\" is not the name of an extern \"C\" function");
+        let starts_as_a_name = entry.starts_with(|first: char| first.is_alphabetic() || "_:".contains(first));
+        let is_valid = is_identifier(entry) || (starts_as_a_name && !is_assembly);
+        require!(is_valid, "entry \"{entry}\" is not the name of a __global__ function");
         let preamble = if options.preamble.is_empty() {
             String::new()
         } else {
@@ -37,10 +40,12 @@ impl WholeKernel {
         };
         let (flags, fast_math) = options.compiler_options()?;
         let unit = Unit { source, flags, fast_math, product };
+        let may_be_plain = is_assembly || entry.starts_with("_Z") || unit.source.contains("extern");
+        let mangled = (!is_assembly).then(|| unit.with_entry(entry));
         Ok(Self {
             serial: SERIAL.fetch_add(1, Relaxed),
-            unit,
-            entry: Entry { symbol: entry.to_owned(), generated: false },
+            units: (is_identifier(entry) && may_be_plain).then_some(unit).into_iter().chain(mangled).collect(),
+            entry: Entry { symbol: entry.to_owned(), generated: false, cooperative: options.cooperative },
             loaded: RwLock::default(),
         })
     }
@@ -64,9 +69,12 @@ impl WholeKernel {
             return Ok(function.clone());
         }
         work.pause();
-        let function = code::load(device, &self.unit, &self.entry)
-            .map_err(|error| error.within(format_args!("kernel {}", self.name())))?;
-        bundle::remember_whole(&self.unit, self.name());
+        let load = |unit| code::load(device, unit, &self.entry).inspect(|_| bundle::remember_whole(unit, self.name()));
+        let outcome = match (load(&self.units[0]), self.units.get(1)) {
+            (Err(error), Some(other)) if matches!(error.code(), Code::Load | Code::Unavailable) => load(other),
+            (outcome, _) => outcome,
+        };
+        let function = outcome.map_err(|error| error.within(format_args!("kernel {}", self.name())))?;
         let mut loaded = self.loaded.write();
         loaded.retain(|((known_device, _), _)| *known_device != device.index);
         loaded.push((setup, function.clone()));

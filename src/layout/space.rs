@@ -46,6 +46,13 @@ impl Space {
         space
     }
 
+    /// This space with the axes of another outside its own.
+    pub fn followed_by(mut self, outer: Self) -> Self {
+        self.axes.extend(outer.axes);
+        self.origins.iter_mut().zip(outer.origins).for_each(|(origin, more)| *origin += more);
+        self
+    }
+
     fn coalesce(&mut self) {
         self.axes.dedup_by(|outer, inner| {
             let continues = |(&outer, &stride): (&i64, &i64)| stride.checked_mul(inner.length) == Some(outer);

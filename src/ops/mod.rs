@@ -17,6 +17,7 @@ mod signature;
 #[cfg(test)]
 mod tests;
 mod transfer;
+mod variable;
 mod whole;
 
 pub use argument::{Argument, Resolved};
@@ -32,4 +33,5 @@ pub use operation::{Effect, End, Fusion, Joined, Joining, Key, Obstacle, Operati
 pub use routine::{BoundRoutine, effect_on};
 pub use signature::phase_mask;
 pub use transfer::{copy_between_devices, read_view, write_view};
+pub use variable::SetVariable;
 pub use whole::Whole;

@@ -7,6 +7,7 @@ use crate::base::{Result, parallel, settings};
 use crate::kernel::{Operand, bundle};
 use crate::ops::{Joined, Joining, Parts, Side};
 use crate::runtime::{Stream, Work, code};
+use std::collections::HashSet;
 
 /// Whether a graph is one of many that differ in their shapes.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +31,12 @@ pub fn optimise(stream: &Stream, recorded: &Graph, shapes: Shapes) -> Result<Gra
         passes::run_all(&mut graph, &Builder { stream, shapes, is_hopeful }, settings::PROGRAM_FUSE.is_on());
         load_code(stream, &graph).map(|()| graph)
     };
-    attempt(true).or_else(|_| attempt(false))
+    let graph = attempt(true).or_else(|_| attempt(false))?;
+    // Other shapes fuse in other ways, so where a bundle is loaded any step may have to run alone.
+    let live: HashSet<_> = graph.nodes.iter().flat_map(|node| &node.steps).collect();
+    let alone = recorded.nodes.iter().filter(|node| node.steps.iter().any(|step| live.contains(step)));
+    alone.filter_map(Node::bound).for_each(bundle::remember_in_general);
+    Ok(graph)
 }
 
 fn load_code(stream: &Stream, graph: &Graph) -> Result<()> {

@@ -8,6 +8,7 @@ use crate::base::{Code, Result, counters, settings};
 use parking_lot::Mutex;
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
@@ -91,6 +92,7 @@ fn disk_key(compiler: &dyn Compiler, unit: &Unit) -> Option<Digest> {
 }
 
 fn compile(compiler: &dyn Compiler, key: Option<Digest>, unit: &Unit, name: &str) -> Result<Vec<u8>> {
+    keep_source(unit, name);
     let began = Instant::now();
     let binary = compiler.compile(unit)?;
     counters::COMPILES.increment();
@@ -100,6 +102,17 @@ fn compile(compiler: &dyn Compiler, key: Option<Digest>, unit: &Unit, name: &str
         disk_cache::write(&key, &binary);
     }
     Ok(binary)
+}
+
+fn keep_source(unit: &Unit, name: &str) {
+    let folder = settings::KERNEL_SOURCE_DIR.text();
+    if !folder.is_empty() {
+        let name: String = name.chars().filter(|it| it.is_ascii_alphanumeric() || *it == '_').take(100).collect();
+        let path = Path::new(&folder).join(format!("{name}-{:.16}.cpp", blake3::hash(unit.source.as_bytes())));
+        if let Err(cause) = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, &unit.source)) {
+            log!("cannot write {}: {cause}", path.display());
+        }
+    }
 }
 
 /// Names a unit without naming a compiler, which the machine that loads a bundle may lack.

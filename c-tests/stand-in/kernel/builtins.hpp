@@ -34,8 +34,10 @@ template <auto kernel, class... P> constexpr Entry entry_of(void (*)(P...)) {
 }  // namespace emulated
 
 #define STAND_IN_EXPORT __attribute__((visibility("default")))
-#define STAND_IN_ENTRY(name) \
-  extern "C" STAND_IN_EXPORT constexpr emulated::Entry stand_in_entry_##name = emulated::entry_of<name>(name);
+#define STAND_IN_ENTRY(name) STAND_IN_ENTRY_AS(name, name)
+#define STAND_IN_ENTRY_AS(name, ...)                                           \
+  extern "C" STAND_IN_EXPORT constexpr emulated::Entry stand_in_entry_##name = \
+      emulated::entry_of<__VA_ARGS__>(__VA_ARGS__);
 
 #define __global__ STAND_IN_EXPORT
 #define __launch_bounds__(...)

@@ -9,3 +9,6 @@
 
 #include "arithmetic.hpp"
 #include "atomics.hpp"
+
+#undef __constant__
+#define __constant__ STAND_IN_EXPORT

@@ -53,7 +53,7 @@ impl Compiler for SystemCompiler {
 
         // A run of its own: a fast-math flag at link time would add code that changes the application's subnormal mode.
         let mut link = Command::new(&self.program);
-        link.arg("-shared").arg(&object).args(flags::link_flags(self.is_clang));
+        link.arg("-shared").arg(&object).args(flags::link_flags());
         self.run(link, &library)?;
         std::fs::read(&library).map_err(no_room)
     }

@@ -1,7 +1,6 @@
 //! The compiler's and linker's flags for CPU kernels. The prelude depends on several of them.
 
-const X86: bool = cfg!(target_arch = "x86_64");
-const HAS_LIBMVEC: bool = cfg!(all(target_arch = "x86_64", target_env = "gnu"));
+const HAS_LIBMVEC: bool = cfg!(target_env = "gnu");
 
 /// Flags for compiling a kernel, apart from those of the target and the files.
 pub fn compile_flags(clang: bool, has_avx2: bool, fast_math: bool) -> Vec<String> {
@@ -14,9 +13,6 @@ pub fn compile_flags(clang: bool, has_avx2: bool, fast_math: bool) -> Vec<String
     flags.extend(["-fno-math-errno", "-fno-trapping-math"]);
     // Under -fwrapv, the second sanitizer adds only the test for the least integer divided by -1.
     flags.push("-fsanitize=integer-divide-by-zero,signed-integer-overflow");
-    if X86 {
-        flags.push("-mprefer-vector-width=512");
-    }
     if clang {
         flags.extend(["-Wno-c++11-narrowing", "-Wno-register"]);
         // Clang calls libmvec's forms for AVX2 whatever the target is.
@@ -25,6 +21,8 @@ pub fn compile_flags(clang: bool, has_avx2: bool, fast_math: bool) -> Vec<String
         }
     } else {
         flags.extend(["-fno-sanitize-recover=all", "-Wno-narrowing"]);
+        // A complex64 array may be aligned only as its parts are, and a loop peeled on the type's word would then fault.
+        flags.push("--param=vect-max-peeling-for-alignment=0");
     }
     if fast_math {
         // As on a GPU, fast math keeps infinities, NaNs and the order of sums, and the prelude relies on that.
@@ -34,7 +32,7 @@ pub fn compile_flags(clang: bool, has_avx2: bool, fast_math: bool) -> Vec<String
 }
 
 /// Flags for linking a kernel. They end with libraries, so they go after the object file.
-pub fn link_flags(_clang: bool) -> Vec<String> {
+pub fn link_flags() -> Vec<String> {
     // No start-up files: the one that -ffast-math adds would change the application's floating-point modes.
     // With -z defs, a function that is declared and never defined fails here and not in the loader.
     ["-nostdlib", "-Wl,-z,defs", "-Wl,--as-needed", "-lm", "-lc", "-lgcc"].map(str::to_owned).to_vec()

@@ -3,6 +3,7 @@
 use super::context::Context;
 use super::driver::Handle;
 use super::exit;
+use super::toolkit::Component;
 use crate::backend::{LibraryCall, MatrixProduct, PlannedCall, Queue};
 use crate::base::{Code, Result};
 use crate::layout::{Class, Dtype, Scalar};
@@ -13,8 +14,11 @@ use std::sync::Arc;
 pub const WORK_BYTES: [u64; 2] = [4 << 20, 32 << 20];
 const MAX_SMALL_WORK: i64 = 1 << 30;
 
+static COMPONENT: Component =
+    Component { name: "cublas", lag: 0, wheel: "nvidia-cublas", setting: &crate::base::settings::CUDA_CUBLAS };
+
 function_table! {
-    Cublas from cublas, "the cuBLAS library libcublas.so";
+    Cublas from COMPONENT.open(), "the cuBLAS library libcublas.so";
     required {
         fn cublasCreate_v2(*mut Handle);
         fn cublasSetMathMode(Handle, u32);

@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::driver::Handle;
+use super::toolkit::Component;
 use super::{cublas, exit};
 use crate::backend::{Decomposition, Factorisation, LibraryCall, MatrixLibrary, MatrixProduct, PlannedCall, Queue};
 use crate::base::{Code, Result};
@@ -17,8 +18,11 @@ const MAX_ELEMENTS_PER_CALL: i64 = 1 << 26;
 const LOWER: u32 = 0;
 const AS_IT_IS: u32 = 0;
 
+static COMPONENT: Component =
+    Component { name: "cusolver", lag: 1, wheel: "nvidia-cusolver", setting: &crate::base::settings::CUDA_CUSOLVER };
+
 function_table! {
-    Cusolver from cusolver, "the cuSOLVER library libcusolver.so";
+    Cusolver from COMPONENT.open(), "the cuSOLVER library libcusolver.so";
     required {
         fn cusolverDnCreate(*mut Handle);
         fn cusolverDnSetStream(Handle, Handle);

@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::driver::{self, Driver};
 use super::pointer::allocation_at;
-use super::{DLPACK_KIND, exit, function::Module, graph, nvrtc, pending, queue::Stream};
+use super::{DLPACK_KIND, exit, function::Module, graph, nvrtc, pending, queue::Stream, toolkit};
 use crate::backend::{
     Device, Dialect, Entry, FftLibrary, Function, Graph, Limits, MatrixLibrary, MemoryKind, Op, Queue,
 };
@@ -20,18 +20,28 @@ pub struct Gpu {
     memory_bytes: u64,
     /// 90 for compute capability 9.0.
     capability: u32,
+    driver_version: i32,
     target: String,
     limits: Limits,
 }
 
-pub fn open(ordinal: usize) -> Result<&'static dyn Device> {
+fn gpus() -> Result<&'static [Gpu]> {
     static GPUS: OnceLock<Result<Vec<Gpu>>> = OnceLock::new();
     exit::watch_this_thread();
-    let gpus = GPUS.get_or_init(discover).as_ref().map_err(Clone::clone)?;
-    match gpus.get(ordinal) {
-        Some(gpu) => Ok(gpu),
-        None => bail!(Unavailable, "there is no device \"cuda:{ordinal}\": the driver lists {} GPUs", gpus.len()),
-    }
+    GPUS.get_or_init(discover).as_deref().map_err(Clone::clone)
+}
+
+/// Those that cannot be used are counted too.
+pub fn count() -> usize {
+    gpus().map_or(0, <[_]>::len)
+}
+
+pub fn open(ordinal: usize) -> Result<&'static dyn Device> {
+    let Some(gpu) = gpus()?.get(ordinal) else {
+        bail!(Unavailable, "there is no device \"cuda:{ordinal}\": the driver lists {} GPUs", count());
+    };
+    toolkit::require_usable(&gpu.name, gpu.capability, gpu.driver_version).map_err(|error| error.within(gpu.id()))?;
+    Ok(gpu)
 }
 
 fn discover() -> Result<Vec<Gpu>> {
@@ -53,10 +63,10 @@ fn discover() -> Result<Vec<Gpu>> {
             // SAFETY: the pointer is to a local.
             check(unsafe { (driver.cuDeviceGetAttribute)(&mut value, attribute as u32, device) }).map(|()| value as u32)
         };
-        let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        let capability = major * 10 + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let capability = toolkit::capability(driver, device).or_else(|status| check(status).map(|()| 0))?;
         let limits = Limits {
             max_shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            max_argument_bytes: if capability < 70 { 4096 } else { Dialect::Cuda.limits().max_argument_bytes },
             ..Dialect::Cuda.limits()
         };
         Ok(Gpu {
@@ -66,6 +76,7 @@ fn discover() -> Result<Vec<Gpu>> {
             name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
             memory_bytes: memory as u64,
             capability,
+            driver_version: version,
             target: format!("sm_{capability}"),
             limits,
         })

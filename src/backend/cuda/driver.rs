@@ -11,10 +11,11 @@ pub type Handle = usize;
 pub const DEFAULT_STREAM: Handle = 1;
 
 pub const OUT_OF_MEMORY: i32 = 2;
+pub const NOT_FOUND: i32 = 500;
 pub const NOT_READY: i32 = 600;
 
 function_table! {
-    Driver from driver, "the CUDA driver library libcuda.so.1";
+    Driver from open(), "the CUDA driver library libcuda.so.1";
     required {
         fn cuInit(u32);
         fn cuDriverGetVersion(*mut i32);
@@ -80,6 +81,18 @@ function_table! {
     }
 }
 
+/// # Safety
+/// Loading runs the library's constructors.
+unsafe fn open() -> Result<libloading::Library> {
+    // SAFETY: the caller's promise.
+    unsafe { libloading::Library::new("libcuda.so.1") }.map_err(|_| {
+        error!(
+            Unavailable,
+            "the CUDA driver library libcuda.so.1 is missing: the loader cannot find it (see LD_LIBRARY_PATH)"
+        )
+    })
+}
+
 impl Driver {
     pub fn status_name(&self, status: i32) -> String {
         let mut name = std::ptr::null();
@@ -97,6 +110,14 @@ impl Driver {
 pub fn version() -> Result<i32> {
     let mut version = 0;
     // SAFETY: the pointer is to a local.
-    unsafe { (Driver::get()?.cuDriverGetVersion)(&mut version) };
-    Ok(version)
+    match unsafe { (Driver::get()?.cuDriverGetVersion)(&mut version) } {
+        0 => Ok(version),
+        status => {
+            bail!(Unavailable, "the CUDA driver does not tell its version: {}", Driver::get()?.status_name(status))
+        }
+    }
+}
+
+pub fn version_text(version: i32) -> String {
+    format!("{}.{}", version / 1000, version % 1000 / 10)
 }

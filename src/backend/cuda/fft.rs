@@ -6,6 +6,7 @@ use super::driver::{DEFAULT_STREAM, Handle};
 use super::exit;
 use super::pending;
 use super::queue::library_failure;
+use super::toolkit::Component;
 use crate::backend::{Callback, Dimension, FftFacts, FftLibrary, FftProblem, LibraryCall, PlannedCall, Queue};
 use crate::base::{Code, Result};
 use crate::layout::Dtype;
@@ -42,8 +43,11 @@ const STATUS_NAMES: [&str; 20] = [
     "NVJITLINK_FAILURE",
 ];
 
+static COMPONENT: Component =
+    Component { name: "cufft", lag: 1, wheel: "nvidia-cufft", setting: &crate::base::settings::CUDA_CUFFT };
+
 function_table! {
-    Cufft from cufft, "the cuFFT library libcufft.so";
+    Cufft from COMPONENT.open(), "the cuFFT library libcufft.so";
     required {
         fn cufftGetVersion(*mut i32);
         fn cufftCreate(*mut i32);

@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::destroyer::{self, DuringCapture};
-use super::driver::Handle;
-use super::exit;
+use super::driver::{Handle, NOT_FOUND};
+use super::{exit, nvrtc};
 use crate::backend::{Entry, Function, Grid, Limits};
 use crate::base::{Code, Result, settings};
 use cudarc::driver::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUfunction_attribute, CUlaunchAttributeID};
@@ -21,6 +21,7 @@ pub struct Module {
     module: Handle,
     function: Handle,
     pub generated: bool,
+    cooperative: bool,
     parameter_bytes: Option<Vec<u64>>,
     max_shared_bytes: u32,
     /// Whether the function may have all the shared memory that the device has for a block.
@@ -33,7 +34,7 @@ impl Module {
         // The driver compiles PTX with a library of its own.
         let _postponed = exit::postpone()?;
         let _entered = context.enter_beside_capture()?;
-        let symbol = CString::new(&*entry.symbol).unwrap_or_default();
+        let symbol = CString::new(nvrtc::mangled_entry(binary).unwrap_or(entry.symbol.as_bytes())).unwrap_or_default();
         let (mut module, mut function) = (0, 0);
         // SAFETY: `binary` is a whole CUBIN, or PTX with its closing NUL; the other pointers are to locals.
         unsafe { cu!(context, cuModuleLoadData(&mut module, binary.as_ptr())) }.map_err(|error| {
@@ -49,6 +50,7 @@ impl Module {
             module,
             function,
             generated: entry.generated,
+            cooperative: entry.cooperative,
             parameter_bytes: None,
             max_shared_bytes: limits.max_shared_bytes,
             opted_in: AtomicBool::new(false),
@@ -57,7 +59,7 @@ impl Module {
         unsafe { cu!(context, cuModuleGetFunction(&mut function, module, symbol.as_ptr())) }.map_err(|error| {
             match error.code() {
                 Code::Device if !entry.generated => {
-                    error!(Load, "entry \"{}\" is not an extern \"C\" __global__ function: {error}", entry.symbol)
+                    error!(Load, "entry \"{}\" is not a __global__ function: {error}", entry.symbol)
                 }
                 _ => error,
             }
@@ -86,12 +88,16 @@ impl Module {
     #[inline]
     pub unsafe fn launch(&self, stream: Handle, grid: &Grid, arguments: &[u8]) -> Result<()> {
         self.allow_shared_memory(grid)?;
-        let mut overlap = sys::CUlaunchAttribute {
+        let mut attribute = sys::CUlaunchAttribute {
             id: CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
             pad: [0; 4],
             value: sys::CUlaunchAttributeValue { pad: [0; 64] },
         };
-        overlap.value.programmaticStreamSerializationAllowed = 1;
+        if self.cooperative {
+            (attribute.id, attribute.value.cooperative) = (CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 1);
+        } else {
+            attribute.value.programmaticStreamSerializationAllowed = 1;
+        }
         let overlaps = self.generated && self.context.overlaps_launches && settings::LAUNCH_OVERLAP.is_on();
         let config = sys::CUlaunchConfig {
             gridDimX: grid.blocks[0],
@@ -102,8 +108,8 @@ impl Module {
             blockDimZ: grid.threads[2],
             sharedMemBytes: grid.shared_bytes,
             hStream: stream as _,
-            attrs: &mut overlap,
-            numAttrs: overlaps.into(),
+            attrs: &mut attribute,
+            numAttrs: (overlaps || self.cooperative).into(),
         };
         // SAFETY: the caller's promises; the driver copies the configuration and the arguments before it returns.
         unsafe {
@@ -172,16 +178,22 @@ impl Module {
 
 impl Function for Module {
     fn accumulator_bytes(&self) -> Result<u64> {
-        let (_entered, mut address, mut bytes) = (self.context.enter_beside_capture()?, 0, 0);
         // An array of that size stands for the number, since reading a value would wait for the device.
-        // SAFETY: the module is loaded, and the pointers are to locals.
-        unsafe {
-            cu!(
-                self.context,
-                cuModuleGetGlobal_v2(&mut address, &mut bytes, self.module, c"spry__accumulator".as_ptr())
-            )?
+        self.variable("spry__accumulator").map(|[_, bytes]| bytes)
+    }
+
+    fn variable(&self, name: &str) -> Result<[u64; 2]> {
+        let (_entered, mut address, mut bytes) = (self.context.enter_beside_capture()?, 0, 0);
+        let symbol = CString::new(name).unwrap_or_default();
+        // SAFETY: the module is loaded, the name is a C string, and the pointers are to locals.
+        let status = unsafe {
+            (self.context.driver.cuModuleGetGlobal_v2)(&mut address, &mut bytes, self.module, symbol.as_ptr())
         };
-        Ok(bytes as u64)
+        require!(
+            status != NOT_FOUND || self.generated,
+            "name: the code has no __constant__ or __device__ variable \"{name}\""
+        );
+        self.context.check(status, "cuModuleGetGlobal_v2").map(|()| [address, bytes as u64])
     }
 
     fn parameter_bytes(&self) -> Option<&[u64]> {

@@ -1,6 +1,6 @@
 //! Tables of functions from NVIDIA's libraries.
 //!
-//! cudarc finds the libraries and describes their types. Its own wrappers panic on a missing symbol and return closed
+//! cudarc describes their types. Its own wrappers panic on a missing symbol and return closed
 //! enums, for which a newer library's status would be undefined behaviour; these tables return integers.
 
 use crate::base::Result;
@@ -25,7 +25,7 @@ pub unsafe fn typed_forms<F: Copy>(library: &libloading::Library, patterns: &[&s
 /// function has four forms, whose names `typed_forms` makes from its patterns.
 macro_rules! function_table {
     (
-        $table:ident from $sys:ident, $missing:literal;
+        $table:ident from $open:expr, $title:literal;
         required { $(fn $name:ident($($parameter:ty),*) $(-> $result:ty)?;)+ }
         optional { $(fn $optional:ident($($optional_parameter:ty),*);)* }
         $(typed { $(fn $typed:ident = [$($pattern:literal),+]($($typed_parameter:ty),*);)+ })?
@@ -44,16 +44,13 @@ macro_rules! function_table {
                 let load = || unsafe {
                     // Loading runs the library's constructors, which an exit must not meet half done.
                     let _postponed = super::exit::postpone()?;
-                    if !cudarc::$sys::sys::is_culib_present() {
-                        bail!(Unavailable, "{} is missing: the loader cannot find it (see LD_LIBRARY_PATH)", $missing);
-                    }
-                    let library = cudarc::$sys::sys::culib();
+                    let library = &*Box::leak(Box::new($open?));
                     Ok(Self {
                         $($name: *library.get(stringify!($name).as_bytes()).map_err(|_| {
-                            error!(Unavailable, "{} is too old: it lacks {}", $missing, stringify!($name))
+                            error!(Unavailable, "{} lacks {}; install one for CUDA 12.1 or later", $title, stringify!($name))
                         })?,)+
                         $($optional: library.get(stringify!($optional).as_bytes()).ok().map(|symbol| *symbol),)*
-                        $($($typed: super::library::typed_forms(library, &[$($pattern),+], $missing)?,)+)?
+                        $($($typed: super::library::typed_forms(library, &[$($pattern),+], $title)?,)+)?
                     })
                 };
                 TABLE.get_or_init(load).as_ref().map_err(Clone::clone)

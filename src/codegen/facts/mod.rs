@@ -106,7 +106,7 @@ impl Facts {
     pub fn of(text: &Text) -> Self {
         let spliced = SplicedText::of(text);
         let reading = Reading::of(text, &spliced);
-        let identifiers: BTreeSet<_> = reading.tokens().filter(|token| is_identifier(token)).collect();
+        let identifiers = super::prelude::identifiers_of(&reading.tokens().collect::<Vec<_>>());
         let overloaded = isolation::overloaded_functions(&reading);
         Self {
             indices: Indices::asked_by(text, &reading),

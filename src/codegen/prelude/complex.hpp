@@ -1,7 +1,7 @@
 // Complex numbers and their arithmetic. Mixed operands are promoted as real ones are.
 namespace thrust {
 
-template <class T> struct alignas(spry::on_gpu ? 2 * sizeof(T) : sizeof(T)) complex {
+template <class T> struct alignas(spry::on_gpu || sizeof(T) == 4 ? 2 * sizeof(T) : sizeof(T)) complex {
   using value_type = T;
   T _real, _imag;
 

@@ -7,5 +7,6 @@ template <class T> constexpr bool is_raw_argument<T, typename T::RawArgument> = 
 template <class T> SPRY_FN constexpr void spry_one_index(const T &) {
   static_assert(!spry::is_raw_argument<T>,
                 "a raw argument takes one index, and the comma in m[row, column] would drop the row: write "
-                "m[row * m.shape()[1] + column], or an array of coordinates: ptrdiff_t at[] = {row, column}; m[at]");
+                "m(row, column), m[row * m.shape()[1] + column], or an array of coordinates: "
+                "ptrdiff_t at[] = {row, column}; m[at]");
 }

@@ -36,8 +36,20 @@ template <class... A> using promoted = decltype((promotion::rank(any_value<A>())
 template <int count, class... A>
 using math_type = typename only_if<sizeof...(A) == count, typename promotion::floating<promoted<A...>>::type>::type;
 
-template <class To, class From> SPRY_FN constexpr To reinterpreted(From value) { return __builtin_bit_cast(To, value); }
-SPRY_FN constexpr unsigned bits_of(float value) { return reinterpreted<unsigned>(value); }
-SPRY_FN constexpr float float_from_bits(unsigned bits) { return reinterpreted<float>(bits); }
+#if defined(__CUDACC_RTC__) ? __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203 : __GNUC__ >= 11 || __clang_major__ >= 9
+template <class To, class From> SPRY_FN To reinterpreted(From value) { return __builtin_bit_cast(To, value); }
+#else
+// Older compilers promise that a union does the same.
+template <class To, class From> SPRY_FN To reinterpreted(From value) {
+  static_assert(sizeof(To) == sizeof(From));
+  const union {
+    From from;
+    To to;
+  } both = {value};
+  return both.to;
+}
+#endif
+SPRY_FN unsigned bits_of(float value) { return reinterpreted<unsigned>(value); }
+SPRY_FN float float_from_bits(unsigned bits) { return reinterpreted<float>(bits); }
 
 }  // namespace spry

@@ -21,7 +21,14 @@ SPRY_FN void await_predecessor() {
 }
 
 // Sets a flag in host memory, behind all that this block has written.
-SPRY_FN void publish(unsigned *flag) { asm volatile("st.release.sys.u32 [%0], 1;" ::"l"(flag) : "memory"); }
+SPRY_FN void publish(unsigned *flag) {
+#if __CUDA_ARCH__ >= 700
+  asm volatile("st.release.sys.u32 [%0], 1;" ::"l"(flag) : "memory");
+#else
+  __threadfence_system();
+  *(volatile unsigned *)flag = 1;
+#endif
+}
 
 // The same value, as the result of a statement that the compiler neither moves nor looks into.
 SPRY_FN float pinned(float x) { asm volatile("" : "+f"(x)); return x; }

@@ -51,8 +51,26 @@ template <class T> struct Reference<Packed<T>> {
   SPRY_FN T operator-=(int value) const { return *this = (T)(*this - value); }
 };
 
+// Where a text names CArray, a raw argument of whole bytes is one. Through that it checks no index.
+#ifdef SPRY_HAS_CARRAY
+template <class T, int dimensions, bool contiguous> struct RawBase : CArray<T, dimensions, contiguous, true> {
+  SPRY_FN explicit RawBase(const Word *words) : CArray<T, dimensions, contiguous, true>((T *)words[0], words + 2) {
+    for (int axis = 0; axis < dimensions; axis++) this->pitches[axis] = words[2 + dimensions + axis] * sizeof(T);
+  }
+};
+template <class T, int dimensions, bool contiguous> struct RawBase<const T, dimensions, contiguous> : RawBase<T, dimensions, contiguous> {
+  using RawBase<T, dimensions, contiguous>::RawBase;
+};
+template <class T, int dimensions, bool contiguous> struct RawBase<Packed<T>, dimensions, contiguous> {
+#else
+template <class T, int dimensions, bool contiguous> struct RawBase {
+#endif
+  SPRY_FN explicit RawBase(const Word *) {}
+};
+
 // T is const for an input.
-template <class T, int bits, int dimensions, bool contiguous, bool checked> struct Raw {
+template <class T, int bits, int dimensions, bool contiguous, bool checked> struct Raw : RawBase<T, dimensions, contiguous> {
+  typedef ptrdiff_t index_t;
   // The prelude's spry_one_index knows a raw argument by this name.
   typedef void RawArgument;
   static constexpr int ndim = dimensions;
@@ -62,7 +80,7 @@ template <class T, int bits, int dimensions, bool contiguous, bool checked> stru
   int slot;
 
   SPRY_FN Raw(const Word *words, Word fault, int slot)
-      : base(global((char *)words[0])), count(words[1]), lengths{}, steps{}, byte_steps{}, fault((Fault *)fault), slot(slot) {
+      : RawBase<T, dimensions, contiguous>(words), base(global((char *)words[0])), count(words[1]), lengths{}, steps{}, byte_steps{}, fault((Fault *)fault), slot(slot) {
     SPRY_UNROLL for (int axis = 0; axis < ndim; axis++) {
       lengths[axis] = words[2 + axis];
       steps[axis] = words[2 + ndim + axis];
@@ -94,6 +112,12 @@ template <class T, int bits, int dimensions, bool contiguous, bool checked> stru
       at += index * steps[axis];
     }
     return Reference<T>::to(base, at);
+  }
+
+  template <class... Coordinate> SPRY_FN decltype(auto) operator()(Coordinate... coordinates) const {
+    static_assert(sizeof...(Coordinate) == ndim, "x(...) takes one index for each axis of the raw argument");
+    const long long at[] = {(long long)coordinates..., 0};
+    return (*this)[+at];
   }
 
  private:

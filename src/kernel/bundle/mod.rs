@@ -6,7 +6,7 @@ mod convert;
 mod recipes;
 mod v1;
 
-pub use recipes::{recipe_count, remember, remember_variant, remember_whole};
+pub use recipes::{recipe_count, remember, remember_in_general, remember_variant, remember_whole};
 
 use crate::backend::{self, Unit};
 use crate::base::{Code, Result, parallel};
@@ -38,7 +38,11 @@ pub fn save(path: &Path, targets: Option<&str>) -> Result<()> {
     for target in targets {
         let dialect = backend::dialect_of(&target).map_err(|error| error.within("targets"))?;
         for recipe in &recipes {
-            jobs.extend(recipes::job(recipe, dialect)?.map(|job| ((code::bundle_key(&job.unit), target.clone()), job)));
+            jobs.extend(
+                recipes::jobs(recipe, dialect)?
+                    .into_iter()
+                    .map(|job| ((code::bundle_key(&job.unit), target.clone()), job)),
+            );
         }
     }
     let (jobs, built): (Vec<_>, _) = (jobs.into_iter().collect(), Mutex::new(Vec::new()));

@@ -3,8 +3,9 @@
 use super::convert::{restore_routine, restore_unit, store_routine, store_unit};
 use super::v1::{Example, Recipe};
 use crate::backend::{Dialect, Product, Unit};
-use crate::base::Result;
+use crate::base::{Result, settings};
 use crate::codegen::{self, Routine, Variant};
+use crate::kernel::compiled::Bound;
 use crate::kernel::problem::{Operand, Problem};
 use crate::kernel::traversal::{Profile, VECTOR_HALF_BYTES};
 use crate::layout::{Address, Layout, View};
@@ -12,6 +13,7 @@ use crate::runtime::sealed::{self, Digest};
 use lru::LruCache;
 use parking_lot::Mutex;
 use std::num::NonZeroUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 
 const MAX_RECIPES: NonZeroUsize = NonZeroUsize::new(16_384).unwrap();
@@ -59,6 +61,15 @@ pub fn remember(routine: &Routine, problem: &Problem) {
     keep(recipe_of(routine, problem));
 }
 
+/// Keeps a routine that may never run as it is, for its general variant alone. An empty example has no other.
+pub fn remember_in_general(Bound { compiled, shape, .. }: &Bound) {
+    let rank = if compiled.routine.indices().coordinates { shape.len() } else { 1 };
+    if compiled.remembered_ranks.fetch_or(1 << rank, Relaxed) >> rank & 1 == 0 {
+        let (operands, shape) = (vec![Operand::Absent; compiled.routine.slots.len()], vec![0; rank]);
+        remember(&compiled.routine, &Problem { operands: &operands, shape: &shape, reduced: 0, band_of: None });
+    }
+}
+
 pub fn remember_whole(unit: &Unit, name: &str) {
     keep(Arc::new(Recipe::Whole { unit: store_unit(unit), name: name.to_owned() }));
 }
@@ -83,14 +94,14 @@ fn recipe_of(routine: &Routine, problem: &Problem) -> Arc<Recipe> {
     Arc::new(Recipe::Generated { routine, shape, reduced, arrays })
 }
 
-/// `None` if the dialect has nothing to compile for the recipe.
-pub fn job(recipe: &Recipe, dialect: Dialect) -> Result<Option<Job>> {
+/// The recipe's own variant, if the dialect has one, and its general variant if the settings ask for that.
+pub fn jobs(recipe: &Recipe, dialect: Dialect) -> Result<Vec<Job>> {
     let (routine, shape, reduced, arrays) = match recipe {
         Recipe::Generated { routine, shape, reduced, arrays } => (restore_routine(routine)?, shape, *reduced, arrays),
         Recipe::Whole { unit, name } => {
             let unit = restore_unit(unit);
             let is_compiled = dialect == codegen::dialect_of(&unit) && unit.product != Product::Assembly;
-            return Ok(is_compiled.then(|| Job { name: name.clone(), unit, fallback: None }));
+            return Ok(is_compiled.then(|| Job { name: name.clone(), unit, fallback: None }).into_iter().collect());
         }
     };
     let place = |example: &Example| {
@@ -102,10 +113,19 @@ pub fn job(recipe: &Recipe, dialect: Dialect) -> Result<Option<Job>> {
         None => Operand::Absent,
     });
     let problem = Problem { operands: &operands.collect::<Vec<_>>(), shape, reduced, band_of: None };
-    let unit_of = |routine: &Routine| {
-        let traversal = Profile::of(routine).choose(&dialect.limits(), &problem)?;
-        Some(codegen::source(dialect, routine, &traversal.variant))
+    // A general variant depends on nothing in the example but its rank.
+    let (absent, ones) = (vec![Operand::Absent; routine.slots.len()], vec![1; shape.len()]);
+    let least = Problem { operands: &absent, shape: &ones, ..problem };
+    let job = |routine: &Routine, is_general: bool| {
+        let unit_of = |routine: &Routine| {
+            let (profile, limits) = (Profile::of(routine), dialect.limits());
+            let traversal =
+                if is_general { profile.general(&limits, &least) } else { profile.choose(&limits, &problem) };
+            Some(codegen::source(dialect, routine, &traversal?.variant))
+        };
+        let fallback = routine.with_all_indices().as_ref().and_then(unit_of);
+        Some(Job { name: routine.symbol(), unit: unit_of(routine)?, fallback })
     };
-    let fallback = routine.with_all_indices().as_ref().and_then(unit_of);
-    Ok(unit_of(&routine).map(|unit| Job { name: routine.symbol(), unit, fallback }))
+    let general = settings::BUNDLE_GENERAL.is_on().then(|| job(&routine.with_any_strides(), true)).flatten();
+    Ok(job(&routine, false).into_iter().chain(general).collect())
 }

@@ -51,6 +51,8 @@ pub struct Choice<'a> {
     pub leader: usize,
     pub space: Space,
     pub variant: Variant,
+    /// Whether the variant must serve every layout, and so takes each track as strided.
+    pub is_general: bool,
 }
 
 impl<'a> Choice<'a> {
@@ -72,7 +74,7 @@ impl<'a> Choice<'a> {
         let index_rank = if profile.indices.coordinates { problem.shape.len() as u8 } else { 0 };
         let variant =
             Variant { wide, rank, column_rank: rank, index_rank, threads, vector: 1, batch: 1, ..Variant::default() };
-        Self { limits, profile, phases, leader, space, variant }
+        Self { limits, profile, phases, leader, space, variant, is_general: false }
     }
 
     #[inline]
@@ -107,6 +109,7 @@ impl<'a> Choice<'a> {
 
     pub fn column_stepping(&self, number: usize) -> Stepping {
         match self.space.axes[0].strides[number] {
+            _ if self.is_general => Stepping::Strided,
             1 => Stepping::Unit,
             -1 => Stepping::Reversed,
             0 => Stepping::Splat,
@@ -133,7 +136,7 @@ impl<'a> Choice<'a> {
     /// The outer axis that an input runs along, if it steps far from column to column.
     pub fn turned_axis(&self, number: usize) -> Option<usize> {
         let TrackKind { bits, written, .. } = self.kind(number);
-        let eligible = bits >= 8 && !written && self.column_stepping(number) == Stepping::Strided;
+        let eligible = !self.is_general && bits >= 8 && !written && self.column_stepping(number) == Stepping::Strided;
         self.space.axes.iter().position(|axis| axis.strides[number] == 1).filter(|_| eligible)
     }
 

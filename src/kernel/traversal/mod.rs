@@ -14,11 +14,14 @@ pub use profile::Profile;
 use super::problem::Problem;
 use crate::backend::Limits;
 use crate::codegen::{Path, Stepping, Track};
-use crate::layout::Space;
+use crate::layout::{Axis, Space};
 use choice::Choice;
 
 /// A variant depends on an address only modulo the size of a vector.
 pub const VECTOR_HALF_BYTES: u64 = threads::VECTOR_BITS as u64 / 4;
+
+/// The most axes that a general variant keeps, and the most that it reduces, after neighbours have been joined.
+const GENERAL_RANK: usize = 8;
 
 impl Profile {
     /// `None` if there is nothing to do, or if rows that must stay at hand cannot.
@@ -51,11 +54,9 @@ impl Profile {
         let too_narrow = !threaded && kept.axes[0].length < 8 && reduced.count() >= 64;
         let along = pace(&reduced) < pace(&kept) || too_narrow;
         let along = along && (threaded || keeps_rows || !loops::is_better_across(self, &kept, &reduced));
-        let (mut space, rest) = if along { (reduced, kept) } else { (kept, reduced) };
-        let column_rank = space.axes.len() as u8;
-        space.axes.extend(rest.axes);
-        space.origins.iter_mut().zip(rest.origins).for_each(|(origin, more)| *origin += more);
-        let mut choice = Choice::new(self, limits, problem, space, leader);
+        let (columns, rest) = if along { (reduced, kept) } else { (kept, reduced) };
+        let column_rank = columns.axes.len() as u8;
+        let mut choice = Choice::new(self, limits, problem, columns.followed_by(rest), leader);
         (choice.variant.path, choice.variant.column_rank) =
             (if along { Path::Along } else { Path::Across }, column_rank);
         match (threaded, keeps_rows) {
@@ -64,6 +65,26 @@ impl Profile {
             (true, false) => Some(threads_reduce::reduction(choice)),
             (false, false) => Some(loops::reduction(choice)),
         }
+    }
+
+    /// A traversal whose variant is the same for every shape and layout. `None` if there are too many axes, or if the
+    /// routine keeps its rows at hand.
+    pub fn general(&self, limits: &Limits, problem: &Problem) -> Option<Traversal> {
+        let (leader, threaded) = (self.leader(problem), block_threads(limits) > 1);
+        let padded = |reduced: bool| {
+            let mut space = Space::new(self.axes(problem, reduced), self.tracks.len(), leader);
+            let single = Axis { length: 1, strides: self.tracks.iter().map(|_| 0).collect() };
+            (space.axes.len() <= GENERAL_RANK).then(|| space.axes.resize(GENERAL_RANK, single)).map(|()| space)
+        };
+        let kept = padded(false).filter(|_| !self.keeps_rows[usize::from(threaded)])?;
+        let space = if self.reduces { padded(true)?.followed_by(kept) } else { kept };
+        let mut choice = Choice::new(self, limits, problem, space, leader);
+        (choice.is_general, choice.variant.wide) = (true, true);
+        if !self.reduces {
+            return Some(if threaded { threads::elementwise(choice) } else { loops::elementwise(choice) });
+        }
+        (choice.variant.path, choice.variant.column_rank) = (Path::Along, GENERAL_RANK as u8);
+        Some(if threaded { threads_reduce::reduction(choice) } else { loops::reduction(choice) })
     }
 
     /// One element at a time, by its C-order index. A reduction's result is found by that of any of its elements.

@@ -16,6 +16,9 @@ pub fn elementwise(mut choice: Choice) -> Traversal {
     choice.variant.vector = vector as u16;
     let columns = choice.columns();
     let long = columns >= MIN_RAGGED_VECTORS * vector;
+    if choice.is_general {
+        return rows(choice, false);
+    }
     if choice.variant.rank == 1 {
         return flat(choice);
     }

@@ -30,7 +30,7 @@ pub struct Line<T> {
     factor: T,
     /// The real and the imaginary parts of the twiddles of bins 1, 2, ... of an even real line.
     twiddles: [Vec<T>; 2],
-    has_avx2: bool,
+    is_vectorised: bool,
 }
 
 impl<T: Real> Line<T> {
@@ -49,8 +49,8 @@ impl<T: Real> Line<T> {
             fft.get_inplace_scratch_len().max(fft.get_outofplace_scratch_len()).max(fft.get_immutable_scratch_len());
         let bins = if length == points { 0 } else { length / 2 };
         let (real, imaginary) = (1..=bins).map(|bin| mirror_twiddle::<T>(problem, bin)).unzip();
-        let has_avx2 = has_vectors();
-        Self { kind, fft, length, fft_scratch, factor: T::narrow(factor), twiddles: [real, imaginary], has_avx2 }
+        let is_vectorised = has_vectors();
+        Self { kind, fft, length, fft_scratch, factor: T::narrow(factor), twiddles: [real, imaginary], is_vectorised }
     }
 
     /// In complex elements.
@@ -76,7 +76,7 @@ impl<T: Real> Line<T> {
     ) {
         // SAFETY: the caller's promises, and the CPU has the feature.
         unsafe {
-            if self.has_avx2 {
+            if self.is_vectorised {
                 self.run_with_avx2(source, target, count, scratch, expendable)
             } else {
                 self.run_lines(source, target, count, scratch, expendable)
@@ -84,7 +84,7 @@ impl<T: Real> Line<T> {
         }
     }
 
-    #[target_feature(enable = "avx2,fma")]
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
     unsafe fn run_with_avx2(
         &self,
         source: Lines<T>,
@@ -183,7 +183,7 @@ impl<T: Real> Line<T> {
         let (count, [real, imaginary]) = (from.len(), &self.twiddles);
         assert!(to.len() == count && real.len() == count.div_ceil(2) && imaginary.len() == real.len());
         // SAFETY: the CPU has the features, and the lengths are as required.
-        let done = if self.has_avx2 { unsafe { self.mix_in_vectors(from, to) } } else { 0 };
+        let done = if self.is_vectorised { unsafe { self.mix_in_vectors(from, to) } } else { 0 };
         for bin in done..real.len() {
             let (low, high) = (from[bin] * self.factor, from[count - 1 - bin].conj() * self.factor);
             let (sum, turned) = (low + high, (low - high) * Complex::new(real[bin], imaginary[bin]));
@@ -194,8 +194,8 @@ impl<T: Real> Line<T> {
     /// Gives the number of pairs that it has done.
     ///
     /// # Safety
-    /// The CPU has AVX2 and FMA. Both slices have one length, and there are twiddles for half of it.
-    #[target_feature(enable = "avx2,fma")]
+    /// `has_vectors` holds. Both slices have one length, and there are twiddles for half of it.
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
     unsafe fn mix_in_vectors(&self, from: &[Complex<T>], to: &mut [Complex<T>]) -> usize {
         let (count, lanes, factor) = (from.len(), T::Vector::LANES, self.factor);
         let done = count / 2 / lanes * lanes;

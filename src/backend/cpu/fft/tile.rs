@@ -80,9 +80,7 @@ unsafe fn turn_square<E: Copy>(from: *const E, from_step: isize, to: *mut E, to_
 
 #[inline(always)]
 pub fn prefetch<E>(row: *const E, elements: usize) {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
     for byte in (0..elements * size_of::<E>()).step_by(super::method::CACHE_LINE) {
-        // SAFETY: a prefetch is a hint, and never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(row.cast::<i8>().wrapping_add(byte)) };
+        super::vector::prefetch_line(row.cast::<u8>().wrapping_add(byte));
     }
 }

@@ -173,7 +173,7 @@ impl OnChip {
             has_spans: [pipeline.input(), pipeline.output()].map(|side| side.span.is_some()),
             reduces_over_lines: self.batch.splits > 0,
         };
-        let (unit, entry) = (transforms.source(device.dialect), Entry { symbol: transforms.symbol(), generated: true });
+        let (unit, entry) = (transforms.source(device.dialect), Entry::generated(transforms.symbol()));
         let function = code::load(device, &unit, &entry)?;
         bundle::remember_whole(&unit, &entry.symbol);
         let accumulator_bytes = if self.batch.splits > 0 { function.accumulator_bytes()? } else { 0 };

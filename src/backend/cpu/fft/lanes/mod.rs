@@ -77,8 +77,8 @@ impl<T: Real> Lanes<T> {
     }
 
     /// # Safety
-    /// The CPU has AVX2 and FMA, and `group` has `pitch` points.
-    #[target_feature(enable = "avx2,fma")]
+    /// `has_vectors` holds, and `group` has `pitch` points.
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
     unsafe fn transform(&self, group: *mut Point<T::Vector>) {
         let length = self.length;
         // SAFETY: every place is at most `length`.
@@ -171,8 +171,8 @@ fn stages<T: Real>(length: usize) -> Option<Vec<Stage<T>>> {
 }
 
 /// # Safety
-/// The CPU has AVX2 and FMA, and `points` are the `length` of one block of the first stage.
-#[target_feature(enable = "avx2,fma")]
+/// `has_vectors` holds, and `points` are the `length` of one block of the first stage.
+#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
 unsafe fn run_stages<T: Real>(stages: &[Stage<T>], points: *mut Point<T::Vector>, length: usize) {
     // SAFETY: each stage's blocks fill those of the one before.
     unsafe {
@@ -196,7 +196,7 @@ unsafe fn run_stages<T: Real>(stages: &[Stage<T>], points: *mut Point<T::Vector>
 impl<T: Real> Stage<T> {
     /// # Safety
     /// As for `run_stages`, with any number of whole blocks.
-    #[target_feature(enable = "avx2,fma")]
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
     #[inline(never)]
     unsafe fn run<const RADIX: usize>(&self, points: *mut Point<T::Vector>, length: usize) {
         let gap = self.gap;

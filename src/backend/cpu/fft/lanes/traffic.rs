@@ -41,8 +41,8 @@ impl Traffic {
     /// Fills one group of lanes with `count` lines.
     ///
     /// # Safety
-    /// The CPU has AVX2 and FMA, the lines start at `from`, and `group` has room for their points.
-    #[target_feature(enable = "avx2,fma")]
+    /// `has_vectors` holds, the lines start at `from`, and `group` has room for their points.
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
     pub unsafe fn load<T: Real>(self, from: *const T, count: usize, group: *mut Point<T::Vector>) {
         let (lanes, starts) = (T::Vector::LANES, self.starts(count));
         let whole = if self.is_along() { self.points - self.points % (lanes / 2) } else { 0 };
@@ -72,7 +72,7 @@ impl Traffic {
     ///
     /// # Safety
     /// As for `load`, and the places are in the group.
-    #[target_feature(enable = "avx2,fma")]
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
     pub unsafe fn store<T: Real>(
         self,
         group: *const Point<T::Vector>,
@@ -110,7 +110,7 @@ impl Traffic {
     ///
     /// # Safety
     /// As for `load`, for each group, and `is_across`.
-    #[target_feature(enable = "avx2,fma")]
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
     pub unsafe fn load_across<T: Real>(
         self,
         from: *const T,
@@ -139,7 +139,7 @@ impl Traffic {
 
     /// # Safety
     /// As for `store`, for each group, and `is_across`.
-    #[target_feature(enable = "avx2,fma")]
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
     pub unsafe fn store_across<T: Real>(
         self,
         first: *const Point<T::Vector>,

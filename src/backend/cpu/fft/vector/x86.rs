@@ -1,7 +1,6 @@
-//! AVX2 vectors that hold one number from each of several lines.
-//!
-//! A value of these types proves that the CPU has AVX2 and FMA, since every way to make one is `unsafe` and asks that.
+//! Vectors in AVX2 registers.
 
+use super::Vector;
 use std::arch::x86_64::*;
 use std::ops::{Add, Mul, Sub};
 
@@ -9,25 +8,10 @@ pub fn has_vectors() -> bool {
     is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
 }
 
-pub trait Vector: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
-    type Real: Copy;
-    const LANES: usize;
-
-    /// # Safety
-    /// The CPU has AVX2 and FMA.
-    unsafe fn splat(value: Self::Real) -> Self;
-    /// `self * factor + rest`.
-    fn mul_add(self, factor: Self, rest: Self) -> Self;
-    /// `rest - self * factor`.
-    fn mul_sub_from(self, factor: Self, rest: Self) -> Self;
-    /// Transposes the first `LANES` vectors.
-    fn transpose(rows: [Self; 8]) -> [Self; 8];
-    /// From complex numbers to their real and their imaginary parts, in an order of lanes that `interleave` undoes.
-    fn separate(pairs: [Self; 2]) -> [Self; 2];
-    fn interleave(parts: [Self; 2]) -> [Self; 2];
-    /// Between that order and the natural one, either way.
-    fn swap_middle_quarters(self) -> Self;
-    fn reversed(self) -> Self;
+#[inline(always)]
+pub fn prefetch_line(address: *const u8) {
+    // SAFETY: a prefetch is a hint, and never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
 }
 
 macro_rules! operator {
