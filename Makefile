@@ -1,6 +1,6 @@
 # make            the shared and static libraries, in build/lib
 # make run        the spectrogram example on the best device; INPUT= names raw 16-bit samples
-# make test       every test on $SPRY_DEVICE; ONLY='fft_* go_*' picks some
+# make test       every test on $SPRY_DEVICE; ONLY='fft_* go_*' picks some, and TEST_OPTIONS= goes to c-tests/run
 # make test-dtypes the array tests for every dtype and mixture of dtypes
 # make test-races the tests of threads under ThreadSanitizer; it needs clang and rust-src
 # make lint       formatters and linters
@@ -32,6 +32,7 @@ export CARGO CARGO_TARGET_DIR CC CXX GO PYTHON
 VERSION := $(shell sed -n '/^version = /{s/.*"\(.*\)"/\1/p;q}' Cargo.toml)
 SONAME := libspry.so.0
 LIBRARY := build/lib/libspry.so
+RELEASE := $(CARGO_TARGET_DIR)/$(addsuffix /,$(CARGO_BUILD_TARGET))release
 
 # CI passes WERROR=-Werror; a user's newer compiler must not break the build with a new warning.
 WARNINGS = -Wall -Wextra $(WERROR)
@@ -42,11 +43,11 @@ LINK_SPRY = $(LDFLAGS) -Lbuild/lib -lspry -Wl,-rpath,'$$ORIGIN/../lib' -lm -ldl
 lib: $(LIBRARY) build/lib/pkgconfig/spry.pc
 
 # Cargo decides what is stale, and leaves the file's time alone when nothing is.
-$(CARGO_TARGET_DIR)/release/libspry.so: always
+$(RELEASE)/libspry.so: always
 	$(CARGO) build --release --locked
 
 # Renamed into place, so that programs which have the old library loaded keep it whole.
-build/lib/$(SONAME): $(CARGO_TARGET_DIR)/release/libspry.so
+build/lib/$(SONAME): $(RELEASE)/libspry.so
 	@mkdir -p $(@D)
 	cp $< $@.$$$$ && mv $@.$$$$ $@
 

@@ -131,6 +131,8 @@ def uneven_layouts() -> Iterator[Row]:
         for layout in ("contiguous", "row", "column", "transposed"):
             yield Row(f"{dtype} {layout}", f"odd.{dtype}.{layout}", peers)
     yield Row("uint8 HWC to float32 CHW", "image", peers)
+    yield Row("300 random layouts: those below 80% of a copy's rate", "layouts.slow", by="Python", limit=45)
+    yield Row("- the worst one's time, of a copy's", "layouts.worst", by="Python", limit=200)
 
 
 def sums(side: int, long: str, peers: list[Beside]) -> Iterator[Row]:
@@ -316,7 +318,7 @@ SECTIONS = [
         ("GPU: fixed costs", "cuda", launches()),
         ("GPU: one call and its wait", "cuda", latencies()),
         ("GPU: a + b on 8192x8192", "cuda", layouts()),
-        ("GPU: a + b on 8191x8193, and an image", "cuda", uneven_layouts()),
+        ("GPU: a + b on 8191x8193, an image, and random layouts", "cuda", uneven_layouts()),
         ("GPU: sums", "cuda", sums(8192, "2^24", libraries_with(Beside("PyTorch", speed=0.97)))),
         ("GPU: memory, and transfers of 256 MiB", "cuda", memory()),
         ("GPU: FFTs", "cuda", gpu_ffts()),

@@ -52,7 +52,7 @@ abi:
 portable-tests: lib $(C_TESTS) $(EXAMPLES) go-tests $$(TEST_FILES)
 
 test: portable-tests rust-tests $(STATIC_LIBRARY)
-	@set -f; c-tests/run $(ONLY)
+	@set -f; c-tests/run $(TEST_OPTIONS) $(ONLY)
 
 test-dtypes: lib
 	SPRY_TEST_FULL=1 c-tests/run -t 3600 'array_*.py'

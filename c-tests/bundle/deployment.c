@@ -5,6 +5,14 @@
 #include "support/recording.h"
 #include "support/samples.h"
 
+#ifdef __x86_64__
+#define BASELINE_TARGET "X86-64"
+#define HAS_NEWEST_TARGET __builtin_cpu_supports("avx512f")
+#else
+#define BASELINE_TARGET "AArch64"
+#define HAS_NEWEST_TARGET true
+#endif
+
 #define NO_COMPILER "SPRY_CPU_COMPILER=/nonexistent/c++"
 #define NO_DISK_CACHE "SPRY_CACHE_DISK_BYTES=0"
 
@@ -86,7 +94,7 @@ static void a_bundle_runs_with_no_compiler_and_an_empty_cache(void) {
 
 static void an_older_instruction_set_runs_and_a_missing_kernel_says_how_to_add_it(void) {
   const char *bundle = variable("BUNDLE", "baseline.spry");
-  REQUIRE(RUN_CHILD(warms_and_saves, bundle, "SPRY_DEVICE=cpu", "TARGETS= X86-64 "));
+  REQUIRE(RUN_CHILD(warms_and_saves, bundle, "SPRY_DEVICE=cpu", "TARGETS= " BASELINE_TARGET " "));
   RUN_CHILD(loads_and_runs, bundle, "SPRY_DEVICE=cpu", NO_COMPILER, NO_DISK_CACHE);
   RUN_CHILD(lacks_a_kernel, bundle, "SPRY_DEVICE=cpu", NO_COMPILER, NO_DISK_CACHE);
 }
@@ -96,7 +104,7 @@ static void cannot_load(void) {
 }
 
 static void a_newer_instruction_set_is_refused_or_rebuilt(void) {
-  if (__builtin_cpu_supports("avx512f")) SKIP("this CPU has every instruction set");
+  if (HAS_NEWEST_TARGET) SKIP("this CPU has every instruction set");
   const char *bundle = variable("BUNDLE", "avx512.spry");
   REQUIRE(RUN_CHILD(warms_and_saves, bundle, "SPRY_DEVICE=cpu", "TARGETS=x86-64-v4"));
   RUN_CHILD(cannot_load, bundle, "SPRY_DEVICE=cpu", NO_COMPILER);
@@ -162,7 +170,7 @@ static void a_failed_save_keeps_the_old_file(void) {
   const char *path = scratch_path("precious.spry");
   put_file(path, "old", 3);
   REFUSED(spry_bundle_save(path, "x86-64,pentium"), SPRY_ERROR_ARGUMENT, "pentium x86-64 sm_");
-  REFUSED(spry_bundle_save(scratch_path("absent/app.spry"), "x86-64"), SPRY_ERROR_ARGUMENT, "absent/app.spry");
+  REFUSED(spry_bundle_save(scratch_path("absent/app.spry"), BASELINE_TARGET), SPRY_ERROR_ARGUMENT, "absent/app.spry");
   CHECK(strcmp(file_contents(path, NULL), "old") == 0);
 }
 

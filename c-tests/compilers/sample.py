@@ -41,7 +41,11 @@ TEXTS = {
     "transforms": (lambda xp, x: xp.sum(xp.fft.irfft(xp.fft.rfft(x) * x[0, :31]), axis=0), noise(9, 60)),
     "scan": (lambda xp, x: xp.cumulative_sum(x), noise(9000)),
     "sort": (lambda xp, x: xp.sort(x)[:50] + xp.sort(x[:50]), noise(20000)),
-    "scatter": (lambda xp, x: xp.bincount(xp.astype(x * 9, xp.int32), minlength=9), noise(999)),
+    "take": (lambda xp, x: xp.take(x, xp.astype(x * 9, xp.int32)), noise(99)),
+    "scatter": (
+        lambda xp, x: xp.bincount(xp.astype(x * 9, xp.int32), **{"minlength" if xp is np else "length": 9}),
+        noise(999),
+    ),
     "solve": (lambda xp, x: xp.linalg.solve(x @ x + xp.eye(4, dtype=x.dtype) * 9, x), noise(99, 4, 4)),
     "filter": (lambda xp, x: signal(xp).convolve(x, x[:9], mode="same"), noise(999)),
     "recurrence": (lambda xp, x: signal(xp).sosfilt(SECTIONS if xp is np else xp.asarray(SECTIONS), x), noise(999)),
@@ -104,6 +108,8 @@ WHOLE_KERNELS = {
 @on_a_gpu
 @pytest.mark.parametrize("header", WHOLE_KERNELS)
 def test_a_template_that_includes_the_toolkit_s_headers(header):
+    if header.startswith("cub") and "NVRTC: found, 12.1" in spry.fetch_text(spry.library().report):
+        pytest.skip("the CUB of CUDA 12.1 does not support NVRTC")
     code = f"#include <cuda_fp16.h>\n#include <{header}>\n"
     code += f"template <class T> __global__ void k(T *y) {{ {WHOLE_KERNELS[header]} }}"
     compiles = spry.stat("kernel.compiles")

@@ -71,6 +71,7 @@ static void exhausts(void) {
 /* With one limit it is a table of handles that cannot grow, and with another some small allocation fails first. */
 static void every_kind_of_handle_is_refused_cleanly(void) {
   if (under_sanitizer()) SKIP("a sanitizer needs the address space");
+  if (getenv("SPRY_TEST_EMULATOR")) SKIP("an emulator ignores limits on the address space");
   for (size_t kind = 0; kind < COUNT(kinds); kind++) {
     for (int mib = 20; mib <= 44; mib += 8) RUN_CHILD(exhausts, formatted("KIND=%zu", kind), formatted("MIB=%d", mib));
   }

@@ -50,7 +50,8 @@ static void check_in_fork(void (*work)(void)) {
 
 IN_NEW_PROCESS(loading_initialises_nothing, WARM) {
   if (!under_sanitizer()) {
-    CHECK_EQ(entries_in("/proc/self/task"), 1);
+    // An emulator has a thread of its own.
+    CHECK_EQ(entries_in("/proc/self/task"), getenv("SPRY_TEST_EMULATOR") ? 2 : 1);
     CHECK(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD) == NULL);
     check_in_fork(check_a_launch);
   }

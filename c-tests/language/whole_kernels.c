@@ -136,11 +136,13 @@ static void entries_that_are_templates_or_have_mangled_names(void) {
 static void constant_memory_is_set_in_the_streams_order(void) {
   if (!on_gpu()) SKIP("needs a GPU");
   spry_kernel kernel = whole_kernel(
-      "__constant__ int weights[2];\nextern \"C\" __global__ void weigh(int *y) { y[threadIdx.x] += weights[threadIdx.x]; }",
+      "__constant__ int weights[2];\n"
+      "extern \"C\" __global__ void weigh(int *y) { y[threadIdx.x] += weights[threadIdx.x]; }",
       SPRY_CUDA_SOURCE, "weigh");
   spry_buffer y = upload(SPRY_INT32, SHAPE(2), scratch(8));
   for (int32_t round = 1; round <= 2; round++) {
-    OK(spry_cuda_kernel_set(test_stream(), kernel, "weights", upload(SPRY_INT32, SHAPE(2), (int32_t[]){round, 10 * round})));
+    spry_buffer weights = upload(SPRY_INT32, SHAPE(2), (int32_t[]){round, 10 * round});
+    OK(spry_cuda_kernel_set(test_stream(), kernel, "weights", weights));
     OK(launch(kernel, 1, 2, 0, ARGS(BUF(y))));
   }
   CHECK_VALUES(y, int32_t, 3, 30);

@@ -56,12 +56,14 @@ def test_type_traits():
         template <> struct std::is_floating_point<float16> : std::true_type {};
         template <class B, class A> typename std::enable_if<std::is_signed<B>::value, B>::type cast(A a) { return a; }
         template <class B, class A> typename std::enable_if<!std::is_signed<B>::value, B>::type cast(A) { return 9; }
+        namespace std { template <class A, class B> constexpr bool is_same_v = is_same<A, B>::value; }
         using namespace cupy::type_traits;"""
     operation = """
-        const long long all[] = {std::is_floating_point<float16>::value, std::is_integral_v<const float>, cast<int>(-2.5),
-                                 cast<unsigned>(1), std::numeric_limits<short>::min(), sizeof(std::make_unsigned_t<long long>),
-                                 sizeof(conditional<is_same<T, long long>::value, short, char>::type),
-                                 std::numeric_limits<float>::lowest() < -3e38};
+        const long long all[] = {
+            std::is_floating_point<float16>::value, std::is_same_v<T, float>, cast<int>(-2.5), cast<unsigned>(1),
+            std::numeric_limits<short>::min(), sizeof(std::make_unsigned<long long>::type),
+            sizeof(conditional<is_same<T, long long>::value, short, char>::type),
+            std::numeric_limits<float>::lowest() < -3e38};
         y = all[i]"""
     got = run("", "T y", operation, np.zeros(8, np.int64), preamble=preamble)
     assert got.tolist() == [1, 0, -2, 9, -32768, 8, 2, 1]

@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -68,8 +70,12 @@ def test_large_accumulators(counter, bins, axis):
         np.testing.assert_array_equal(stream.to_numpy(first), want[:, 0])
 
 
-@pytest.mark.skipif("SPRY_TEST_TARGETS" in os.environ, reason="the CPU's largest accumulator does not fit a GPU")
 def test_the_limit_is_reached_and_named():
+    if os.environ.get("SPRY_TEST_TARGETS"):
+        # The CPU's largest accumulator does not fit a GPU, so it gets a process that compiles for no other target.
+        command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "limit_is_reached"]
+        subprocess.run(command, env=os.environ | {"SPRY_TEST_TARGETS": ""}, check=True)
+        return
     limit = 65536 if stream.device == "cpu" else 4096
     x, bins = np.ones((70, 300), np.int32), limit // 4
     *_, counts = arguments = histogram_arguments(x, 0, bins)

@@ -70,6 +70,8 @@ EXPORT int cuInit(unsigned) { DRIVER_CALL({ require(!driver.devices.empty(), no_
 EXPORT int cuDriverGetVersion(int *version) {
   DRIVER_CALL({ *version = number_from_environment("STAND_IN_VERSION", 13000); });
 }
+// A real NVRTC asks for the driver's private functions, for its own cache, and does without them.
+EXPORT int cuGetExportTable(const void **, const void *) { return invalid_value; }
 EXPORT int cuDeviceGetCount(int *count) { DRIVER_CALL({ *count = int(driver.devices.size()); }); }
 EXPORT int cuDeviceTotalMem_v2(size_t *bytes, int device) { DRIVER_CALL({ *bytes = device_at(device).capacity; }); }
 

@@ -162,6 +162,10 @@ int driver_call(const char *name, const std::function<void()> &body) {
   bool is_chosen = records.failing.empty() || records.failing == records.running;
   if (is_chosen && records.calls_to_failure > 0 && --records.calls_to_failure == 0) {
     records.failed = records.running;
+    // A library hides the status, so as on a card its caller must be able to learn of the fault from the next call.
+    if (records.running == "enqueue" && records.failure == illegal_address) {
+      status_of([] { find(driver.contexts, current_context())->fault = illegal_address; });
+    }
     return records.failure;
   }
   return status_of(body);

@@ -194,7 +194,8 @@ EXPORT int cuLaunchKernelEx(const LaunchConfig *config, Handle function, void **
     Shared<Stream> stream = stream_of(config->stream);
     require_current(stream->context);
     constexpr unsigned cooperative = 2, most_resident_blocks = 32 * 132;
-    const bool is_cooperative = config->attribute_count > 0 && config->attributes[0] == cooperative && config->attributes[2];
+    const bool is_cooperative =
+        config->attribute_count > 0 && config->attributes[0] == cooperative && config->attributes[2];
     require(!is_cooperative || config->launch.blocks.x <= most_resident_blocks, cooperative_launch_too_large);
     submit(stream, kernel_work(function, config->launch, each, packed));
   });

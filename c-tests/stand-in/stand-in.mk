@@ -6,7 +6,7 @@ STAND_IN_DRIVER := $(patsubst %,build/stand-in-objects/%.o,blocks capture contex
 STAND_IN_HEADERS := $(wildcard c-tests/stand-in/kernel/*.hpp src/codegen/prelude/*.hpp)
 STAND_IN_FILES += build/stand-in/libcuda.so build/stand-in/libcuda.so.1 build/stand-in/libnvrtc.so.13 \
   build/stand-in/include/builtins.hpp
-TEST_FILES += $(STAND_IN_FILES)
+TEST_FILES += $(if $(filter x86_64,$(MACHINE)),$(STAND_IN_FILES))
 
 .PHONY: stand-in
 stand-in: $(STAND_IN_FILES)

@@ -3,7 +3,6 @@
 
 #include <fenv.h>
 #include <float.h>
-#include <xmmintrin.h>
 
 enum { THREADS = 3, LARGE = 1 << 20 };
 
@@ -94,14 +93,24 @@ static void check_quarter(uint32_t x_bits, int32_t want_bits) {
   CHECK_HOLDS(held.stream, held.y, want_bits);
 }
 
+static void flush_subnormals(bool is_on) {
+#ifdef __x86_64__
+  __builtin_ia32_ldmxcsr((__builtin_ia32_stmxcsr() & ~0x8000u) | (is_on ? 0x8000u : 0));
+#else
+  uint64_t control;
+  __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+  __asm__ volatile("msr fpcr, %0" : : "r"((control & ~(1ull << 24)) | (uint64_t)is_on << 24));
+#endif
+}
+
 static void workers_use_the_callers_floating_point_mode(void) {
   enum { MIN_NORMAL = 0x00800000 };
   prepare_held(LARGE);
   for (int round = 0; round < 2; round++) {
-    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+    flush_subnormals(true);
     /* Valgrind has neither mode. */
     if (!under_sanitizer()) check_quarter(MIN_NORMAL, 0);
-    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_OFF);
+    flush_subnormals(false);
     fesetround(FE_UPWARD);
     if (!under_sanitizer()) check_quarter(MIN_NORMAL + 1, MIN_NORMAL / 4 + 1);
     fesetround(FE_TONEAREST);

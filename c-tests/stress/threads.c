@@ -341,7 +341,7 @@ static void sixteen_threads(void) {
   for (int phase = 0; phase < PHASES; phase++) printf(" %lld", (long long)(resident[phase] / KIB));
   printf("\n");
   /* A sanitizer holds freed memory back. */
-  if (!under_sanitizer()) CHECK(resident[PHASES - 1] - resident[0] < 16 * MIB);
+  if (!under_sanitizer() && !getenv("SPRY_TEST_EMULATOR")) CHECK(resident[PHASES - 1] - resident[0] < 16 * MIB);
 }
 
 TEST_MAIN(CASE(sixteen_threads))

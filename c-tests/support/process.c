@@ -42,11 +42,13 @@ static char **changed_environment(const char *const *changes) {
 
 bool run_child(const char *name, const char *const *environment) {
   const char *const no_changes[] = {NULL};
-  char *const arguments[] = {(char *)program, (char *)CHILD_OPTION, (char *)name, NULL};
+  char *emulator = getenv("SPRY_TEST_EMULATOR");
+  char *const words[] = {emulator, (char *)program, (char *)CHILD_OPTION, (char *)name, NULL};
+  char *const *arguments = emulator ? words : words + 1;
   pid_t child;
   int status = -1;
-  int refusal =
-      posix_spawnp(&child, program, NULL, NULL, arguments, changed_environment(environment ? environment : no_changes));
+  char **variables = changed_environment(environment ? environment : no_changes);
+  int refusal = posix_spawnp(&child, arguments[0], NULL, NULL, arguments, variables);
   if (!CHECKF(refusal == 0, "cannot start %s: %s", program, strerror(refusal))) return false;
   waitpid(child, &status, 0);
   return CHECKF(status == 0, "the child process %s ended with status 0x%x", name, (unsigned)status);

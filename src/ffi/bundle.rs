@@ -17,9 +17,9 @@ unsafe fn as_path<'a>(path: *const c_char) -> Result<&'a Path> {
 }
 
 /// Saves every kernel that this process has launched, warmed or loaded from a bundle, with its text and its code for
-/// each of `targets`: a comma-separated list of x86-64, x86-64-v2, x86-64-v3, x86-64-v4 and names like sm_90, which
-/// need NVRTC but no GPU. NULL means those of the devices in use. Loading and saving again rebuilds a bundle for a
-/// later spry or another card. Does not wait.
+/// each of `targets`: a comma-separated list of x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64 and names like
+/// sm_90, which need NVRTC but no GPU. NULL means those of the devices in use. Loading and saving again rebuilds a
+/// bundle for a later spry or another card. Does not wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spry_bundle_save(path: *const c_char, targets: *const c_char) -> *mut spry_error {
     // SAFETY: the pointers are as the header requires.

@@ -54,8 +54,8 @@ pub trait Operation: Send + Sync {
         Ok(Fusion::Barrier)
     }
 
-    /// For a `Fusion::Anchor`: a run of anchors that starts with itself, and the sides before, between and after them, as
-    /// one operation on `operands`.
+    /// For a `Fusion::Anchor`: a run of anchors that starts with itself, and the sides before, between and after them,
+    /// as one operation on `operands`.
     fn join(
         &self,
         _stream: &Stream,

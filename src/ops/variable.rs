@@ -66,7 +66,7 @@ impl Plan for SetVariablePlan {
         if value.bytes() == 0 {
             return Ok(());
         }
-        // SAFETY: the value is of the work's storages and fits the variable, whose code is unloaded only after its work.
+        // SAFETY: the value is of the work's storages and fits the variable, whose code outlasts its work.
         unsafe {
             work.submit(Op::Copy { source: value.pointer(), destination: self.destination, bytes: value.bytes() })
         }

@@ -1,11 +1,12 @@
 PREFIX ?= /usr/local
+MACHINE := $(shell uname -m)
 STATIC_LIBRARY := build/lib/libspry.a
 SYSTEM_LIBRARIES := -lpthread -ldl -lm
 
 # The tarball's library is linked against this glibc. DIST_SYSROOT may name a sysroot that is already there.
 DIST_GLIBC ?= 2.28
-DIST_SYSROOT ?= build/sysroot-$(DIST_GLIBC)/x86_64-conda-linux-gnu/sysroot
-DIST_NAME := spry-$(VERSION)-linux-$(shell uname -m)
+DIST_SYSROOT ?= build/sysroot-$(DIST_GLIBC)/$(MACHINE)-conda-linux-gnu/sysroot
+DIST_NAME := spry-$(VERSION)-linux-$(MACHINE)
 
 HEADERS := $(wildcard include/*.h include/*.hpp include/spry/*.hpp)
 INSTALLED := $(HEADERS) lib/libspry.so.$(VERSION) lib/$(SONAME) lib/libspry.so lib/libspry.a \
@@ -25,7 +26,7 @@ build/lib/pkgconfig/spry.pc: src/packaging/write-pc Cargo.toml
 # Merge it into one object, and make everything in that local but spry_*.
 build/lib/spry.o: build/lib/$(SONAME)
 	$(LD) -r --gc-sections --force-group-allocation --strip-debug -o $@ \
-	  $$(nm -D --defined-only $< | awk '{ print "-u", $$3 }') $(CARGO_TARGET_DIR)/release/libspry.a
+	  $$(nm -D --defined-only $< | awk '{ print "-u", $$3 }') $(RELEASE)/libspry.a
 	objcopy --wildcard --keep-global-symbol='spry_*' --remove-section='.llvm*' --strip-unneeded $@
 
 $(STATIC_LIBRARY): build/lib/spry.o
@@ -60,10 +61,11 @@ uninstall:
 	  if [ -d "$$folder" ]; then rmdir --ignore-fail-on-non-empty "$$folder"; fi; \
 	done
 
-build/sysroot-%/x86_64-conda-linux-gnu/sysroot:
+build/sysroot-%/$(MACHINE)-conda-linux-gnu/sysroot:
 	@command -v micromamba > /dev/null || \
 	  { echo "make dist needs micromamba to fetch glibc $*, or DIST_SYSROOT= naming a sysroot." >&2; exit 1; }
-	micromamba create --yes --quiet --prefix '$(CURDIR)/build/sysroot-$*' --channel conda-forge sysroot_linux-64=$*
+	micromamba create --yes --quiet --prefix '$(CURDIR)/build/sysroot-$*' --channel conda-forge \
+	  sysroot_linux-$(MACHINE:x86_64=64)=$*
 
 # Compiled Rust names no symbol versions, so linking the same object again is enough to serve an older glibc.
 build/dist/$(SONAME): build/lib/spry.o | $(DIST_SYSROOT)

@@ -108,7 +108,8 @@ fn keep_source(unit: &Unit, name: &str) {
     let folder = settings::KERNEL_SOURCE_DIR.text();
     if !folder.is_empty() {
         let name: String = name.chars().filter(|it| it.is_ascii_alphanumeric() || *it == '_').take(100).collect();
-        let path = Path::new(&folder).join(format!("{name}-{:.16}.cpp", blake3::hash(unit.source.as_bytes())));
+        let path =
+            Path::new(&folder).join(format!("{name}-{}.cpp", &blake3::hash(unit.source.as_bytes()).to_hex()[..16]));
         if let Err(cause) = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, &unit.source)) {
             log!("cannot write {}: {cause}", path.display());
         }

@@ -21,7 +21,7 @@ pub fn compile_flags(clang: bool, has_avx2: bool, fast_math: bool) -> Vec<String
         }
     } else {
         flags.extend(["-fno-sanitize-recover=all", "-Wno-narrowing"]);
-        // A complex64 array may be aligned only as its parts are, and a loop peeled on the type's word would then fault.
+        // A complex64 array may be aligned only as its parts are, and a loop that was peeled to align it would fault.
         flags.push("--param=vect-max-peeling-for-alignment=0");
     }
     if fast_math {

@@ -47,7 +47,8 @@ macro_rules! function_table {
                     let library = &*Box::leak(Box::new($open?));
                     Ok(Self {
                         $($name: *library.get(stringify!($name).as_bytes()).map_err(|_| {
-                            error!(Unavailable, "{} lacks {}; install one for CUDA 12.1 or later", $title, stringify!($name))
+                            let name = stringify!($name);
+                            error!(Unavailable, "{} lacks {name}; install one for CUDA 12.1 or later", $title)
                         })?,)+
                         $($optional: library.get(stringify!($optional).as_bytes()).ok().map(|symbol| *symbol),)*
                         $($($typed: super::library::typed_forms(library, &[$($pattern),+], $title)?,)+)?

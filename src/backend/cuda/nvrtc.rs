@@ -16,7 +16,8 @@ function_table! {
     required {
         fn nvrtcVersion(*mut i32, *mut i32);
         fn nvrtcGetErrorString(i32) -> *const c_char;
-        fn nvrtcCreateProgram(*mut Handle, *const c_char, *const c_char, i32, *const *const c_char, *const *const c_char);
+        fn nvrtcCreateProgram(*mut Handle, *const c_char, *const c_char, i32, *const *const c_char,
+            *const *const c_char);
         fn nvrtcDestroyProgram(*mut Handle);
         fn nvrtcCompileProgram(Handle, i32, *const *const c_char);
         fn nvrtcGetProgramLogSize(Handle, *mut usize);

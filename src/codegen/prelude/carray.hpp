@@ -20,8 +20,9 @@ template <class T, int dimensions, bool contiguous = false, bool narrow = false>
   }
   template <class Length, int count> SPRY_FN CArray(T *data, const Length (&&shape)[count]) : CArray(data, &shape[0]) {}
   template <bool other_contiguous, bool other_narrow>
-  SPRY_FN CArray(const CArray<T, ndim, other_contiguous, other_narrow> &other) : CArray(other.first, other.extents, other.pitches) {
-    static_assert(other_contiguous || !contiguous, "this CArray is contiguous, and the array that it is made from is not");
+  SPRY_FN CArray(const CArray<T, ndim, other_contiguous, other_narrow> &other)
+      : CArray(other.first, other.extents, other.pitches) {
+    static_assert(other_contiguous || !contiguous, "a contiguous CArray cannot be made from a strided array");
   }
 
   SPRY_FN ptrdiff_t size() const { return elements; }

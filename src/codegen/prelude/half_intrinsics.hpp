@@ -26,7 +26,8 @@ template <format kind> struct alignas(4) pair {
   }
 #define SPRY_HALF_MATH(name) SPRY_HALF_1(h##name, h2##name, ::name##f(a))
 
-SPRY_HALF_ARITHMETIC(__hadd, +) SPRY_HALF_ARITHMETIC(__hsub, -) SPRY_HALF_ARITHMETIC(__hmul, *) SPRY_HALF_ARITHMETIC(__hdiv, /)
+SPRY_HALF_ARITHMETIC(__hadd, +) SPRY_HALF_ARITHMETIC(__hsub, -)
+SPRY_HALF_ARITHMETIC(__hmul, *) SPRY_HALF_ARITHMETIC(__hdiv, /)
 SPRY_HALF_COMPARISON(eq, a == b) SPRY_HALF_COMPARISON(ne, a < b || a > b) SPRY_HALF_COMPARISON(lt, a < b)
 SPRY_HALF_COMPARISON(le, a <= b) SPRY_HALF_COMPARISON(gt, a > b) SPRY_HALF_COMPARISON(ge, a >= b)
 SPRY_HALF_MATH(sqrt) SPRY_HALF_MATH(rsqrt) SPRY_HALF_MATH(floor) SPRY_HALF_MATH(ceil) SPRY_HALF_MATH(trunc)
@@ -66,18 +67,18 @@ using __nv_bfloat162 = spry::sixteen::pair<spry::sixteen::brain>;
 using half2 = __half2;
 
 #define SPRY_HALF_PAIRS(One, Two, one)                                              \
-  SPRY_DEFAULT Two make_##one##2(One x, One y) { return {x, y}; }                   \
-  SPRY_DEFAULT Two __halves2##one##2(One x, One y) { return {x, y}; }               \
-  SPRY_DEFAULT Two __##one##2##one##2(One x) { return {x, x}; }                     \
-  SPRY_DEFAULT Two __float2##one##2_rn(float x) { return {x, x}; }                  \
-  SPRY_DEFAULT Two __floats2##one##2_rn(float x, float y) { return {x, y}; }        \
-  SPRY_DEFAULT Two __float22##one##2_rn(float2 a) { return {a.x, a.y}; }            \
-  SPRY_DEFAULT float2 __##one##22float2(Two a) { return make_float2(a.x, a.y); }    \
-  SPRY_DEFAULT One __low2##one(Two a) { return a.x; }                               \
-  SPRY_DEFAULT One __high2##one(Two a) { return a.y; }                              \
-  SPRY_DEFAULT One __double2##one(double x) { return x; }                           \
-  SPRY_DEFAULT One __int2##one##_rn(int x) { return x; }                            \
-  SPRY_DEFAULT int __##one##2int_rn(One x) { return spry::saturate<int>(rintf(x)); } \
-  SPRY_DEFAULT int __##one##2int_rz(One x) { return spry::saturate<int>(float(x)); }
+  template <class = void> SPRY_FN Two make_##one##2(One x, One y) { return {x, y}; } \
+  template <class = void> SPRY_FN Two __halves2##one##2(One x, One y) { return {x, y}; } \
+  template <class = void> SPRY_FN Two __##one##2##one##2(One x) { return {x, x}; } \
+  template <class = void> SPRY_FN Two __float2##one##2_rn(float x) { return {x, x}; } \
+  template <class = void> SPRY_FN Two __floats2##one##2_rn(float x, float y) { return {x, y}; } \
+  template <class = void> SPRY_FN Two __float22##one##2_rn(float2 a) { return {a.x, a.y}; } \
+  template <class = void> SPRY_FN float2 __##one##22float2(Two a) { return make_float2(a.x, a.y); } \
+  template <class = void> SPRY_FN One __low2##one(Two a) { return a.x; } \
+  template <class = void> SPRY_FN One __high2##one(Two a) { return a.y; } \
+  template <class = void> SPRY_FN One __double2##one(double x) { return x; } \
+  template <class = void> SPRY_FN One __int2##one##_rn(int x) { return x; } \
+  template <class = void> SPRY_FN int __##one##2int_rn(One x) { return spry::saturate<int>(rintf(x)); } \
+  template <class = void> SPRY_FN int __##one##2int_rz(One x) { return spry::saturate<int>(float(x)); } 
 SPRY_HALF_PAIRS(float16, __half2, half)
 SPRY_HALF_PAIRS(bfloat16, __nv_bfloat162, bfloat16)

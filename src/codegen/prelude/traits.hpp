@@ -36,7 +36,8 @@ template <class... A> using promoted = decltype((promotion::rank(any_value<A>())
 template <int count, class... A>
 using math_type = typename only_if<sizeof...(A) == count, typename promotion::floating<promoted<A...>>::type>::type;
 
-#if defined(__CUDACC_RTC__) ? __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203 : __GNUC__ >= 11 || __clang_major__ >= 9
+#if defined(__CUDACC_RTC__) ? __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203 \
+                            : __GNUC__ >= 11 || __clang_major__ >= 9
 template <class To, class From> SPRY_FN To reinterpreted(From value) { return __builtin_bit_cast(To, value); }
 #else
 // Older compilers promise that a union does the same.

@@ -50,7 +50,8 @@ template <class S> struct Line {
   typedef Mirrored<S, false> Pairs;
   static constexpr bool is_halved = S::points < S::length;
   static constexpr unsigned half = Pairs::half;
-  static constexpr unsigned registers = S::is_real && Pairs::count > S::Passes::registers ? Pairs::count : S::Passes::registers;
+  static constexpr unsigned registers =
+      S::is_real && Pairs::count > S::Passes::registers ? Pairs::count : S::Passes::registers;
 
   const Batch &batch;
   const Room<S> room;
@@ -113,7 +114,7 @@ template <class S> struct Line {
   }
 
   template <class Side> SPRY_FN void visit(const typename Side::Block &block) {
-    for_each_element<Side>([&](unsigned, unsigned, typename Side::Index index, typename Side::Value &value) SPRY_LAMBDA {
+    for_each_element<Side>([&](unsigned, unsigned, auto index, typename Side::Value &value) SPRY_LAMBDA {
       Side::visit(block, index, value);
     });
   }

@@ -116,7 +116,8 @@ template <class S, unsigned done, unsigned radix, unsigned... later> struct Pass
         Twiddle powers[radix];
         SPRY_UNROLL for (unsigned power = 1; power < radix; power++) {
           const unsigned lowest = power & -power;
-          powers[power] = power == lowest ? recalled<S>(twiddles[group][power]) : powers[lowest] * powers[power - lowest];
+          powers[power] =
+              power == lowest ? recalled<S>(twiddles[group][power]) : powers[lowest] * powers[power - lowest];
           v[group + power * groups] = v[group + power * groups] * powers[power];
         }
       }

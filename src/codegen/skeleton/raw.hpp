@@ -58,7 +58,8 @@ template <class T, int dimensions, bool contiguous> struct RawBase : CArray<T, d
     for (int axis = 0; axis < dimensions; axis++) this->pitches[axis] = words[2 + dimensions + axis] * sizeof(T);
   }
 };
-template <class T, int dimensions, bool contiguous> struct RawBase<const T, dimensions, contiguous> : RawBase<T, dimensions, contiguous> {
+template <class T, int dimensions, bool contiguous>
+struct RawBase<const T, dimensions, contiguous> : RawBase<T, dimensions, contiguous> {
   using RawBase<T, dimensions, contiguous>::RawBase;
 };
 template <class T, int dimensions, bool contiguous> struct RawBase<Packed<T>, dimensions, contiguous> {
@@ -69,7 +70,8 @@ template <class T, int dimensions, bool contiguous> struct RawBase {
 };
 
 // T is const for an input.
-template <class T, int bits, int dimensions, bool contiguous, bool checked> struct Raw : RawBase<T, dimensions, contiguous> {
+template <class T, int bits, int dimensions, bool contiguous, bool checked>
+struct Raw : RawBase<T, dimensions, contiguous> {
   typedef ptrdiff_t index_t;
   // The prelude's spry_one_index knows a raw argument by this name.
   typedef void RawArgument;
@@ -80,7 +82,8 @@ template <class T, int bits, int dimensions, bool contiguous, bool checked> stru
   int slot;
 
   SPRY_FN Raw(const Word *words, Word fault, int slot)
-      : RawBase<T, dimensions, contiguous>(words), base(global((char *)words[0])), count(words[1]), lengths{}, steps{}, byte_steps{}, fault((Fault *)fault), slot(slot) {
+      : RawBase<T, dimensions, contiguous>(words), base(global((char *)words[0])), count(words[1]),
+        lengths{}, steps{}, byte_steps{}, fault((Fault *)fault), slot(slot) {
     SPRY_UNROLL for (int axis = 0; axis < ndim; axis++) {
       lengths[axis] = words[2 + axis];
       steps[axis] = words[2 + ndim + axis];
