@@ -82,7 +82,7 @@ template <class Side, class V, class Map, class Sum, class Combine, class Finish
   }
 
   template <unsigned threads> SPRY_FN void join_splits(const Batch &batch, unsigned extent) const {
-    constexpr unsigned results = 16, workers = threads / results;
+    constexpr unsigned results = 4, workers = threads / results;
     const unsigned worker = thread_index() / results;
     const Word result = (Word)block_index() * results + thread_index() % results;
     const Word outer = result / extent, place = result % extent;

@@ -22,7 +22,7 @@ const MAX_ROUNDS: i64 = 8;
 const BLOCKS_WANTED_IN_REDUCING: i64 = 1024;
 const MAX_ROUNDS_IN_REDUCING: i64 = 256;
 /// As in `skeleton/gpu_fft_reduce.hpp`.
-const RESULTS_PER_FINISHING_BLOCK: i64 = 16;
+const RESULTS_PER_FINISHING_BLOCK: i64 = 4;
 
 pub struct OnChip {
     pipeline: Arc<Pipeline>,
