@@ -827,9 +827,8 @@ spry_error *spry_buffer_to_dlpack(spry_stream stream, spry_buffer buffer, struct
 
 // Saves every kernel that this process has launched, warmed or loaded from a bundle, with its text and its code for
 // each of `targets`: a comma-separated list of x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64 and names like
-// sm_90, which
-// need NVRTC but no GPU. NULL means those of the devices in use. Loading and saving again rebuilds a bundle for a
-// later spry or another card. Does not wait.
+// sm_90, which need NVRTC but no GPU. NULL means those of the devices in use. Loading and saving again rebuilds a
+// bundle for a later spry or another card. Does not wait.
 spry_error *spry_bundle_save(const char *path, const char *targets);
 
 // Makes a bundle's kernels available without a compiler. A bundle holds native code, and is trusted like the program

@@ -1,5 +1,6 @@
 """Seeded random layouts: a permuted input, a broadcast input and a maximum over some axes, each beside a copy."""
 
+import functools
 import math
 import random
 from collections.abc import Callable
@@ -60,7 +61,10 @@ def run_on(stream: spry.Stream, count: int) -> None:
             stream.fill(x, 1)
             call, elements = kind(stream, rng, x)
             halves = [buffer.slice(0, 0, elements * ITEM_BYTES[dtype] // 2) for buffer in (source, destination)]
-            calls = {"Python": call, "Python, copy": lambda halves=halves: stream.copy(*halves)}
+            calls: dict[str, Callable[[], Any]] = {
+                "Python": call,
+                "Python, copy": functools.partial(stream.copy, *halves),
+            }
             timed = {by: Contender(each, lambda _: stream.sync(), round_seconds=0.002) for by, each in calls.items()}
             times = measure("layouts.random", timed, rounds=3)
             shares.append(times["Python, copy"] / times["Python"])

@@ -108,8 +108,6 @@ WHOLE_KERNELS = {
 @on_a_gpu
 @pytest.mark.parametrize("header", WHOLE_KERNELS)
 def test_a_template_that_includes_the_toolkit_s_headers(header):
-    if header.startswith("cub") and "NVRTC: found, 12.1" in spry.fetch_text(spry.library().report):
-        pytest.skip("the CUB of CUDA 12.1 does not support NVRTC")
     code = f"#include <cuda_fp16.h>\n#include <{header}>\n"
     code += f"template <class T> __global__ void k(T *y) {{ {WHOLE_KERNELS[header]} }}"
     compiles = spry.stat("kernel.compiles")

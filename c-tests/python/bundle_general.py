@@ -18,13 +18,20 @@ def steps(xp, x, axes):
     return centred, xp.sum(centred * x, axis=axes)
 
 
+def smoothed(xp, x):
+    return xp.fft.irfft(xp.fft.rfft(x * 2) * 0.5, n=x.shape[-1])
+
+
 def check(x, axes):
     laid_out = upload(x)
     for results in xp.compile(lambda x: steps(xp, x, axes))(laid_out), steps(xp, laid_out, axes):
         for got, want in zip(results, steps(np, x.values, axes), strict=True):
             np.testing.assert_array_equal(np.asarray(got), want)
-    # A raw argument's rank is a part of its type.
+    np.testing.assert_array_equal(np.asarray(xp.asarray(laid_out, copy=True)), x.values)
+    # A raw argument's rank is a part of its type, and a GPU's real transforms have one.
     if x.values.ndim == 3:
+        filtered = xp.compile(lambda x: smoothed(xp, x))(laid_out)
+        np.testing.assert_allclose(np.asarray(filtered), smoothed(np, x.values), atol=1e-4)
         picked = xp.empty_like(laid_out)
         xp.current_stream().launch(PICK, laid_out.buffer, laid_out.buffer, picked.buffer)
         np.testing.assert_array_equal(np.asarray(picked), 2 * x.values)

@@ -37,7 +37,10 @@ fn isolated(walk: &Walk, number: usize) -> String {
     let (step, namespace) = (&walk.routine.steps[number], walk.namespace(number));
     // The overload that nothing can call makes the using-declaration valid where the library lacks the function.
     let share = |name| {
-        format!("#ifndef {name}\nvoid {name}(spry::Unseen &);\nnamespace {namespace} {{ using ::{name}; }}\n#endif\n")
+        format!(
+            "#if !defined({name}) || defined(SPRY_RENAMED_{name})\n\
+                 void {name}(spry::Unseen &);\nnamespace {namespace} {{ using ::{name}; }}\n#endif\n"
+        )
     };
     let shared: String = step.facts.overloaded.iter().map(share).collect();
     format!("{shared}namespace {namespace} {{\n{}}}\n", declare(walk, step))

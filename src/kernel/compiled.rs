@@ -33,7 +33,7 @@ pub struct Compiled {
     /// The routine with all indices, once the compiler has shown that the text uses one that the lexer did not see.
     pub(super) with_all_indices: OnceLock<Arc<Compiled>>,
     /// A bit for each rank at which bundles know of it.
-    pub(super) remembered_ranks: AtomicU64,
+    remembered_ranks: AtomicU64,
 }
 
 /// A routine with the shape that it traverses.
@@ -67,6 +67,18 @@ impl Bound {
 
     pub fn problem<'a>(&'a self, operands: &'a [Operand<'a>]) -> Problem<'a> {
         Problem { operands, shape: &self.shape, reduced: self.reduced, band_of: None }
+    }
+
+    /// Has bundles keep a routine that may never run here, for its general variant. An empty example has no other.
+    pub fn remember_in_general(&self) {
+        let rank = if self.routine().indices().coordinates { self.shape.len() } else { 1 };
+        if self.compiled.remembered_ranks.fetch_or(1 << rank, Relaxed) >> rank & 1 == 0 {
+            let (operands, shape) = (vec![Operand::Absent; self.routine().slots.len()], vec![0; rank]);
+            bundle::remember(
+                self.routine(),
+                &Problem { operands: &operands, shape: &shape, reduced: 0, band_of: None },
+            );
+        }
     }
 
     /// Whether a routine with stages can run on these operands, and is worth it. The error says why not.

@@ -9,7 +9,7 @@ use crate::base::Result;
 use crate::codegen::{Step, Text};
 use crate::kernel::{Builtin, Definition, Operand};
 use crate::layout::{Address, Axis, Dims, Dtype, Layout, Scalar, Space, View, broadcast_into};
-use crate::runtime::{Stream, Work};
+use crate::runtime::{Device, Stream, Work};
 use smallvec::smallvec;
 use std::sync::Arc;
 
@@ -111,7 +111,9 @@ impl Operation for CopyElements {
         check_copy(source, destination).map(|()| smallvec![ArrayType::of(&destination)])
     }
 
-    fn retain(&self, _: &Stream, _: &[Operand]) -> Result<Arc<dyn Operation>> {
+    fn retain(&self, stream: &Stream, operands: &[Operand]) -> Result<Arc<dyn Operation>> {
+        let [destination] = arrays(&operands[1..])?;
+        remember_copy(stream.device(), operands[0], destination)?;
         Ok(Arc::new(Self))
     }
 
@@ -122,6 +124,7 @@ impl Operation for CopyElements {
     fn plan(&self, work: &mut Work, operands: &[Operand], _: Option<Box<dyn Plan>>) -> Result<Box<dyn Plan>> {
         let [source, destination] = arrays(operands)?;
         check_copy(source, destination)?;
+        remember_copy(work.device(), operands[0], destination)?;
         let has_as_many = source.layout.count() == destination.layout.count();
         if has_as_many && source.bytes() > 0 && source.is_plain_bytes() && destination.is_plain_bytes() {
             return Ok(Box::new(Assignment::Bytes(source.bytes())));
@@ -155,7 +158,9 @@ impl Operation for Fill {
         require_distinct_elements(*destination).map(|()| smallvec![ArrayType::of(destination)])
     }
 
-    fn retain(&self, _: &Stream, _: &[Operand]) -> Result<Arc<dyn Operation>> {
+    fn retain(&self, stream: &Stream, operands: &[Operand]) -> Result<Arc<dyn Operation>> {
+        let [destination] = arrays(&operands[1..])?;
+        remember_copy(stream.device(), operands[0], destination)?;
         Ok(Arc::new(Self))
     }
 
@@ -177,6 +182,15 @@ fn as_bits(source: Operand, dtype: Dtype) -> Result<Operand> {
         Operand::Scalar(scalar) => Operand::Scalar(Scalar::new(dtype.carrier(), scalar.convert(dtype)?.bits)),
         other => other,
     })
+}
+
+/// A GPU needs a kernel for any copy but that of plain bytes, so a bundle needs one whichever were made.
+pub fn remember_copy(device: &Device, source: Operand, destination: View) -> Result<()> {
+    if device.dialect != Dialect::Cpu {
+        let operands = [as_bits(source, destination.dtype)?, as_bits(Operand::Array(destination), destination.dtype)?];
+        Kernel::elementwise(copy_kernel()?).bind(&operands)?.remember_in_general();
+    }
+    Ok(())
 }
 
 impl Assignment {

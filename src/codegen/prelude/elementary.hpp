@@ -14,10 +14,11 @@ SPRY_OVERLOAD(erf, 1)
 SPRY_OVERLOAD(atan, 1)
 SPRY_OVERLOAD(atan2, 2)
 SPRY_OVERLOAD(hypot, 2)
-SPRY_OVERLOAD(pow, 2)
 
-// Before 12.3, NVRTC's pow with a whole exponent calls these, and does not define them.
+// Before 12.3, NVRTC's own pow with a whole exponent does not link, and only another name gets past it.
 #if defined(__CUDACC_RTC__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1203
-__device__ inline float powif(float x, int n) { return powf(x, float(n)); }
-__device__ inline double powi(double x, int n) { return pow(x, double(n)); }
+template <class = void> SPRY_FN double spry_pow(double x, double y) { return pow(x, y); }
+#define pow spry_pow
+#define SPRY_RENAMED_pow
 #endif
+SPRY_OVERLOAD(pow, 2)

@@ -5,7 +5,6 @@ use super::v1::{Example, Recipe};
 use crate::backend::{Dialect, Product, Unit};
 use crate::base::{Result, settings};
 use crate::codegen::{self, Routine, Variant};
-use crate::kernel::compiled::Bound;
 use crate::kernel::problem::{Operand, Problem};
 use crate::kernel::traversal::{Profile, VECTOR_HALF_BYTES};
 use crate::layout::{Address, Layout, View};
@@ -13,7 +12,6 @@ use crate::runtime::sealed::{self, Digest};
 use lru::LruCache;
 use parking_lot::Mutex;
 use std::num::NonZeroUsize;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 
 const MAX_RECIPES: NonZeroUsize = NonZeroUsize::new(16_384).unwrap();
@@ -59,15 +57,6 @@ pub fn remember_variant(routine: &Routine, variant: &Variant, problem: &Problem)
 #[cold]
 pub fn remember(routine: &Routine, problem: &Problem) {
     keep(recipe_of(routine, problem));
-}
-
-/// Keeps a routine that may never run as it is, for its general variant alone. An empty example has no other.
-pub fn remember_in_general(Bound { compiled, shape, .. }: &Bound) {
-    let rank = if compiled.routine.indices().coordinates { shape.len() } else { 1 };
-    if compiled.remembered_ranks.fetch_or(1 << rank, Relaxed) >> rank & 1 == 0 {
-        let (operands, shape) = (vec![Operand::Absent; compiled.routine.slots.len()], vec![0; rank]);
-        remember(&compiled.routine, &Problem { operands: &operands, shape: &shape, reduced: 0, band_of: None });
-    }
 }
 
 pub fn remember_whole(unit: &Unit, name: &str) {

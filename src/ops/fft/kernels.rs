@@ -1,11 +1,13 @@
 //! The generated kernels around a GPU's transforms. The CPU's transforms need none.
 
+use crate::backend::Dialect;
 use crate::base::Result;
 use crate::kernel::{Builtin, Operand};
-use crate::layout::{Dtype, Scalar, View};
+use crate::layout::{Dtype, Layout, Scalar, View};
+use crate::ops::copy::remember_copy;
 use crate::ops::dispatch::submit;
 use crate::ops::kernel::Kernel;
-use crate::runtime::Work;
+use crate::runtime::{Device, Work};
 
 static SCALE: Builtin = Builtin::new("scale", "R factor", "T array", &["array *= factor"]);
 
@@ -35,6 +37,33 @@ fn real_factor(factor: f64, data: Dtype) -> Result<Operand<'static>> {
 
 fn run(work: &mut Work, kernel: &Builtin, operands: &[Operand]) -> Result<()> {
     submit(work, &Kernel::elementwise(kernel.definition()?), operands)
+}
+
+/// Which of these kernels a transform needs depends on its layout and its batch, so a bundle needs them all.
+pub fn remember_all(device: &Device, input: View, output: View) -> Result<()> {
+    if device.dialect == Dialect::Cpu {
+        return Ok(());
+    }
+    let (single, rank) = (matches!(input.dtype, Dtype::Float32 | Dtype::Complex64), input.layout.rank());
+    let dtypes = if single { [Dtype::Float32, Dtype::Complex64] } else { [Dtype::Float64, Dtype::Complex128] };
+    let (layout, factor) = (Layout::contiguous(&vec![1; rank])?, real_factor(1.0, input.dtype)?);
+    let ([real, complex], length) =
+        (dtypes.map(|dtype| Operand::Array(View::new(0, dtype, &layout))), Operand::Scalar(Scalar::of_integer(1)));
+    let remember = |kernel: &Builtin, operands: &[Operand]| {
+        Kernel::elementwise(kernel.definition()?).bind(operands).map(|bound| bound.remember_in_general())
+    };
+    for view in [input.dtype, output.dtype].map(|dtype| View::new(0, dtype, &layout)) {
+        let array = Operand::Array(view);
+        remember_copy(device, array, view)?;
+        remember(&SCALE, &[factor, array])?;
+        remember(&COPY_SCALED, &[array, factor, array])?;
+    }
+    if input.dtype != output.dtype {
+        remember(&WIDEN, &[real, factor, complex])?;
+        remember(&MIRROR_SPECTRUM, &[complex, length, factor, complex])?;
+        remember(&MAKE_HERMITIAN, &[length, length, complex, Operand::Size(1)])?;
+    }
+    Ok(())
 }
 
 pub fn scale(work: &mut Work, array: View, factor: f64) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use super::cache::{self, RECIPES};
 use super::held::HeldPlan;
-use super::joined;
 use super::spec::{self, Placement, Request, Spec};
+use super::{joined, kernels};
 use crate::backend::FftFacts;
 use crate::base::Result;
 use crate::kernel::Operand;
@@ -81,7 +81,9 @@ impl Operation for Transform<'_> {
         Ok(operands[1..].iter().filter_map(Operand::array).map(ArrayType::of).collect())
     }
 
-    fn retain(&self, stream: &Stream, _: &[Operand]) -> Result<Arc<dyn Operation>> {
+    fn retain(&self, stream: &Stream, operands: &[Operand]) -> Result<Arc<dyn Operation>> {
+        let [input, output] = arrays(operands)?;
+        kernels::remember_all(stream.device(), input, output)?;
         self.held.iter().try_for_each(|held| held.require_on(stream.device()))?;
         let held = self.held.as_ref().map(|held| Cow::Owned(Arc::clone(held)));
         Ok(Arc::new(Transform { spec: Cow::Owned(Spec::clone(&self.spec)), held }))
@@ -108,6 +110,8 @@ impl Operation for Transform<'_> {
     fn plan(&self, work: &mut Work, operands: &[Operand], _: Option<Box<dyn Plan>>) -> Result<Box<dyn Plan>> {
         self.held.iter().try_for_each(|held| held.require_on(work.device()))?;
         self.check(operands)?;
+        let [input, output] = arrays(operands)?;
+        kernels::remember_all(work.device(), input, output)?;
         if let Some(held) = &self.held {
             return Ok(Box::new(HeldRecipes(Arc::downgrade(held))));
         }
