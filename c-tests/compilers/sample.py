@@ -77,7 +77,9 @@ def test_selection_and_random_numbers():
 def test_the_prelude(dtype):
     preamble = "#include <cupy/cuda_workaround.h>\nT first(const CArray<T, 2> &m) { return m[0]; }"
     operation = """
-        const complex<T> z(x, 1);
+        static_assert(INFINITY > FLT_MAX);
+        constexpr float missing = NAN;
+        const complex<T> z(x, signbit(missing) ? 0 : 1);
         const half2 pair = __floats2half2_rn(1, 2);
         int32_t table[] = {0, __popc(7)}, bits = table[0, 1];
         memcpy(&bits, &bits, sizeof bits);

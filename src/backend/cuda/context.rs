@@ -7,6 +7,11 @@ use cudarc::driver::sys::{CUresult, cudaError_enum::*};
 use parking_lot::{Mutex, RwLock};
 use std::sync::{Arc, OnceLock};
 
+thread_local! {
+    /// A thread of spry's own starts with no context, and costs the application nothing by entering one.
+    pub static IS_OWN_THREAD: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
 /// After any of these the driver refuses all further work in the context.
 const FATAL: [CUresult; 16] = [
     CUDA_ERROR_ECC_UNCORRECTABLE,
@@ -122,7 +127,9 @@ impl Context {
             cu!(self, cuCtxGetCurrent(&mut current))?;
             if current != own {
                 cu!(self, cuCtxSetCurrent(own))?;
-                counters::CONTEXT_SWITCHES.increment();
+                if !IS_OWN_THREAD.get() {
+                    counters::CONTEXT_SWITCHES.increment();
+                }
             }
         }
         Ok(Entered { driver: self.driver, previous: (current != own).then_some(current), capture_mode: None })

@@ -3,7 +3,7 @@
 //! Unloading a module or destroying a plan also waits for the whole GPU inside the driver. A thread that lives only
 //! while there is such an object does all the waiting.
 
-use super::context::Context;
+use super::context::{Context, IS_OWN_THREAD};
 use super::{exit, pending};
 use crate::backend::Fence;
 use crate::base::parallel;
@@ -93,6 +93,7 @@ fn destroy_oldest() {
 
 fn run_thread() {
     parallel::leave_signals_to_the_host();
+    IS_OWN_THREAD.set(true);
     while let Ok(postponed) = exit::postpone() {
         let progressed = destroy_oldest_if_idle();
         drop(postponed);

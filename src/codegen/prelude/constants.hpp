@@ -16,8 +16,8 @@
 #endif
 
 #ifndef INFINITY
-#define INFINITY (::spry::float_from_bits(0x7f800000u))
-#define NAN (::spry::float_from_bits(0x7fc00000u))
+#define INFINITY (::spry::float_infinity())
+#define NAN (::spry::float_nan())
 #define HUGE_VALF INFINITY
 #define HUGE_VAL (double(INFINITY))
 #endif

@@ -39,6 +39,8 @@ using math_type = typename only_if<sizeof...(A) == count, typename promotion::fl
 #if defined(__CUDACC_RTC__) ? __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203 \
                             : __GNUC__ >= 11 || __clang_major__ >= 9
 template <class To, class From> SPRY_FN To reinterpreted(From value) { return __builtin_bit_cast(To, value); }
+SPRY_FN constexpr float float_infinity() { return __builtin_bit_cast(float, 0x7f800000u); }
+SPRY_FN constexpr float float_nan() { return __builtin_bit_cast(float, 0x7fc00000u); }
 #else
 // Older compilers promise that a union does the same.
 template <class To, class From> SPRY_FN To reinterpreted(From value) {
@@ -49,6 +51,13 @@ template <class To, class From> SPRY_FN To reinterpreted(From value) {
   } both = {value};
   return both.to;
 }
+#ifdef __CUDACC_RTC__
+SPRY_FN constexpr float float_infinity() { return 1.0f / 0.0f; }
+SPRY_FN constexpr float float_nan() { return -(0.0f / 0.0f); }
+#else
+SPRY_FN constexpr float float_infinity() { return __builtin_inff(); }
+SPRY_FN constexpr float float_nan() { return __builtin_nanf(""); }
+#endif
 #endif
 SPRY_FN unsigned bits_of(float value) { return reinterpreted<unsigned>(value); }
 SPRY_FN float float_from_bits(unsigned bits) { return reinterpreted<float>(bits); }
