@@ -2,5 +2,5 @@
 
 package spry
 
-// The compiler's message for the missing import is the explanation. It comes before those of all the other files.
-import _ "spry/needs-cgo/set-CGO_ENABLED-to-1-and-install-a-C-compiler"
+// No other file builds without cgo, so this name is all that the compiler reports.
+var _ = spry_needs_cgo__set_CGO_ENABLED_to_1_and_install_a_C_compiler
