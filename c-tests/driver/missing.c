@@ -1,10 +1,7 @@
 /* A machine that lacks the driver, a GPU, NVRTC, cuFFT, cuBLAS or cuSOLVER. */
 #define _GNU_SOURCE
-#include "stand-in/fixtures.h"
-#include "stand-in/stand_in.h"
+#include "driver/libraries.h"
 
-#include <libgen.h>
-#include <limits.h>
 #include <spry_array.h>
 #include <sys/stat.h>
 
@@ -50,10 +47,9 @@ static void so_it_is_without_a_gpu(void) { RUN_CHILD(lacks_a_gpu, "STAND_IN_DEVI
 /* The environment variable for a process that finds the driver and no other library of NVIDIA's. */
 static const char *only_the_driver(void) {
   const char *folder = scratch_path("driver");
-  Dl_info driver;
-  char *path = dladdr(stand_in(), &driver) ? realpath(driver.dli_fname, scratch(PATH_MAX)) : NULL;
+  const char *path = stand_in_file("libcuda.so.1");
   const char *link = formatted("%s/libcuda.so.1", folder);
-  CHECK(access(link, R_OK) == 0 || (path && mkdir(folder, 0700) == 0 && symlink(path, link) == 0));
+  CHECK(access(link, R_OK) == 0 || (mkdir(folder, 0700) == 0 && symlink(path, link) == 0));
   return formatted("LD_LIBRARY_PATH=%s", folder);
 }
 
@@ -74,17 +70,7 @@ static void lacks_cublas_and_cusolver(void) {
 
 static void cublas_and_cusolver_are_missed_only_by_calls_that_need_them(void) {
   if (is_installed("libcublas.so") || is_installed("libcusolver.so")) SKIP("the CUDA toolkit is installed");
-  Dl_info driver;
-  REQUIRE(dladdr(stand_in(), &driver));
-  const char *folder = dirname((char *)formatted("%s", driver.dli_fname));
-  RUN_CHILD(lacks_cublas_and_cusolver, formatted("LD_LIBRARY_PATH=%s", folder));
-}
-
-static void adds_one(void) {
-  spry_buffer x = filled_on(test_stream(), 1);
-  CHECK(on_gpu());
-  OK(add(test_stream(), x, 1, x));
-  CHECK_HOLDS(test_stream(), x, 2);
+  RUN_CHILD(lacks_cublas_and_cusolver, only_cuda_13());
 }
 
 static void adds_from_a_bundle(void) {

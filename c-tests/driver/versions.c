@@ -1,27 +1,8 @@
 /* spry takes the libraries that the driver and the card can run, and no GPU that it cannot use. */
 #define _GNU_SOURCE
-#include "stand-in/fixtures.h"
-#include "stand-in/stand_in.h"
+#include "driver/libraries.h"
 
-#include <libgen.h>
-#include <limits.h>
 #include <sys/stat.h>
-
-/* The stand-in's folder has the libraries of CUDA 13. */
-static const char *stand_in_file(const char *name) {
-  Dl_info driver;
-  char *path = dladdr(stand_in(), &driver) ? realpath(driver.dli_fname, scratch(PATH_MAX)) : NULL;
-  return formatted("%s/%s", path ? dirname(path) : "", name);
-}
-
-static const char *only_cuda_13(void) { return formatted("LD_LIBRARY_PATH=%s", stand_in_file("")); }
-
-static void adds_one(void) {
-  spry_buffer x = filled_on(test_stream(), 1);
-  CHECK(on_gpu());
-  OK(add(test_stream(), x, 1, x));
-  CHECK_HOLDS(test_stream(), x, 2);
-}
 
 static void is_refused_a_kernel(void) {
   spry_buffer x = filled_on(test_stream(), 1);
