@@ -7,7 +7,7 @@ use super::routine::RoutinePlan;
 use crate::backend::{Dialect, Op};
 use crate::base::Result;
 use crate::codegen::{Step, Text};
-use crate::kernel::{Builtin, Definition, Operand};
+use crate::kernel::{Bound, Builtin, Definition, Operand};
 use crate::layout::{Address, Axis, Dims, Dtype, Layout, Scalar, Space, View, broadcast_into};
 use crate::runtime::{Device, Stream, Work};
 use smallvec::smallvec;
@@ -184,11 +184,16 @@ fn as_bits(source: Operand, dtype: Dtype) -> Result<Operand> {
     })
 }
 
+/// The kernel that copies the elements' bits, and its operands.
+fn bind_copy<'a>(source: Operand<'a>, destination: View<'a>) -> Result<(Bound, [Operand<'a>; 2])> {
+    let operands = [as_bits(source, destination.dtype)?, as_bits(Operand::Array(destination), destination.dtype)?];
+    Ok((Kernel::elementwise(copy_kernel()?).bind(&operands)?, operands))
+}
+
 /// A GPU needs a kernel for any copy but that of plain bytes, so a bundle needs one whichever were made.
 pub fn remember_copy(device: &Device, source: Operand, destination: View) -> Result<()> {
     if device.dialect != Dialect::Cpu {
-        let operands = [as_bits(source, destination.dtype)?, as_bits(Operand::Array(destination), destination.dtype)?];
-        Kernel::elementwise(copy_kernel()?).bind(&operands)?.remember_in_general();
+        bind_copy(source, destination)?.0.remember_in_general();
     }
     Ok(())
 }
@@ -206,8 +211,7 @@ impl Assignment {
             });
             return Ok(Box::new(Self::Loop(Box::new(Space::new(axes, 2, 0)))));
         }
-        let operands = [as_bits(source, destination.dtype)?, as_bits(Operand::Array(destination), destination.dtype)?];
-        let bound = Kernel::elementwise(copy_kernel()?).bind(&operands)?;
+        let (bound, operands) = bind_copy(source, destination)?;
         Ok(Box::new(Self::Kernel(RoutinePlan::new(work, &bound, &operands, None)?)))
     }
 }
