@@ -36,6 +36,8 @@ TEXTS = {
     "dense": (lambda xp, x: x**2 + 1, noise(1024)),
     "tile": (lambda xp, x: xp.astype(x.T + x, xp.float16), noise(99, 99)),
     "across": (lambda xp, x: xp.min(x, axis=0), noise(300, 70)),
+    "bricks": (lambda xp, x: xp.max(x, axis=1), noise(9000, 3, 11)),
+    "stencil": (lambda xp, x: x[2:, 1:-1] + x[:-2, 1:-1] + x[1:-1, 2:] + x[1:-1, :-2], noise(600, 600)),
     "resident": (softmax, noise(40, 300)),
     "broadcast": (lambda xp, x: xp.sum(x[:, :, None] * x, axis=1), noise(110, 110)),
     "transforms": (lambda xp, x: xp.sum(xp.fft.irfft(xp.fft.rfft(x) * x[0, :31]), axis=0), noise(9, 60)),

@@ -1,5 +1,7 @@
 """A reduction and what follows it as one kernel, against NumPy."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -44,6 +46,29 @@ def test_a_row_that_fits_takes_one_kernel(dtype, length):
     x = normal((3, length), dtype)
     assert steps_of(softmax, x) == steps_of(layer_norm, x, x[0], x[1]) == 1
     agree(softmax, x, ulps=4 if dtype == "float16" else 16, ways=["compiled"], standard=False)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_longer_row_takes_three_passes_and_no_copy(axis):
+    def text(xp, x):
+        return xp.astype(softmax(xp, xp.astype(x, xp.float32), axis) * 1000, x.dtype)
+
+    x = np.moveaxis(normal((9, 40_000), "float16"), 1, axis).copy()
+    described = xp.compile(lambda x: text(xp, x)).describe(xp.asarray(x))
+    # A CPU is quicker to store the exponentials than to compute them again.
+    allowed = 4 * x.size * (xp.asarray(x).device == "cpu") + 1024
+    assert steps_of(text, x) == 3 and int(re.search(r"(\d+) bytes of temporaries", described)[1]) <= allowed
+    agree(text, x, ulps=2, ways=["compiled"], standard=False)
+
+
+def test_what_a_later_pass_needs_is_stored_if_its_source_changes():
+    def text(xp, x):
+        y = x * 2
+        total = xp.max(y)
+        x += 1
+        return x, y - total
+
+    agree(text, np.round(normal(300_000) * 3), ways=["compiled"])
 
 
 def test_plain_calls_of_several_steps_take_one_kernel():
@@ -137,3 +162,12 @@ def test_the_bits_do_not_depend_on_alignment():
     function, x = xp.compile(lambda x: softmax(xp, x)), normal((40, 512))
     shifted = xp.reshape(xp.asarray(np.append(np.float32(0), x))[1:], x.shape)
     assert_same(np.asarray(function(shifted)), np.asarray(function(xp.asarray(x))))
+
+
+def test_a_quotient_by_a_rows_result_has_the_bits_of_a_division():
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 2**32, (2000, 256), dtype="uint32").view("float32")
+    x[:, :6] = [0, -0.0, np.inf, 1e-45, 1.17549435e-38, 3.4028235e38]
+    divisors = np.repeat(rng.integers(0, 2**32, (2000, 1), dtype="uint32").view("float32"), 256, axis=1)
+    divisors[:6, :] = x[0, :6, None]
+    agree(lambda xp, x, y: x / xp.max(y, axis=1, keepdims=True), x, divisors, ways=["compiled"])

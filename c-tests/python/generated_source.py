@@ -1,6 +1,10 @@
 """Generated GPU source compiles with NVRTC and hipcc, and its kernels take few bytes of arguments."""
 
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +15,7 @@ from generated_compilers import compile_cuda, compile_hip
 
 COMPILERS = {"cuda": compile_cuda, "hip": compile_hip}
 both_vendors = pytest.mark.parametrize("dialect", COMPILERS)
+SOURCES = Path("src/codegen")
 stream = spry.Stream("cpu")
 
 
@@ -121,3 +126,34 @@ def test_cupy_examples(dialect, example):
 def test_a_card_without_bfloat16_instructions():
     buffers = [empty(1000, dtype="bfloat16") for _ in range(3)]
     assert "bf16" not in compile_cuda(add().source("cuda", *buffers), "sm_75").assembly
+
+
+def as_hip(source):
+    """The source with HIP's parts in the place of CUDA's. Only CUDA's has pins."""
+    for name in re.findall(r'^#line 1 "spry/cuda_(\w+)\.hpp"', source, re.MULTILINE):
+        part = "".join(path.read_text() for path in SOURCES.glob(f"*/hip_{name}.hpp"))
+        pattern = rf'^#line 1 "spry/cuda_{name}\.hpp".*?(?=^#line )'
+        source = re.sub(pattern, lambda _, part=part: part, source, count=1, flags=re.MULTILINE | re.DOTALL)
+    return re.sub(r"spry::pinned(_complex)?\(", "(", source)
+
+
+@pytest.mark.parametrize("name", ["resident", "transforms", "bricks", "stencil"])
+def test_the_skeletons_of_programs_compile_as_hip_and_fit_sm_75(name, tmp_path):
+    if not SOURCES.exists():
+        pytest.skip("needs the sources")
+    environment = os.environ | {
+        "LD_LIBRARY_PATH": f"build/stand-in:{os.environ['LD_LIBRARY_PATH']}",
+        "STAND_IN_IDLE": "1",
+        "SPRY_DEVICE": "cuda",
+        "SPRY_KERNEL_SOURCE_DIR": str(tmp_path / "sources"),
+        "SPRY_CACHE_DIR": str(tmp_path / "cache"),
+        "SPRY_TEST_TARGETS": "",
+    }
+    case = f"c-tests/compilers/sample.py::test_array_code[{name}]"
+    subprocess.run([sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", case], env=environment, check=True)
+    sources = [path.read_text() for path in (tmp_path / "sources").iterdir()]
+    assert sources
+    for source in sources:
+        # The assembler refuses a kernel whose static shared memory the card lacks.
+        assert "st.global" in compile_cuda(source, "sm_75").assembly
+        assert "_store" in compile_hip(as_hip(source)).assembly

@@ -3,7 +3,7 @@
 //!
 //! A block is its addresses, in 64-bit words, and then its geometry, in indices of 32 or 64 bits.
 
-use super::{Role, Routine, Variant};
+use super::{BrickShape, Path, Role, Routine, Stepping, Variant};
 
 #[derive(Clone, Copy, Debug)]
 pub enum AddressField {
@@ -40,6 +40,8 @@ pub enum GeometryField {
     Outputs,
     Splits,
     Finishing,
+    /// The struct of `brick_geometry.hpp`.
+    Brick,
 }
 
 /// A field as C++ declares it.
@@ -100,10 +102,12 @@ impl GeometryField {
     #[inline]
     pub fn all_of(variant: &Variant) -> &'static [Self] {
         use GeometryField::*;
-        if variant.path.reduces() {
-            &[Axes, Pieces, Strides, Length, Items, Edges, Share, Outputs, Splits, Finishing]
-        } else {
-            &[Axes, Pieces, Strides, Length, Items, Edges, Share]
+        const ALL: [GeometryField; 11] =
+            [Axes, Pieces, Strides, Length, Items, Edges, Share, Outputs, Splits, Finishing, Brick];
+        match variant.path {
+            Path::Brick => &ALL,
+            _ if variant.reduces() => &ALL[..10],
+            _ => &ALL[..7],
         }
     }
 
@@ -118,6 +122,10 @@ impl GeometryField {
             Self::Axes => 2 * usize::from(variant.rank),
             Self::Pieces => 4,
             Self::Strides => usize::from(variant.rank) * variant.steppings.len(),
+            Self::Brick => {
+                let copies = variant.count_of(Stepping::Tiled) * (9 + 5 * usize::from(variant.brick.outer_rank));
+                2 * (usize::from(variant.rank) + 1 + variant.steppings.len()) + copies
+            }
             _ => 1,
         };
         indices * Self::index_bytes(variant)
@@ -128,6 +136,15 @@ impl GeometryField {
             Self::Axes => format!("Divisor<Index> axis[{}]", variant.rank),
             Self::Pieces => "Divisor<Index> piece[2]".to_owned(),
             Self::Strides => format!("Index stride[{}][{}]", variant.rank, variant.steppings.len()),
+            Self::Brick => {
+                let BrickShape { outer_rank, reduced_digits, kept_grid, room_bytes } = variant.brick;
+                let (rank, tracks, copies) = (variant.rank, variant.steppings.len(), variant.count_of(Stepping::Tiled));
+                let has_halos = variant.steppings.contains(&Stepping::Neighbour);
+                format!(
+                    "BrickGeometry<Index, {rank}, {tracks}, {copies}, {outer_rank}, {reduced_digits}, {kept_grid}, \
+                     {has_halos}, {room_bytes}> brick"
+                )
+            }
             single => format!("Index {}", format!("{single:?}").to_lowercase()),
         };
         Declaration { text, bytes: self.bytes(variant) }

@@ -88,6 +88,8 @@ pub fn skeleton_call(walk: &Walk) -> String {
         Skeleton::CpuResident => "visit_rows(spry_p, spry_range, ".to_owned(),
         Skeleton::GpuResident => "visit_rows(spry_p, ".to_owned(),
         Skeleton::GpuBroadcast => format!("reduce_in_tiles(spry_p, {tracks}, "),
+        Skeleton::GpuBrick => format!("traverse_bricks(spry_p, {tracks}, "),
+        Skeleton::GpuBrickReduce => format!("reduce_in_bricks(spry_p, {tracks}, "),
         Skeleton::GpuDense => format!("traverse_dense(spry_p, {tracks}, "),
         Skeleton::GpuRows => "traverse_rows(spry_p, ".to_owned(),
         Skeleton::GpuTile => format!("traverse_tiles(spry_p, {tracks}, "),

@@ -2,9 +2,9 @@
 
 use super::tokens::{is_identifier, tokens};
 use super::walk::Walk;
-use super::{Body, Step};
+use super::{Body, Role, Step};
 use crate::backend::Dialect;
-use crate::layout::Dtype;
+use crate::layout::{Class, Dtype};
 
 fn is_plain(walk: &Walk, step: &Step) -> bool {
     let text = &step.text;
@@ -31,29 +31,98 @@ pub fn operator(walk: &Walk, step: &Step) -> Option<&'static str> {
     }
 }
 
-/// Whether a step may take a value from an earlier one with a pin alone. Past the pins, all that the assembler does
-/// across steps is to contract a product with a sum.
-pub fn needs_no_seal(walk: &Walk, number: usize, slot: usize) -> bool {
-    let steps = &walk.routine.steps;
-    if operator(walk, &steps[number]).is_some() && accumulated_slot(walk, &steps[number]) == Some(slot) {
-        return true;
-    }
-    let mut users = steps[..number].iter().filter(|step| step.wires.contains(&slot));
-    let (Some(producer), None) = (users.next(), users.next()) else { return false };
-    let is_used_once = steps[number].wires.iter().filter(|&&wire| wire == slot).count() == 1;
-    is_used_once && is_plain(walk, producer) && is_one_sum(walk, producer, slot)
+/// What the assembler can do with a step's arithmetic, once it shares a kernel with others.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// A conversion to another dtype, a sum, a difference, a quotient or a reduction's plain operator.
+    Closed,
+    /// A product, whose work another step might share.
+    Product,
+    /// It hands on a value as it is, which may be a product that nothing has rounded.
+    Copy,
+    General,
 }
 
-/// Whether a step only converts its inputs, and ends by setting a slot of floats to the sum or the difference of two.
-fn is_one_sum(walk: &Walk, step: &Step, slot: usize) -> bool {
-    let Body::Elementwise { operation } = &step.text.body else { return false };
-    let all: Vec<_> = tokens(operation).collect();
-    let [ref earlier @ .., output, "=", left, "+" | "-", right] = all[..] else { return false };
-    let only_converts = earlier.iter().all(|token| is_identifier(token) || ["=", "(", ")", ";"].contains(token))
-        && matches!(earlier, [] | [.., ";"])
-        && step.facts.is_cheap;
-    let is_output = step.text.parameters.iter().zip(&step.wires).any(|(own, &wire)| own.name == output && wire == slot);
-    let held = walk.routine.slots[slot];
-    let has_floats = matches!(held.dtype, Dtype::Float32 | Dtype::Float64) && !held.is_per_row();
-    only_converts && is_output && has_floats && is_identifier(left) && is_identifier(right)
+/// The right-hand side of a text that only converts its inputs and then assigns to its one output, all of them real.
+fn last_expression<'a>(walk: &Walk, step: &'a Step) -> Option<Vec<&'a str>> {
+    let Body::Elementwise { operation } = &step.text.body else { return None };
+    let is_bare = !operation.contains(['"', '\'', '\\']) && !operation.contains("//") && !operation.contains("/*");
+    let is_real = |&slot: &usize| walk.routine.slots[slot].dtype.class() != Class::Complex;
+    if !is_bare || !walk.is_sealed() || !is_plain(walk, step) || !step.wires.iter().all(is_real) {
+        return None;
+    }
+    let all: Vec<_> = tokens(operation.trim_end().trim_end_matches(';')).collect();
+    let (earlier, last) = all.split_at(all.iter().rposition(|&token| token == ";").map_or(0, |end| end + 1));
+    let [output, "=", expression @ ..] = last else { return None };
+    let mut outputs = step.text.parameters.iter().filter(|parameter| parameter.output).map(|own| &own.name);
+    let is_output = outputs.next().is_some_and(|name| name == output) && outputs.next().is_none();
+    (is_output && only_converts(earlier) && step.text.loop_prep.is_empty()).then(|| expression.to_vec())
+}
+
+/// A name of one letter is taken for a type, since a plain text can define no function.
+fn only_converts(tokens: &[&str]) -> bool {
+    tokens.iter().all(|token| is_identifier(token) || ["=", "(", ")", ";"].contains(token))
+        && tokens.windows(2).all(|pair| pair[1] != "(" || pair[0].len() == 1)
+}
+
+/// The operands and the sign of a text that is one operation.
+fn arithmetic<'a>(walk: &Walk, step: &'a Step) -> Option<[&'a str; 3]> {
+    let [left, sign @ ("+" | "-" | "*" | "/"), right] = last_expression(walk, step)?[..] else { return None };
+    (is_identifier(left) && is_identifier(right)).then_some([left, sign, right])
+}
+
+/// The text of a fused step that is one operation, with the call of `operators.hpp` that rounds it alone.
+pub fn operation(walk: &Walk, step: &Step) -> Option<String> {
+    let ([left, sign, right], slots) = (arithmetic(walk, step)?, &walk.routine.slots);
+    let is_uniform = |slot: usize| slots[slot].is_per_row() || slots[slot].role == Role::Scalar;
+    let function = match sign {
+        "+" => "rounded_sum",
+        "-" => "rounded_difference",
+        "*" => "rounded_product",
+        _ if step.inputs().last().is_some_and(is_uniform) && !walk.routine.is_row_step(step) => "quotient_by_uniform",
+        _ => return None,
+    };
+    let (start, _) = step.text.body_texts()[0].rsplit_once('=')?;
+    Some(format!("{start}= spry::{function}({left}, {right})"))
+}
+
+/// Whether a unit needs `operators.hpp` for this step.
+pub fn is_rewritten(walk: &Walk, step: &Step) -> bool {
+    operator(walk, step).is_some() || operation(walk, step).is_some()
+}
+
+fn form(walk: &Walk, step: &Step) -> Form {
+    if let Some([_, sign, _]) = arithmetic(walk, step) {
+        return if sign == "*" { Form::Product } else { Form::Closed };
+    }
+    if operator(walk, step).is_some() && accumulated_slot(walk, step).is_some() {
+        return Form::Closed;
+    }
+    let is_conversion = last_expression(walk, step).is_some_and(|expression| only_converts(&expression));
+    match step.wires[..] {
+        [from, to] if is_conversion && walk.routine.slots[from].dtype == walk.routine.slots[to].dtype => Form::Copy,
+        [_, _] if is_conversion => Form::Closed,
+        _ => Form::General,
+    }
+}
+
+/// Whether a step may take a value from an earlier one with a pin alone. Past the pins, all that the assembler does
+/// across steps is to contract a product with a sum, and to share a product, which changes where it contracts.
+pub fn needs_no_seal(walk: &Walk, number: usize, slot: usize) -> bool {
+    let (step, earlier) = (&walk.routine.steps[number], &walk.routine.steps[..number]);
+    let mut users = earlier.iter().filter(|other| other.wires.contains(&slot));
+    match form(walk, step) {
+        Form::Closed => true,
+        Form::Product | Form::Copy => {
+            users.all(|other| !other.inputs().any(|input| input == slot) || form(walk, other) != Form::General)
+        }
+        Form::General => {
+            let is_rounded = |other: &Step| match form(walk, other) {
+                Form::Closed => true,
+                Form::Product => !other.inputs().any(|input| input == slot),
+                Form::Copy | Form::General => false,
+            };
+            step.wires.iter().filter(|&&wire| wire == slot).count() == 1 && users.all(is_rounded)
+        }
+    }
 }

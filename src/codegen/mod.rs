@@ -38,4 +38,4 @@ pub use subscripts::add_subscript_checks;
 pub use text::{Body, Parameter, Text, TypeName};
 pub use tokens::is_identifier;
 pub use transform::{LineShape, MAX_TRANSFORMS, OnChip, Side, callback_source};
-pub use variant::{Path, Stepping, Variant};
+pub use variant::{BrickShape, Path, Stepping, Variant};

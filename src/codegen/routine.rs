@@ -168,6 +168,14 @@ impl Routine {
         self.has_raw() || self.steps.iter().any(|step| step.facts.may_trap())
     }
 
+    /// Whether the slot's element is always assigned before it is read.
+    pub fn overwrites(&self, slot: usize) -> bool {
+        self.steps.iter().find(|step| step.wires.contains(&slot)).is_some_and(|first| {
+            let mut parameters = (0..first.wires.len()).filter(|&parameter| first.wires[parameter] == slot);
+            parameters.all(|parameter| first.facts.overwritten() >> parameter & 1 == 1)
+        })
+    }
+
     /// Whether any step gets this slot's element in memory.
     pub fn is_addressed(&self, slot: usize) -> bool {
         self.steps.iter().filter(|step| step.facts.addressed != 0).any(|step| {

@@ -109,7 +109,9 @@ fn skeleton_parts(dialect: Dialect, walks: &[Walk]) -> impl Iterator<Item = &'st
     let has_raw = walks.iter().any(|walk| walk.routine.has_raw());
     let is_general = walks.is_empty() || walks.iter().any(|walk| walk.skeleton != GpuDense);
     // A pass with no side is a primitive's too.
-    let has_teams = dialect.has_threads() && (walks.is_empty() || uses(&[GpuResident, GpuBroadcast, Side]));
+    let has_teams =
+        dialect.has_threads() && (walks.is_empty() || uses(&[GpuResident, GpuBroadcast, GpuBrickReduce, Side]));
+    let has_bricks = uses(&[GpuBrick, GpuBrickReduce]);
     let threads = match dialect {
         Dialect::Cpu => part!("cpu_threads"),
         Dialect::Cuda => part!("cuda_threads"),
@@ -123,7 +125,7 @@ fn skeleton_parts(dialect: Dialect, walks: &[Walk]) -> impl Iterator<Item = &'st
         (part!("faults"), walks.iter().any(|walk| walk.routine.reports_faults())),
         (
             part!("operators"),
-            walks.iter().any(|walk| walk.routine.steps.iter().any(|step| idioms::operator(walk, step).is_some())),
+            walks.iter().any(|walk| walk.routine.steps.iter().any(|step| idioms::is_rewritten(walk, step))),
         ),
         (part!("cells"), is_general || has_raw),
         (part!("lanes"), is_general),
@@ -132,7 +134,7 @@ fn skeleton_parts(dialect: Dialect, walks: &[Walk]) -> impl Iterator<Item = &'st
         (part!("cpu_rows"), uses(&[CpuRows])),
         (part!("cpu_tile"), uses(&[CpuTile])),
         (part!("cpu_reduce"), uses(&[CpuReduce])),
-        (part!("gpu_block"), uses(&[GpuDense, GpuRows, GpuTile, GpuReduce, GpuResident, GpuBroadcast])),
+        (part!("gpu_block"), uses(&[GpuDense, GpuRows, GpuTile, GpuReduce, GpuResident, GpuBroadcast]) || has_bricks),
         (part!("gpu_dense"), uses(&[GpuDense])),
         (part!("gpu_edges"), uses(&[GpuRows, GpuTile])),
         (part!("gpu_rows"), uses(&[GpuRows])),
@@ -141,6 +143,10 @@ fn skeleton_parts(dialect: Dialect, walks: &[Walk]) -> impl Iterator<Item = &'st
         (part!("gpu_reduce"), uses(&[GpuReduce])),
         (if dialect == Dialect::Hip { part!("hip_warp") } else { part!("cuda_warp") }, has_teams),
         (part!("gpu_exchange"), has_teams),
+        (part!("gpu_memory"), uses(&[GpuResident]) || has_bricks),
+        (part!("brick_geometry"), has_bricks),
+        (part!("gpu_brick"), has_bricks),
+        (part!("gpu_brick_reduce"), uses(&[GpuBrickReduce])),
         (part!("gpu_resident"), uses(&[GpuResident])),
         (part!("gpu_broadcast"), uses(&[GpuBroadcast])),
         (part!("cpu_resident"), uses(&[CpuResident])),

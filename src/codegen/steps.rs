@@ -86,11 +86,11 @@ fn declare(walk: &Walk, step: &Step) -> String {
     let index_type = |track| if is_offered(&track) { "long long" } else { "const spry::Unseen &" }.to_owned();
     let [uniforms, inputs, outputs] = parameter_lists(walk, step);
     let mut fields = vec![("uniforms", uniforms), ("inputs", inputs), ("outputs", outputs)];
-    let operator = idioms::operator(walk, step).map(str::to_owned);
+    let idiom = idioms::operator(walk, step).map(str::to_owned).or_else(|| idioms::operation(walk, step));
     let (template, mut texts) = match &text.body {
         Body::Elementwise { operation } => {
             fields.extend([("indexer", indexer_type(walk)), ("flat", index_type(Track::Flat))]);
-            (include_str!("skeleton/elementwise_step.hpp"), vec![("operation", operation)])
+            (include_str!("skeleton/elementwise_step.hpp"), vec![("operation", idiom.as_ref().unwrap_or(operation))])
         }
         Body::Reduction { map, reduce, post_map, identity, .. } => {
             let joint = if [Track::Kept, Track::Reduced].iter().all(is_offered) {
@@ -109,7 +109,7 @@ fn declare(walk: &Walk, step: &Step) -> String {
             ]);
             let texts = vec![
                 ("map", map),
-                ("reduce", operator.as_ref().unwrap_or(reduce)),
+                ("reduce", idiom.as_ref().unwrap_or(reduce)),
                 ("post_map", post_map),
                 ("identity", identity),
             ];

@@ -13,6 +13,7 @@ pub enum Path {
     Along,
     Across,
     Broadcast,
+    Brick,
     /// One element at a time, at an index that a transform gives.
     Port,
     /// The elements that a primitive picks.
@@ -31,6 +32,19 @@ pub enum Stepping {
     Gather,
     /// It passes through a tile that turns it.
     Tiled,
+    /// It reads the tile of another track, which is a view of the same array a few elements away.
+    Neighbour,
+}
+
+/// The numbers that `BrickGeometry` of `skeleton/brick_geometry.hpp` is a template over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct BrickShape {
+    /// The most axes that a tiled track's runs lie along.
+    pub outer_rank: u8,
+    /// Both are 0 unless it is a reduction.
+    pub reduced_digits: u8,
+    pub kept_grid: u8,
+    pub room_bytes: u16,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -50,12 +64,14 @@ pub struct Variant {
     pub vector: u16,
     /// The vectors that a thread loads before it uses the first.
     pub batch: u8,
-    /// A tile's columns and rows.
+    /// A tile's columns and rows. For resident rows, the fewest and the most threads that share them.
     pub tile: [u16; 2],
     /// The track whose alignment decides where a row's vectors start.
     pub anchor: Option<u8>,
-    /// Four bits for each track of a broadcast reduction, which say what it changes with.
+    /// Four bits for each track of a broadcast reduction, which say what it changes with. For bricks, a bit for
+    /// each track that is copied in.
     pub reach: u64,
+    pub brick: BrickShape,
     /// One for each track.
     pub steppings: SmallVec<[Stepping; 16]>,
 }
@@ -64,9 +80,16 @@ impl Path {
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
+}
 
-    pub fn reduces(self) -> bool {
-        matches!(self, Self::Along | Self::Across | Self::Broadcast)
+impl Variant {
+    #[inline]
+    pub fn reduces(&self) -> bool {
+        matches!(self.path, Path::Along | Path::Across | Path::Broadcast) || self.brick.reduced_digits > 0
+    }
+
+    pub fn count_of(&self, stepping: Stepping) -> usize {
+        self.steppings.iter().filter(|&&own| own == stepping).count()
     }
 }
 

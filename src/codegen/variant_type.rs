@@ -37,6 +37,7 @@ pub fn variant_type(walk: &Walk) -> String {
         ("threads", &variant.threads.to_string()),
         ("ragged", &variant.ragged.to_string()),
         ("independent", &(!writes_freely).to_string()),
+        ("reduces", &variant.reduces().to_string()),
         ("elements", &track_list(walk, false)),
         ("results", &track_list(walk, true)),
     ];

@@ -19,6 +19,8 @@ pub enum Skeleton {
     GpuReduce,
     GpuResident,
     GpuBroadcast,
+    GpuBrick,
+    GpuBrickReduce,
     Port,
     Side,
 }
@@ -43,6 +45,8 @@ impl<'a> Walk<'a> {
             (true, _) if keeps_rows => Skeleton::GpuResident,
             (false, _) if keeps_rows => Skeleton::CpuResident,
             (_, Path::Broadcast) => Skeleton::GpuBroadcast,
+            (_, Path::Brick) if variant.reduces() => Skeleton::GpuBrickReduce,
+            (_, Path::Brick) => Skeleton::GpuBrick,
             (true, Path::Tile) => Skeleton::GpuTile,
             (true, Path::Along | Path::Across) => Skeleton::GpuReduce,
             (true, _) if is_dense(routine, variant, &tracks) => Skeleton::GpuDense,

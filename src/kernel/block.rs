@@ -201,6 +201,7 @@ pub fn write_geometry(bytes: &mut Vec<u8>, traversal: &Traversal, pass: &Pass) {
             GeometryField::Outputs => push(pass.outputs),
             GeometryField::Splits => push(pass.splits),
             GeometryField::Finishing => push(pass.finishing.into()),
+            GeometryField::Brick => traversal.brick.iter().copied().for_each(&mut push),
         }
     }
     debug_assert_eq!(at, end, "the geometry is not as large as its description");

@@ -2,11 +2,12 @@
 
 use super::block::{Block, Revision, write_geometry};
 use super::compiled::Loaded;
-use super::traversal::{Pass, Profile, Traversal};
+use super::traversal::{Pass, Profile, Tie, Traversal};
 use super::{Compiled, Operand, Problem, checked};
 use crate::backend::{Grid, Limits};
 use crate::base::{Code, Error, Result};
 use crate::codegen::{Path, Routine};
+use crate::layout::Dims;
 use crate::runtime::{Launch, Work};
 use std::sync::Arc;
 
@@ -22,13 +23,21 @@ pub struct Launcher {
     /// For a split reduction: the finishing launch's grid, and the size of the partial results.
     finish: Option<(Grid, u64)>,
     finish_arguments: Vec<u8>,
+    tied: Option<Tied>,
+}
+
+/// What a traversal assumes of its operands' addresses, and what it takes to choose another.
+struct Tied {
+    ties: Vec<Tie>,
+    shape: Dims,
+    reduced: u64,
 }
 
 impl Launcher {
     /// It does nothing until it is prepared.
     pub fn new(compiled: Arc<Compiled>) -> Self {
         let (block, finish_arguments) = Default::default();
-        Self { compiled, loaded: None, block, grid: None, is_simple: false, finish: None, finish_arguments }
+        Self { compiled, loaded: None, block, grid: None, is_simple: false, finish: None, finish_arguments, tied: None }
     }
 
     #[inline]
@@ -93,7 +102,7 @@ impl Launcher {
         if !Arc::ptr_eq(&self.compiled, compiled) {
             (self.compiled, self.loaded) = (compiled.clone(), None);
         }
-        (self.grid, self.finish, self.is_simple) = (None, None, false);
+        (self.grid, self.finish, self.is_simple, self.tied) = (None, None, false, None);
         let limits = work.device().backend.limits();
         let Some(traversal) = choose(&compiled.profile, &limits, problem) else { return Ok(()) };
         let grid = grid_of(&traversal, &traversal.pass)?;
@@ -113,6 +122,10 @@ impl Launcher {
         }
         self.grid = Some(grid);
         self.is_simple = self.finish.is_none() && !compiled.routine.checked && !compiled.profile.reports_faults;
+        if !traversal.ties.is_empty() {
+            self.tied = Some(Tied { ties: traversal.ties, shape: problem.shape.into(), reduced: problem.reduced });
+            self.is_simple = false;
+        }
         Ok(())
     }
 
@@ -123,7 +136,7 @@ impl Launcher {
         let Some(grid) = self.grid else { return Ok(false) };
         self.block.patch(&self.compiled.routine, operands)?;
         if !self.is_simple {
-            return self.submit_with_more(work, grid).map(|()| false);
+            return self.submit_with_more(work, operands, grid).map(|()| false);
         }
         let flag = flag.filter(|_| grid.blocks[0] == 1 && !self.compiled.profile.reduces);
         self.block.set_mailbox(flag.unwrap_or(0));
@@ -149,7 +162,15 @@ impl Launcher {
     }
 
     #[inline(never)]
-    fn submit_with_more(&mut self, work: &mut Work, grid: Grid) -> Result<()> {
+    fn submit_with_more(&mut self, work: &mut Work, operands: &[Operand], grid: Grid) -> Result<()> {
+        if let Some(tied) = self.tied.as_ref().filter(|tied| !tied.ties.iter().all(|tie| tie.holds(operands))) {
+            let (compiled, shape, reduced) = (self.compiled.clone(), tied.shape.clone(), tied.reduced);
+            // A failure must leave the plan as it was, since its owner may submit it again.
+            let mut other = Self::new(compiled.clone());
+            other.prepare(work, &compiled, &Problem { operands, shape: &shape, reduced, band_of: None })?;
+            *self = other;
+            return self.submit(work, operands, None).map(drop);
+        }
         let record = if self.routine().checked { checked::Record::new(work)? } else { None };
         if let Some(record) = &record {
             self.block.set_fault_record(record.pointer);

@@ -24,11 +24,7 @@ pub fn blame(name: &str, error: Error) -> Error {
 /// What a routine does to the operand in one of its slots.
 pub fn effect_on(routine: &Routine, slot: usize) -> Effect {
     let scattered = routine.is_reached_freely(slot);
-    let is_overwritten = routine.steps.iter().find(|step| step.wires.contains(&slot)).is_some_and(|first| {
-        let mut parameters = (0..first.wires.len()).filter(|&parameter| first.wires[parameter] == slot);
-        parameters.all(|parameter| first.facts.overwritten() >> parameter & 1 == 1)
-    });
-    Effect { reads: scattered || !is_overwritten, writes: routine.slots[slot].is_written(), scattered }
+    Effect { reads: scattered || !routine.overwrites(slot), writes: routine.slots[slot].is_written(), scattered }
 }
 
 /// The type of each slot that is written. A reduction's absent result lacks the reduced axes.

@@ -8,9 +8,16 @@ SPRY_FN float widen_binary16(unsigned short bits) {
 }
 
 SPRY_FN unsigned short narrow_binary16(float value) {
+#if __CUDA_ARCH__ >= 800
+  // The conversion of a pair has four times the throughput of that of one value.
+  unsigned pair;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(0.f), "f"(value));
+  return (unsigned short)pair;
+#else
   unsigned short bits;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
   return bits;
+#endif
 }
 
 SPRY_FN unsigned short narrow_brain(float value) {

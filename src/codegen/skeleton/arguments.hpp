@@ -21,10 +21,10 @@ struct Size {
   SPRY_FN ptrdiff_t size() const { return count; }
 };
 
-enum class Path { flat, rows, interleaved, tile, along, across, broadcast, port, side };
+enum class Path { flat, rows, interleaved, tile, along, across, broadcast, brick, port, side };
 
 // How a track moves from one column to the next.
-enum Stepping { unit, reversed, splat, strided, gather, tiled };
+enum Stepping { unit, reversed, splat, strided, gather, tiled, neighbour };
 
 // An array, or an index, that the traversal steps through. `n` is its place among the bases and the strides.
 template <int number, class T, Stepping how, bool is_written> struct Track {

@@ -3,7 +3,7 @@ namespace spry {
 
 // An elementwise launch of one block can tell the host directly that it is done.
 template <class V> SPRY_FN void announce_end(const V &p) {
-  if (V::path != Path::along && V::path != Path::across && V::path != Path::broadcast && p.mailbox) {
+  if (!V::reduces && p.mailbox) {
     barrier();
     if (thread_index() == 0) publish((unsigned *)p.mailbox);
   }

@@ -14,16 +14,31 @@ template <class T, int count, class Owner = void> SPRY_FN T *shared_array() {
   return (T *)room;
 }
 
+// A value as words.
+template <class T> union Parcel {
+  static constexpr int count = (sizeof(T) + 3) / 4;
+  T value;
+  unsigned words[count];
+  SPRY_FN explicit Parcel(const T &given) : words{} { value = given; }
+};
+
 // The value that another lane of the warp has. All 32 lanes must call it.
 template <class T> SPRY_FN T from_lane(T value, unsigned lane) {
-  constexpr int count = (sizeof(T) + 3) / 4;
-  union Parcel {
-    T value;
-    unsigned words[count];
-    SPRY_FN Parcel() : words{} {}
-  } parcel;
-  parcel.value = value;
-  SPRY_UNROLL for (int k = 0; k < count; k++) parcel.words[k] = shuffle(parcel.words[k], lane);
+  Parcel<T> parcel(value);
+  SPRY_UNROLL for (int k = 0; k < parcel.count; k++) parcel.words[k] = shuffle(parcel.words[k], lane);
+  return parcel.value;
+}
+
+// The value that another thread of the block has. All its threads must call it.
+template <unsigned threads, class T> SPRY_FN T from_thread(T value, unsigned thread) {
+  unsigned *const room = shared_array<unsigned, threads, Parcel<T>>();
+  Parcel<T> parcel(value);
+  SPRY_UNROLL for (int k = 0; k < parcel.count; k++) {
+    barrier();
+    room[thread_index()] = parcel.words[k];
+    barrier();
+    parcel.words[k] = room[thread];
+  }
   return parcel.value;
 }
 

@@ -10,9 +10,6 @@ template <class V> constexpr int kept_columns = V::path == Path::along ? 1 : V::
 // Sums go to a running total after this many batches, which keeps their rounding error low.
 constexpr int batches_per_block = 16;
 
-template <unsigned power> constexpr int log2_of = 1 + log2_of<power / 2>;
-template <> constexpr int log2_of<1> = 0;
-
 // The accumulator may be a struct with no default constructor.
 template <class Sum> union Slot {
   Sum sum;

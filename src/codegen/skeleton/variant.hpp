@@ -18,7 +18,7 @@ struct $name : Addresses<$name>, Geometry<$name> {
   static constexpr Word reach = $reach;
   static constexpr unsigned threads = $threads;
   // A ragged variant takes misaligned rows. In an independent one, no element writes what another uses.
-  static constexpr bool ragged = $ragged, independent = $independent;
+  static constexpr bool ragged = $ragged, independent = $independent, reduces = $reduces;
 };
 
 static_assert(sizeof($name) == $bytes, "the compiler lays out the argument block as the library does");

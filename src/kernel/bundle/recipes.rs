@@ -4,7 +4,7 @@ use super::convert::{restore_routine, restore_unit, store_routine, store_unit};
 use super::v1::{Example, Recipe};
 use crate::backend::{Dialect, Product, Unit};
 use crate::base::{Result, settings};
-use crate::codegen::{self, Routine, Variant};
+use crate::codegen::{self, Routine, Stepping, Variant};
 use crate::kernel::problem::{Operand, Problem};
 use crate::kernel::traversal::{Profile, VECTOR_HALF_BYTES};
 use crate::layout::{Address, Layout, View};
@@ -50,6 +50,9 @@ pub fn remember_variant(routine: &Routine, variant: &Variant, problem: &Problem)
     if routine.is_staged() {
         return remember_sources(routine, problem);
     }
+    if variant.steppings.contains(&Stepping::Neighbour) {
+        remember_sources(routine, problem);
+    }
     let key = sealed::digest(&(store_routine(routine), format!("{variant:?}")));
     RECIPES.lock().put(key, recipe_of(routine, problem));
 }
@@ -63,7 +66,7 @@ pub fn remember_whole(unit: &Unit, name: &str) {
     keep(Arc::new(Recipe::Whole { unit: store_unit(unit), name: name.to_owned() }));
 }
 
-/// The format has no place for a routine with stages.
+/// The format has no place for a routine with stages, or for the distances between views.
 fn remember_sources(routine: &Routine, problem: &Problem) {
     for dialect in [Dialect::Cpu, Dialect::Cuda] {
         if let Some(traversal) = Profile::of(routine).choose(&dialect.limits(), problem) {
@@ -93,10 +96,13 @@ pub fn jobs(recipe: &Recipe, dialect: Dialect) -> Result<Vec<Job>> {
             return Ok(is_compiled.then(|| Job { name: name.clone(), unit, fallback: None }).into_iter().collect());
         }
     };
-    let place = |example: &Example| {
-        Ok((Address::default().offset(example.phase.into()), Layout::new(&example.shape, &example.strides)?))
+    // The examples lie far apart, so that none is taken for a neighbour of another.
+    let place = |slot: i64, example: &Example| {
+        let at = Address::default().offset((slot << 52) + i64::from(example.phase));
+        Ok((at, Layout::new(&example.shape, &example.strides)?))
     };
-    let placed = arrays.iter().map(|array| array.as_ref().map(place).transpose()).collect::<Result<Vec<_>>>()?;
+    let placed = (0..).zip(arrays).map(|(slot, array)| array.as_ref().map(|example| place(slot, example)).transpose());
+    let placed = placed.collect::<Result<Vec<_>>>()?;
     let operands = placed.iter().zip(&routine.slots).map(|(placed, slot)| match placed {
         Some((at, layout)) => Operand::Array(View { at: *at, dtype: slot.dtype, layout }),
         None => Operand::Absent,

@@ -3,7 +3,7 @@
 use super::profile::{Profile, TrackKind};
 use crate::backend::Limits;
 use crate::codegen::{Path, Stepping, Track, Variant};
-use crate::kernel::problem::Problem;
+use crate::kernel::problem::{Operand, Problem};
 use crate::layout::{Axis, Space};
 use smallvec::SmallVec;
 
@@ -39,6 +39,29 @@ pub struct Traversal {
     pub pass: Pass,
     /// The launch that combines a split reduction, and how many accumulators lie between the two.
     pub finish: Option<(Pass, i64)>,
+    /// The value of `GeometryField::Brick`.
+    pub brick: Vec<i64>,
+    /// The traversal serves only operands that keep these.
+    pub ties: Vec<Tie>,
+}
+
+/// The array in one slot starts so many half-bytes after that in another.
+#[derive(Clone, Copy)]
+pub struct Tie {
+    pub slots: [usize; 2],
+    pub distance: i64,
+}
+
+impl Tie {
+    /// `None` unless both slots hold arrays.
+    pub fn between(slots: [usize; 2], operands: &[Operand]) -> Option<Self> {
+        let distance = operands[slots[1]].array()?.at.distance_from(operands[slots[0]].array()?.at);
+        Some(Self { slots, distance })
+    }
+
+    pub fn holds(&self, operands: &[Operand]) -> bool {
+        Self::between(self.slots, operands).is_some_and(|now| now.distance == self.distance)
+    }
 }
 
 /// A traversal in the making.
@@ -79,7 +102,7 @@ impl<'a> Choice<'a> {
 
     #[inline]
     pub fn finish(self, pass: Pass, finish: Option<(Pass, i64)>) -> Traversal {
-        Traversal { variant: self.variant, space: self.space, pass, finish }
+        Traversal { variant: self.variant, space: self.space, pass, finish, brick: Vec::new(), ties: Vec::new() }
     }
 
     pub fn threads(&self) -> i64 {

@@ -1,5 +1,6 @@
 //! Choosing how to walk a problem: the variant, and the numbers that its skeleton reads.
 
+mod brick;
 mod broadcast;
 mod choice;
 mod loops;
@@ -8,7 +9,7 @@ mod resident;
 mod threads;
 mod threads_reduce;
 
-pub use choice::{Pass, Traversal, block_threads, parts, power_above};
+pub use choice::{Pass, Tie, Traversal, block_threads, parts, power_above};
 pub use profile::Profile;
 
 use super::problem::Problem;
@@ -34,6 +35,13 @@ impl Profile {
         let threaded = block_threads(limits) > 1;
         if !self.reduces {
             let choice = Choice::new(self, limits, problem, kept, leader);
+            if threaded
+                && brick::may_serve(&choice)
+                && threads::is_better_in_bricks(&choice)
+                && let Some(bricks) = brick::elementwise(&choice, problem)
+            {
+                return Some(bricks);
+            }
             return Some(if threaded { threads::elementwise(choice) } else { loops::elementwise(choice) });
         }
         let keeps_rows = self.keeps_rows[usize::from(threaded)];
@@ -43,6 +51,15 @@ impl Profile {
             && let Some(tiled) = broadcast::in_tiles(self, limits, problem, [&kept, &reduced])
         {
             return Some(tiled);
+        }
+        if threaded && !keeps_rows && self.may_be_tiled {
+            let choice = Choice::new(self, limits, problem, reduced.clone().followed_by(kept.clone()), leader);
+            if brick::may_serve(&choice)
+                && threads_reduce::is_better_in_bricks(&choice)
+                && let Some(bricks) = brick::reduction(&choice, problem, reduced.axes.len())
+            {
+                return Some(bricks);
+            }
         }
         // The columns run along the axis in which the leader's elements lie closest.
         let pace = |space: &Space| match (space.axes[0].length, space.axes[0].strides[leader].abs()) {

@@ -32,6 +32,7 @@ pub struct Profile {
 pub struct TrackKind {
     /// The size of what the skeleton loads. It is 0 for an index, and for an array whose addresses the text takes.
     pub bits: i64,
+    pub read: bool,
     pub written: bool,
     pub result: bool,
 }
@@ -55,9 +56,14 @@ impl Profile {
             Track::Slot(number) => {
                 let slot = &routine.slots[number];
                 let bits = if routine.is_addressed(number) { 0 } else { slot.dtype.bits() as i64 };
-                TrackKind { bits, written: slot.is_written(), result: slot.is_per_row() }
+                TrackKind {
+                    bits,
+                    read: !routine.overwrites(number),
+                    written: slot.is_written(),
+                    result: slot.is_per_row(),
+                }
             }
-            index => TrackKind { bits: 0, written: false, result: index == Track::Result },
+            index => TrackKind { bits: 0, read: true, written: false, result: index == Track::Result },
         };
         let stages = routine.is_staged().then(|| Stages::of(routine));
         let held = stages.iter().flat_map(|stages| stages.holds(routine, false).dtypes);

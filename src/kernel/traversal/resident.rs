@@ -23,6 +23,8 @@ const MAX_CPU_ROW: i64 = 32_768;
 const MIN_CPU_ROW: i64 = 256;
 const MAX_SHORT_CPU_ROWS: i64 = 32;
 const CPU_LANES: u16 = 32;
+/// The lanes that shuffle together, also where a wave is wider.
+const WARP: u16 = 32;
 
 /// `None` if a row does not fit a block.
 pub fn in_registers(mut choice: Choice) -> Option<Traversal> {
@@ -41,7 +43,8 @@ pub fn in_registers(mut choice: Choice) -> Option<Traversal> {
     let span = |batch: i64, turns: i64| power_above(parts(items, batch)) * turns;
     // A few long rows leave the card idle whatever the block, so one variant serves them all.
     let takes_largest = along && span(batch, turns) > usual && rows * most <= MAX_THREADS_AT_ONCE;
-    if rows * power_above(items) <= MAX_THREADS_AT_ONCE && span(1, turns) <= usual {
+    let is_short = rows * power_above(items) <= MAX_THREADS_AT_ONCE && span(1, turns) <= usual;
+    if is_short {
         batch = 1;
     } else if (span(batch, turns) >= most || takes_largest) && batch * vector < MAX_RUN_ELEMENTS {
         batch *= 2;
@@ -49,10 +52,20 @@ pub fn in_registers(mut choice: Choice) -> Option<Traversal> {
     if span(batch, turns) > most {
         turns = turns.min(MIN_NEIGHBOURS_ACROSS);
     }
-    let fewest = if along && vector == 1 { power_above(items).min(MIN_NEIGHBOURS_ALONG) } else { 1 };
+    let fewest = match (along, vector) {
+        (true, _) if is_short && rows * usual <= MAX_THREADS_AT_ONCE => usual,
+        (true, 1) => power_above(items).min(MIN_NEIGHBOURS_ALONG),
+        _ => 1,
+    };
     let team = power_above(parts(items, batch)).max(if takes_largest { most } else { fewest });
     let threads = usual.max(team * turns);
     (choice.variant.threads, choice.variant.batch) = (threads.min(most) as u16, batch as u8);
+    // A span that is compiled in saves a branch at each shuffle. Those of part of a warp share a variant.
+    choice.variant.tile = match (team * turns) as u16 {
+        _ if !along => [1, choice.variant.threads],
+        ..WARP => [1, WARP / 2],
+        span => [span; 2],
+    };
     let pass = Pass {
         blocks: parts(rows, threads / team),
         pieces: [columns / vector, 1],

@@ -1,5 +1,6 @@
 //! Elementwise traversals for a device whose blocks are threads in lockstep.
 
+use super::brick;
 use super::choice::{Choice, Pass, Traversal, parts};
 use crate::codegen::{Path, Stepping};
 
@@ -10,6 +11,10 @@ const MIN_TILE_ROWS: i64 = 16;
 const MIN_RAGGED_VECTORS: i64 = 8;
 /// Above this rank, working out every lane's place takes too long to compile.
 const MAX_GATHER_RANK: u8 = 4;
+/// So many views of one array gain from sharing their loads.
+const MIN_NEIGHBOURS: usize = 4;
+const MAX_INTERLEAVED_ROWS: i64 = 4;
+const MIN_SIDE_WITHOUT_BRICKS: i64 = 48;
 
 pub fn elementwise(mut choice: Choice) -> Traversal {
     let vector = choice.natural_vector();
@@ -33,6 +38,29 @@ pub fn elementwise(mut choice: Choice) -> Traversal {
             choice.set_steppings(Choice::column_stepping);
             let aligned = choice.rows_are_aligned();
             if aligned || long { rows(choice, !aligned) } else { flat(choice) }
+        }
+    }
+}
+
+/// Whether the paths here would waste most of what they load, or of the threads that they start.
+pub fn is_better_in_bricks(choice: &Choice) -> bool {
+    let (views, bytes) = brick::largest_family(choice);
+    if choice.variant.rank == 1 || choice.natural_vector() == 1 && choice.widest() < 128 {
+        return false;
+    }
+    if views >= MIN_NEIGHBOURS && bytes >= 4 {
+        return true;
+    }
+    let (columns, vector) = (choice.columns(), choice.natural_vector());
+    match choice.numbers().find_map(|number| choice.turned_axis(number)) {
+        Some(axis) => {
+            let rows = choice.space.axes[axis].length;
+            let is_interleaved = rows <= MAX_INTERLEAVED_ROWS && columns >= choice.threads() * vector && axis == 1;
+            !is_interleaved && columns.min(rows) < MIN_SIDE_WITHOUT_BRICKS
+        }
+        None => {
+            let jumps = |number: usize| choice.flat_stepping(number) == Stepping::Gather;
+            columns < MIN_RAGGED_VECTORS * vector && choice.numbers().any(jumps)
         }
     }
 }

@@ -14,6 +14,7 @@ const ITEMS_PER_WORKER: i64 = 8;
 const ITEMS_PER_SPLIT_WORKER: i64 = 12;
 /// Each kept column of a thread is an accumulator in registers.
 const MAX_VECTOR_ACROSS: i64 = 4;
+const MIN_BITS_WITHOUT_BRICKS: i64 = 1024;
 
 pub fn reduction(mut choice: Choice) -> Traversal {
     let along = choice.variant.path == Path::Along;
@@ -43,6 +44,12 @@ pub fn reduction(mut choice: Choice) -> Traversal {
     let finish = Pass { finishing: true, ..arrange(pass.splits, power_above(pass.splits / 2).min(threads), 1) };
     let partials = pass.splits * outputs * if along { 1 } else { vector };
     choice.finish(pass, (pass.splits > 1).then_some((finish, partials)))
+}
+
+/// Whether the axis along which the leader lies is too short for a warp's vectors.
+pub fn is_better_in_bricks(choice: &Choice) -> bool {
+    let inner = choice.space.axes.iter().find(|axis| axis.strides[choice.leader] == 1);
+    inner.is_some_and(|axis| axis.length * choice.kind(choice.leader).bits < MIN_BITS_WITHOUT_BRICKS)
 }
 
 impl Choice<'_> {

@@ -8,6 +8,7 @@ mod join;
 mod memory;
 mod obstacles;
 mod pieces;
+mod recompute;
 mod reorder;
 mod repeated;
 mod rows;
@@ -38,6 +39,7 @@ pub fn run_all(graph: &mut Graph, target: &dyn Target, optimises: bool) {
     ends::join_ends(graph, target);
     join::join_anchors(graph, target);
     rows::fuse_along_rows(graph, target);
+    recompute::recompute_stored_elements(graph, target);
     views::compute_through_views(graph, target);
     pieces::compute_through_pieces(graph, target);
 }

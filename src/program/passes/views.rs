@@ -21,7 +21,7 @@ const MAX_DISTANCE: usize = 64;
 const MAX_CHEAP_TOKENS: usize = 200;
 
 /// An elementwise kernel that fills one temporary, or one piece of it.
-struct Producer<'a> {
+pub struct Producer<'a> {
     node: &'a Node,
     routine: &'a Routine,
     /// The number of the slot that it fills, and that slot's place.
@@ -36,8 +36,8 @@ pub fn compute_through_views(graph: &mut Graph, target: &dyn Target) {
     }
     let (flow, mut is_kept) = (Flow::of(graph), Vec::new());
     for position in 0..graph.nodes.len() {
-        let readers =
-            Producer::at(graph, &flow, position).and_then(|made| made.into_readers(graph, &flow, position, target));
+        let readers = Producer::of(&graph.nodes[position], graph, &flow, position)
+            .and_then(|made| made.into_readers(graph, &flow, position, target));
         is_kept.push(readers.is_none());
         for (reader, node) in readers.into_iter().flatten() {
             graph.nodes[reader] = node;
@@ -61,8 +61,8 @@ pub fn is_placeless(routine: &Routine) -> bool {
 }
 
 impl<'a> Producer<'a> {
-    fn at(graph: &'a Graph, flow: &Flow, position: usize) -> Option<Self> {
-        let node = &graph.nodes[position];
+    /// The node is that at `position`, or some of its steps.
+    pub fn of(node: &'a Node, graph: &Graph, flow: &Flow, position: usize) -> Option<Self> {
         let Bound { shape, compiled, .. } = node.bound()?;
         let routine = &compiled.routine;
         let mut written = (0..routine.slots.len()).filter(|&slot| routine.slots[slot].is_written());
@@ -91,7 +91,7 @@ impl<'a> Producer<'a> {
     }
 
     /// Each reader's position, and the reader with this kernel inside. `None` unless all can have it, and gain.
-    fn into_readers(
+    pub fn into_readers(
         self,
         graph: &Graph,
         flow: &Flow,
