@@ -34,7 +34,8 @@ def target_rows(result: Result) -> Iterator[list[str]]:
 
 def scoreboard_row(result: Result) -> list[str]:
     times = {c.peer.by: number(c.peer.value) for c in result.comparisons}
-    verdict = [peer_name(result.best.peer.by), ratio(result.best)] if result.best else ["", ""]
+    best = result.best
+    verdict = [peer_name(best.peer.by), ratio(best), target(best), VERDICTS[best.met]] if best else [""] * 4
     peers = [times.get(beside.peer, "") for beside in result.row.peers]
     return [result.row.label, number(result.figure.value), *verdict, *peers]
 
@@ -46,7 +47,8 @@ def section_lines(section: Section, results: list[Result], machines: list[Machin
         notes += [f"On machine {numbers[0]}."] if len(machines) > 1 else []
         numbers = [""] * len(results)
     if section.is_scoreboard:
-        heading = ["Time in us", "spry", "Best peer", "Ratio", *(peer_name(b.peer) for b in section.rows[0].peers)]
+        peers = [peer_name(beside.peer) for beside in section.rows[0].peers]
+        heading = ["Time in us", "spry", "Best peer", "Ratio", "Target", "", *peers]
         groups = [[scoreboard_row(result)] for result in results]
     else:
         heading = ["", "spry", "Peer", "Ratio", "Target", "", "Other peers"]

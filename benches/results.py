@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from peer_names import is_rival
@@ -94,7 +94,10 @@ def judge_row(row: Row, device: str, run: Run) -> Result | None:
             comparisons.append(Comparison(beside, peer, speed))
         elif beside.has_target:
             absent.append(beside.peer)
-    return Result(row, run, figure, comparisons, absent)
+    result = Result(row, run, figure, comparisons, absent)
+    if row.lead is not None and (best := result.best):
+        comparisons[comparisons.index(best)] = replace(best, beside=Beside(best.beside.peer, speed=row.lead))
+    return result
 
 
 def judge(runs: Sequence[Run]) -> list[tuple[Section, list[Result]]]:

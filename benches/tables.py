@@ -78,7 +78,7 @@ def summary(results: Sequence[Result]) -> str:
     counted = [met for result in results if not result.row.is_repeat for met in result.verdicts]
     missed = sum(result.verdicts.count(False) for result in results)
     rows = [row for section in SECTIONS for row in section.rows if not row.is_repeat]
-    total = sum((row.limit is not None) + sum(beside.has_target for beside in row.peers) for row in rows)
+    total = sum(row.target_count for row in rows)
     return f"Targets: {sum(counted)} met, {missed} missed, {total - len(counted)} not measured."
 
 

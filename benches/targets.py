@@ -33,6 +33,12 @@ class Row:
     """Target: the figure itself is at most this."""
     headline: str | None = None
     """Its label in the README's table."""
+    lead: float | None = None
+    """Target: spry's speed is at least this times that of the best rival among the peers."""
+
+    @property
+    def target_count(self) -> int:
+        return (self.limit is not None) + (self.lead is not None) + sum(beside.has_target for beside in self.peers)
 
     @property
     def continues(self) -> bool:
@@ -63,6 +69,12 @@ def beside(*peers: str) -> list[Beside]:
 PYTHON_PEERS = ("PyTorch", "torch.compile", "torch.compile, graph", "jax.jit", "CuPy")
 LIBRARIES = beside(*PYTHON_PEERS)
 DTYPES = ("float32", "float16", "uint8")
+# The scoreboard's targets, as multiples of the best peer's speed. Any other on a GPU is 1.
+GPU_LEADS = {
+    "stencil": 1.1, "distance": 1.2, "fir": 4, "filter.complex": 2, "filter.real": 2.5, "filter.2d": 1.6, "power": 2.5,
+    "spectrogram.65536": 2.7, "spectrogram.16": 1.5,
+}  # fmt: skip
+CPU_LEAD = 0.9
 
 
 def libraries_with(*targets: Beside) -> list[Beside]:
@@ -78,7 +90,8 @@ def from_each_host(label: str, case: str, peers: list[Beside], headline: str | N
 
 def scoreboard(divisor: int, peers: list[Beside], headlines: set[str]) -> Iterator[Row]:
     for work in workloads.scoreboard(divisor):
-        yield Row(work.label, work.case, peers, by="Python", headline=work.label if work.case in headlines else None)
+        headline, lead = work.label if work.case in headlines else None, GPU_LEADS.get(work.case, 1)
+        yield Row(work.label, work.case, peers, "Python", headline=headline, lead=CPU_LEAD if divisor > 1 else lead)
 
 
 def on_and_off(case: str, setting: str) -> Row:
@@ -215,9 +228,9 @@ def gpu_functions() -> Iterator[Row]:
 
 
 def fused_reductions() -> Iterator[Row]:
-    peers = [*(Beside(name, speed=1) for name in ("PyTorch", "torch.compile", "jax.jit")), Beside("copy")]
     for work in rows.cases():
-        yield Row(work.label, work.case, peers, by="Python")
+        yield Row(work.label, work.case, [*LIBRARIES, Beside("copy")], by="Python", lead=1)
+    yield Row(rows.WELCH.label, rows.WELCH.case, LIBRARIES, by="Python", lead=3)
     for work in broadcasts.cases():
         yield Row(work.label, work.case, [Beside("cuBLAS", speed=0.25)], by="Python")
 
@@ -258,6 +271,9 @@ def compiles() -> Iterator[Row]:
     for dtype in ("float32", "float16", "complex64"):
         headline = "The first compile of a kernel" if dtype == "float32" else None
         yield Row(f"first compile, {dtype}", f"compile.{dtype}", [Beside("CuPy", within=0.6)], headline=headline)
+    for work in workloads.scoreboard(1):
+        if work.case in workloads.TIMED_COMPILES:
+            yield Row(f"recording {work.label}", f"compile.{work.case}", by="Python", limit=500)
     yield from variants()
 
 

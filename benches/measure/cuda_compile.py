@@ -3,6 +3,7 @@
 import os
 import random
 import tempfile
+import time
 from typing import Any
 from unittest import mock
 
@@ -10,8 +11,10 @@ import numpy as np
 
 import spry_ctypes as spry
 
-from . import gpu
+from . import gpu, workloads
+from .steps import record
 from .timing import Contender, case, emit, installed, require_close, setting
+from .trial import Trial
 from .variants import count_variants
 
 ROUNDS = 3
@@ -40,10 +43,26 @@ def first_launch(name: str, dtype: str, cupy: Any) -> None:
         emit(name, by, float(np.median(samples[1:])) * 1e3, "ms")  # the first may also load the compiler
 
 
+def first_recording(name: str, work: workloads.Workload) -> None:
+    trial, times = Trial(name, gpu, work.formula), []
+    buffers = [gpu.share(array) for array in (*trial.inputs, trial.out)]
+    for _ in range(ROUNDS):
+        # A flag that no cache has seen makes every kernel compile again.
+        with setting("cuda.flags", f"-DUNSEEN={random.SystemRandom().getrandbits(60)}"):
+            start = time.perf_counter()
+            record(gpu.STREAM, work.recipe, *buffers)
+            times.append(time.perf_counter() - start)
+    emit(name, "Python", float(np.median(times)) * 1e3, "ms")
+
+
 def run() -> None:
     with tempfile.TemporaryDirectory() as folder, setting("cache.dir", folder):
         with mock.patch.dict(os.environ, CUPY_CACHE_DIR=os.path.join(folder, "cupy")):
             for dtype in ("float32", "float16", "complex64"):
                 with case(f"compile.{dtype}") as name:
                     first_launch(name, dtype, installed("cupy"))
+        for work in workloads.scoreboard(1):
+            if work.case in workloads.TIMED_COMPILES:
+                with case(f"compile.{work.case}") as name:
+                    first_recording(name, work)
     count_variants(gpu.DEVICE)

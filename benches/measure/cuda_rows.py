@@ -2,8 +2,9 @@
 
 from . import cuda_scoreboard, rows
 
-FORMULAS = {work.case: work.formula for work in rows.cases()}
+WORKS = [*rows.cases(), rows.WELCH]
+FORMULAS = {work.case: work.formula for work in WORKS}
 
 
 def run() -> None:
-    cuda_scoreboard.time_all(rows.cases(), rounds=3)
+    cuda_scoreboard.time_all(WORKS, rounds=3)

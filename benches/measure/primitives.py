@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .formula import Function, power
+from .formula import Function
 
 CPU_DIVISOR = 16  # the CPU gets this share of each case's elements
 TAPS = np.random.default_rng(1).standard_normal(127, "float32")
@@ -152,13 +152,6 @@ def products(side: int, batch: int, is_cpu: bool) -> Iterator[Primitive]:
     yield product("solve", f"{named(batch)} solves of 8 x 8", 2, inputs, lambda xp, a, b: xp.linalg.solve(a, b))
 
 
-def welch_by_torch(torch: Any, x: Any, length: int = 4096) -> Any:
-    window, frames = torch.hann_window(length, device=x.device), x.unfold(0, length, length // 2)
-    density = power(torch.fft.rfft((frames - frames.mean(1, keepdim=True)) * window)).mean(0) / window.square().sum()
-    density[1:-1] *= 2
-    return density
-
-
 def filters(long: int, side: int) -> Iterator[Primitive]:
     def by_torch(down: int, padding: int) -> Function:
         return lambda torch, x, h: torch.nn.functional.conv1d(x[None, None], h[None, None], None, down, padding)[0, 0]
@@ -174,8 +167,6 @@ def filters(long: int, side: int) -> Iterator[Primitive]:
     yield Primitive("fir.down", "the same, keeping one in 8", 4, inputs, decimated, by_torch(8, 126), decimated)
     biquads: Function = lambda xp, x, sections: xp.signal.sosfilt(sections, x)  # noqa: E731
     yield Primitive("biquads", f"two biquads on {named(long)}", 15, [Input((long,)), SECTIONS], biquads, None, biquads)
-    welch: Function = lambda xp, x: xp.signal.welch(x, nperseg=4096)[1]  # noqa: E731
-    yield Primitive("welch", f"Welch on {named(long)}, 4096 points", 3, [Input((long,))], welch, welch_by_torch, welch)
     blur: Function = lambda xp, x: xp.ndimage.gaussian_filter(x, 2)  # noqa: E731
     yield Primitive(
         "blur", f"Gaussian blur of {named(side, side)}, sigma 2", 8, [Input((side, side))], blur, None, blur

@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # a report on saved runs takes its labels from here, and has 
     from spry_ctypes import Buffer
 
 CPU_DIVISOR = 16  # the CPU gets this share of the rows of each large workload
+TIMED_COMPILES = ("softmax.large", "rounds", "stencil", "fir", "filter.complex", "filter.real", "power")
 
 
 @dataclass(frozen=True)

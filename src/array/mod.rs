@@ -27,6 +27,7 @@ pub mod promotion;
 pub mod quantile;
 pub mod random;
 pub mod reduce;
+mod rehearsal;
 pub mod scan;
 pub mod search;
 pub mod select;

@@ -4,6 +4,7 @@
 use super::assignment::{assign, copy};
 use super::context::{Context, Value, choose_word};
 use super::creation::full;
+use super::rehearsal::rehearse;
 use super::views::{flip, span};
 use crate::base::Result;
 use crate::kernel::{Description, Options, define};
@@ -55,6 +56,12 @@ pub fn pad(cx: Context, x: &Buffer, pad_width: &[i64], mode: &str, constant_valu
     };
     let padded: Vec<_> = (0..rank).map(|axis| (axis, widths(axis))).filter(|(_, widths)| *widths != [0, 0]).collect();
     let is_narrow = padded.iter().all(|&(axis, widths)| mode == "constant" || widths[0].max(widths[1]) < own[axis]);
+    let axes: Vec<_> = padded.iter().map(|&(axis, _)| axis).collect();
+    rehearse(cx, ("pad", x.dtype, rank, mode, axes), &[2, 1 << 20], |cx, &first| {
+        let example: Dims = (0..rank).map(|axis| if axis == 0 { first } else { 2 }).collect();
+        let widths: Vec<_> = (0..2 * rank).map(|entry| i64::from(widths(entry / 2) != [0, 0])).collect();
+        pad(cx, &cx.empty(x.dtype, &example)?, &widths, mode, None).map(drop)
+    });
     if is_narrow && padded.len() <= 3 && x.layout.count() >= ELEMENTS_PER_COPY * 3_i64.pow(padded.len() as u32) {
         let (result, mode) = (cx.empty(x.dtype, &shape)?, choose_word("mode", mode, MODES.map(|(it, _)| (it, it)))?);
         return copy_padded(cx, x, &result, &padded, (mode, constant)).map(|()| result);

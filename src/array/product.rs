@@ -5,6 +5,7 @@ use super::context::Context;
 use super::creation::zeros;
 use super::promotion::{is_inexact, promote, unpacked, working};
 use super::reduce::Reduction;
+use super::rehearsal::rehearse_pair;
 use super::views::{axis_to_last, broadcast_arrays, broadcast_to, expand_dims, matrix_transpose, reshape, with_axes};
 use crate::backend::Dialect;
 use crate::base::Result;
@@ -49,6 +50,8 @@ pub fn outer(cx: Context, x1: &Buffer, x2: &Buffer) -> Result<Buffer> {
 
 pub fn matmul(cx: Context, x1: &Buffer, x2: &Buffer) -> Result<Buffer> {
     require!(x1.layout.rank() > 0 && x2.layout.rank() > 0, "an operand has rank 0; expected vectors or matrices");
+    let sizes: [[&[i64]; 2]; 3] = [[&[2, 2], &[2, 2]], [&[1, 99], &[99, 1]], [&[99, 99], &[99, 99]]];
+    rehearse_pair(cx, ("matmul", [x1.dtype, x2.dtype]), &sizes, matmul);
     let as_matrix = |x: &Buffer, axis: i32| {
         if x.layout.rank() == 1 { expand_dims(cx, x, Axes::Listed(&[axis])) } else { Ok(x.clone()) }
     };

@@ -4,6 +4,7 @@ use super::assignment::assign;
 use super::context::{Context, Value};
 use super::gather::take_along_axis;
 use super::reduce::Reduction;
+use super::rehearsal::rehearse;
 use super::views::{axis_to_last, last_to_axis, windows, with_length};
 use crate::base::Result;
 use crate::kernel::Builtin;
@@ -94,6 +95,10 @@ pub fn top_k(cx: Context, x: &Buffer, k: i64, axis: i64, largest: bool) -> Resul
     if shape.contains(&0) {
         return Ok([cx.empty(x.dtype, &shape)?, cx.empty(Dtype::Int64, &shape)?]);
     }
+    rehearse(cx, ("top_k", x.dtype, x.layout.rank(), axis, largest), &[2, 2 * MAX_SORTED_FOR_TOP], |cx, &length| {
+        let example = with_length(&vec![2; x.layout.rank()], axis, length);
+        top_k(cx, &cx.empty(x.dtype, &example)?, 2, axis as i64, largest).map(drop)
+    });
     let steps = |cx: Context, inputs: &[Buffer]| {
         let mut positions = best_positions(cx, &axis_to_last(&inputs[0], axis)?, k, largest)?;
         if axis + 1 < shape.len() {

@@ -28,12 +28,14 @@ pub struct Visitor {
 }
 
 impl Visitor {
-    /// There is one operand for each slot.
-    pub fn new(limits: &Limits, bound: &Bound, operands: &[Operand]) -> Self {
+    /// There is one operand for each slot. A general visitor has the same code for every layout.
+    pub fn new(limits: &Limits, bound: &Bound, operands: &[Operand], is_general: bool) -> Result<Self> {
         let (compiled, problem, mut block) = (bound.compiled.clone(), bound.problem(operands), Block::default());
-        let traversal = compiled.profile.for_side(limits, &problem);
+        let Some(traversal) = compiled.profile.for_side(limits, &problem, is_general) else {
+            bail!(Unsupported, "the arrays have too many axes for a general variant");
+        };
         block.lay_out(&compiled, &problem, &traversal);
-        Self { compiled, variant: traversal.variant, block, record: None }
+        Ok(Self { compiled, variant: traversal.variant, block, record: None })
     }
 
     pub fn code(&self) -> (&Routine, &Variant) {

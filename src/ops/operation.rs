@@ -50,6 +50,9 @@ pub trait Operation: Send + Sync {
     /// The operation as a program keeps it, for operands of these types on the stream's device.
     fn retain(&self, stream: &Stream, operands: &[Operand]) -> Result<Arc<dyn Operation>>;
 
+    /// Has bundles keep the code that serves it at any shape, unless it is steps of a generated kernel.
+    fn remember_in_general(&self, _operands: &[Operand]) {}
+
     fn fusion(&self, _operands: &[Operand]) -> Result<Fusion> {
         Ok(Fusion::Barrier)
     }

@@ -158,6 +158,13 @@ impl Node {
         if let Fusion::Steps { bound, .. } = &self.fusion { Some(bound) } else { None }
     }
 
+    pub fn remember_in_general(&self, bindings: &Bindings) {
+        match self.bound() {
+            Some(bound) => bound.remember_in_general(),
+            None => self.operation.remember_in_general(&bindings.operands(&self.sources)),
+        }
+    }
+
     /// Whether kernels can join it at its sides.
     pub fn is_anchor(&self) -> bool {
         matches!(self.fusion, Fusion::Anchor(_) | Fusion::Ends(_))

@@ -4,7 +4,7 @@ use super::graph::{Bindings, Graph, Node};
 use super::passes::{self, Target};
 use crate::backend::{Dialect, Limits};
 use crate::base::{Result, parallel, settings};
-use crate::kernel::{Bound, Operand, bundle};
+use crate::kernel::{Operand, bundle};
 use crate::ops::{Joined, Joining, Parts, Side};
 use crate::runtime::{Stream, Work, code};
 use std::collections::HashSet;
@@ -35,7 +35,7 @@ pub fn optimise(stream: &Stream, recorded: &Graph, shapes: Shapes) -> Result<Gra
     // Other shapes fuse in other ways, so where a bundle is loaded any step may have to run alone.
     let live: HashSet<_> = graph.nodes.iter().flat_map(|node| &node.steps).collect();
     let alone = recorded.nodes.iter().filter(|node| node.steps.iter().any(|step| live.contains(step)));
-    alone.filter_map(Node::bound).for_each(Bound::remember_in_general);
+    alone.for_each(|node| node.remember_in_general(&recorded.bindings));
     Ok(graph)
 }
 

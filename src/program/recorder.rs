@@ -155,6 +155,13 @@ impl Recorder {
         self.recording.lock().take().ok_or_else(|| error!(Handle, "the recorder has ended"))
     }
 
+    /// Ends the recording, and has bundles keep what serves its steps at any shape.
+    pub fn remember_in_general(&self) {
+        if let Ok(Recording { graph, .. }) = self.take() {
+            graph.nodes.iter().for_each(|node| node.remember_in_general(&graph.bindings));
+        }
+    }
+
     fn node(&self, recording: &mut Recording, operation: &dyn Operation, arguments: &[Argument]) -> Result<Node> {
         headroom::require_for_growth()?;
         recording.graph.nodes.try_reserve(1)?;

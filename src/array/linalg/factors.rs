@@ -8,6 +8,7 @@ use crate::array::creation::{eye, tril, triu};
 use crate::array::product::{matmul, matrices};
 use crate::array::promotion::{fractional, promote, real_part, working};
 use crate::array::reduce::Reduction;
+use crate::array::rehearsal::{rehearse, rehearse_pair};
 use crate::array::views::{broadcast_to, expand_dims, matrix_transpose, reshape, span};
 use crate::backend::Decomposition;
 use crate::base::Result;
@@ -83,6 +84,8 @@ pub fn solve(cx: Context, x1: &Buffer, x2: &Buffer) -> Result<Buffer> {
     );
     stack.dtype = promote(stack.dtype, working(fractional(x2.dtype)));
 
+    rehearse_pair(cx, ("solve", [x1.dtype, x2.dtype]), &[[&[2, 2], &[2, 1]], [&[99, 99], &[99, 1]]], solve);
+
     let solutions = if order > SmallSolve::MAX_ORDER {
         let solutions = stack.by_columns(right)?;
         let [factors, _] = lu(&stack, x1, &solutions)?;
@@ -150,6 +153,11 @@ pub fn qr(cx: Context, x: &Buffer, mode: &str) -> Result<[Buffer; 2]> {
     let stack = Stack::of(cx, x)?;
     let Stack { rows, columns, .. } = stack;
     let kept = choose_word("mode", mode, [("reduced", rows.min(columns)), ("complete", rows)])?;
+    // A kernel that asks for coordinates has a variant for each rank.
+    rehearse(cx, ("qr", x.dtype, stack.batch.len()), &[1, MIN_SMALL_QR_BATCH], |cx, &count| {
+        let batch = (0..stack.batch.len()).map(|axis| if axis == 0 { count } else { 1 });
+        qr(cx, &cx.empty(x.dtype, &batch.chain([2, 2]).collect::<Vec<_>>())?, mode).map(drop)
+    });
     let (factors, q) = (stack.by_columns(x)?, stack.empty_by_columns(rows, kept)?);
     if columns == 0 || (rows.max(columns) <= MAX_SMALL_QR_SIDE && stack.count() >= MIN_SMALL_QR_BATCH) {
         assign(cx, &q, (&eye(cx, rows, Some(kept), 0, Some(stack.dtype))?).into())?;

@@ -5,6 +5,7 @@ use crate::array::assignment::{astype, copy};
 use crate::array::context::{Context, choose_word};
 use crate::array::fft;
 use crate::array::promotion::{fractional, is_inexact, promote, real_part, unpacked, working};
+use crate::array::rehearsal::rehearse;
 use crate::array::views::{axis_to_last, broadcast_to, flip, reshape, span, with_length};
 use crate::base::Result;
 use crate::layout::{Axes, Class, Dims, Dtype, broadcast_into, checked_count};
@@ -226,6 +227,14 @@ pub fn convolve(
     dims: Option<i64>,
 ) -> Result<Buffer> {
     let convolution = Convolution::new([in1, in2], mode, dims)?;
+    let key = ("convolve", [in1, in2].map(|x| (x.dtype, x.layout.rank())), convolution.dims);
+    rehearse(cx, key, &[("direct", [9, 3]), ("direct", [3, 9]), ("fft", [9, 3])], |cx, &(method, lengths)| {
+        let example = |x: &Buffer, length: i64| {
+            let shape = (0..x.layout.rank()).rev().map(|axis| if axis < convolution.dims { length } else { 1 });
+            cx.empty(x.dtype, &shape.collect::<Dims>())
+        };
+        convolve(cx, &example(in1, lengths[0])?, &example(in2, lengths[1])?, "full", method, dims).map(drop)
+    });
     let automatic = convolution.is_quicker_by_transform(cx.stream().device().dialect.has_threads());
     let (transforms, shape) = (
         choose_word("method", method, [("auto", automatic), ("direct", false), ("fft", true)])?,

@@ -6,7 +6,7 @@ mod convert;
 mod recipes;
 mod v1;
 
-pub use recipes::{recipe_count, remember, remember_variant, remember_whole};
+pub use recipes::{recipe_count, remember, remember_general, remember_variant, remember_whole};
 
 use crate::backend::{self, Unit};
 use crate::base::{Code, Result, parallel};

@@ -15,6 +15,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, LazyLock};
 
 const MAX_RECIPES: NonZeroUsize = NonZeroUsize::new(16_384).unwrap();
+const GENERAL_PREFIX: &str = "general ";
 
 static RECIPES: LazyLock<Mutex<LruCache<Digest, Arc<Recipe>>>> = LazyLock::new(|| {
     let mut recipes = LruCache::unbounded();
@@ -66,6 +67,11 @@ pub fn remember_whole(unit: &Unit, name: &str) {
     keep(Arc::new(Recipe::Whole { unit: store_unit(unit), name: name.to_owned() }));
 }
 
+/// As `remember_whole`, for code that is compiled only if the settings ask for general variants.
+pub fn remember_general(unit: &Unit, name: &str) {
+    remember_whole(unit, &format!("{GENERAL_PREFIX}{name}"));
+}
+
 /// The format has no place for a routine with stages, or for the distances between views.
 fn remember_sources(routine: &Routine, problem: &Problem) {
     for dialect in [Dialect::Cpu, Dialect::Cuda] {
@@ -92,7 +98,8 @@ pub fn jobs(recipe: &Recipe, dialect: Dialect) -> Result<Vec<Job>> {
         Recipe::Generated { routine, shape, reduced, arrays } => (restore_routine(routine)?, shape, *reduced, arrays),
         Recipe::Whole { unit, name } => {
             let unit = restore_unit(unit);
-            let is_compiled = dialect == codegen::dialect_of(&unit) && unit.product != Product::Assembly;
+            let is_wanted = settings::BUNDLE_GENERAL.is_on() || !name.starts_with(GENERAL_PREFIX);
+            let is_compiled = is_wanted && dialect == codegen::dialect_of(&unit) && unit.product != Product::Assembly;
             return Ok(is_compiled.then(|| Job { name: name.clone(), unit, fallback: None }).into_iter().collect());
         }
     };

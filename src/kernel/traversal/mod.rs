@@ -24,6 +24,11 @@ pub const VECTOR_HALF_BYTES: u64 = threads::VECTOR_BITS as u64 / 4;
 /// The most axes that a general variant keeps, and the most that it reduces, after neighbours have been joined.
 const GENERAL_RANK: usize = 8;
 
+fn with_general_rank(mut space: Space) -> Option<Space> {
+    let single = Axis { length: 1, strides: space.origins.iter().map(|_| 0).collect() };
+    (space.axes.len() <= GENERAL_RANK).then(|| space.axes.resize(GENERAL_RANK, single)).map(|()| space)
+}
+
 impl Profile {
     /// `None` if there is nothing to do, or if rows that must stay at hand cannot.
     pub fn choose(&self, limits: &Limits, problem: &Problem) -> Option<Traversal> {
@@ -88,11 +93,8 @@ impl Profile {
     /// routine keeps its rows at hand.
     pub fn general(&self, limits: &Limits, problem: &Problem) -> Option<Traversal> {
         let (leader, threaded) = (self.leader(problem), block_threads(limits) > 1);
-        let padded = |reduced: bool| {
-            let mut space = Space::new(self.axes(problem, reduced), self.tracks.len(), leader);
-            let single = Axis { length: 1, strides: self.tracks.iter().map(|_| 0).collect() };
-            (space.axes.len() <= GENERAL_RANK).then(|| space.axes.resize(GENERAL_RANK, single)).map(|()| space)
-        };
+        let padded =
+            |reduced: bool| with_general_rank(Space::new(self.axes(problem, reduced), self.tracks.len(), leader));
         let kept = padded(false).filter(|_| !self.keeps_rows[usize::from(threaded)])?;
         let space = if self.reduces { padded(true)?.followed_by(kept) } else { kept };
         let mut choice = Choice::new(self, limits, problem, space, leader);
@@ -111,21 +113,27 @@ impl Profile {
         choice.finish(Pass::default(), None)
     }
 
-    /// By C-order index too: on a GPU a batch of elements at a time, and on the CPU a run of them.
-    pub fn for_side(&self, limits: &Limits, problem: &Problem) -> Traversal {
+    /// By C-order index too: on a GPU a batch of elements at a time, and on the CPU a run of them. `None` if it is to be
+    /// general, and has too many axes.
+    pub fn for_side(&self, limits: &Limits, problem: &Problem, is_general: bool) -> Option<Traversal> {
         let mut choice = self.in_c_order(limits, problem, Path::Side);
+        if is_general {
+            (choice.space, choice.is_general) = (with_general_rank(choice.space)?, true);
+            (choice.variant.rank, choice.variant.column_rank) = (GENERAL_RANK as u8, GENERAL_RANK as u8);
+            choice.variant.wide = true;
+        }
         choice.set_steppings(if block_threads(limits) > 1 { Choice::flat_stepping } else { Choice::column_stepping });
         // A wide index cannot wrap, so the compiler can reach a whole batch from one address. Only dividing it is slow.
         choice.variant.wide |= !choice.variant.steppings.contains(&Stepping::Gather);
         let moving = choice.numbers().filter(|&number| choice.variant.steppings[number] != Stepping::Splat);
         let bits: i64 = moving.map(|number| choice.kind(number).bits).sum();
         choice.variant.batch = match bits {
-            _ if self.has_loop || self.token_count > 400 => 2,
+            _ if is_general || self.has_loop || self.token_count > 400 => 2,
             ..=32 if self.token_count <= 60 => 16,
             ..=128 => 8,
             _ => 4,
         };
-        choice.finish(Pass::default(), None)
+        Some(choice.finish(Pass::default(), None))
     }
 
     fn in_c_order<'a>(&'a self, limits: &'a Limits, problem: &Problem, path: Path) -> Choice<'a> {

@@ -70,8 +70,9 @@ impl Primitive for Filter {
         let [batch_step, row_step, column_step] = [0, 1, 2].map(|axis| taps.layout.broadcast_stride(axis, 3));
         let (batch, bytes) = (job.arrays[1].layout.count() / (rows * columns), self.sum.bytes() as i64);
         let types = format!("{}, {}", value_type(self.sum), value_type(taps.dtype));
-        let is_vertical =
-            (tap_columns, batch_step, up, down, origin[1], input[1]) == (1, 0, 1, 1, 0, columns) && columns > 1;
+        let is_vertical = (tap_columns, batch_step, up, down, origin[1], input[1]) == (1, 0, 1, 1, 0, columns)
+            && columns > 1
+            && job.is_tuned();
         let terms = tap_rows * parts(tap_columns, up);
         let on_cpu =
             |items: i64| Size::Items { items, cost: (batch * rows * columns).saturating_mul(down.min(64) + terms / 8) };
@@ -88,7 +89,7 @@ impl Primitive for Filter {
                     tiles,
                 )
             }
-            true if up == 1 && down * 100 * bytes <= MAX_WARP_BYTES => {
+            true if job.is_tuned() && up == 1 && down * 100 * bytes <= MAX_WARP_BYTES => {
                 let fitting = odd_below((MAX_WARP_BYTES / (32 * bytes * down) - 3).min(MAX_RUN * 4 / bytes));
                 let run = fitting.min(2 * power_above(parts(columns, 32)) - 1);
                 let tiles = parts(columns, 32 * run);
@@ -105,7 +106,7 @@ impl Primitive for Filter {
                 (format!("across<{types}>"), on_cpu(batch * tiles * parts(columns, width)), width, tiles)
             }
             false => {
-                let is_plain = up == 1 && down <= MAX_CPU_DOWN;
+                let is_plain = job.is_tuned() && up == 1 && down <= MAX_CPU_DOWN;
                 let tile = CPU_TILE_BYTES / bytes / if is_plain { power_above(down) } else { 1 };
                 let function = if is_plain { format!("along<{types}, {down}>") } else { format!("resample<{types}>") };
                 (function, on_cpu(batch * rows * parts(columns, tile)), tile, parts(columns, tile))

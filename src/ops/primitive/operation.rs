@@ -1,6 +1,6 @@
 //! Any primitive as an operation.
 
-use super::plan::{PrimitivePlan, Request, Share};
+use super::plan::{PrimitivePlan, Request, Share, remember_in_general};
 use super::schedule::Primitive;
 use crate::base::Result;
 use crate::kernel::{Bound, Operand};
@@ -42,6 +42,10 @@ impl<P: Primitive> Sided<P> {
     /// The position of the first direct operand.
     fn first_direct(&self) -> usize {
         self.shares().last().map_or(0, |share| share.operands.end)
+    }
+
+    fn request<'a>(&'a self, operands: &'a [Operand<'a>]) -> Request<'a, P> {
+        Request { primitive: &self.primitive, shares: self.shares().collect(), arrays: self.arrays(operands), operands }
     }
 
     /// The arrays as the primitive knows them.
@@ -108,6 +112,10 @@ impl<P: Primitive> Operation for Sided<P> {
         Ok(Arc::new(self.clone()))
     }
 
+    fn remember_in_general(&self, operands: &[Operand]) {
+        remember_in_general(&self.request(operands));
+    }
+
     fn fusion(&self, _: &[Operand]) -> Result<Fusion> {
         Ok(if self.joined.is_some() { Fusion::Barrier } else { Fusion::Ends(self.primitive.ends()) })
     }
@@ -122,7 +130,6 @@ impl<P: Primitive> Operation for Sided<P> {
     }
 
     fn plan(&self, work: &mut Work, operands: &[Operand], _: Option<Box<dyn Plan>>) -> Result<Box<dyn Plan>> {
-        let (shares, arrays) = (self.shares().collect(), self.arrays(operands));
-        Ok(Box::new(PrimitivePlan::new(work, &Request { primitive: &self.primitive, shares, arrays, operands })?))
+        Ok(Box::new(PrimitivePlan::new(work, &self.request(operands))?))
     }
 }

@@ -1,8 +1,9 @@
 //! A primitive's schedule with its code loaded and its sides laid out.
 
-use super::schedule::{Given, Job, Pass, Primitive, Schedule, Size};
+use super::schedule::{Fit, Given, Job, Pass, Primitive, Schedule, Size};
 use crate::backend::{Dialect, Function, Grid, Limits};
-use crate::base::Result;
+use crate::base::once_cache::OnceCache;
+use crate::base::{Code, Result, settings};
 use crate::codegen::{Instantiation, Role, Routine, Slot};
 use crate::kernel::{Bound, Compiled, Operand, Operands, Visitor, bundle, load_pass};
 use crate::layout::{Dtype, Layout, Scalar, View};
@@ -11,11 +12,14 @@ use crate::ops::dispatch::submit;
 use crate::ops::operation::Plan;
 use crate::runtime::{Launch, Work};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 /// The CPU gets a block for this much work, and never more blocks than this.
 const BLOCK_COST: i64 = 16_384;
 const MAX_CPU_BLOCKS: i64 = 4096;
+
+/// The primitives whose general code bundles know of: their functions, their operands' dtypes and their text's serial.
+static REMEMBERED: LazyLock<OnceCache<(Vec<String>, Vec<Option<Dtype>>, u64), ()>> = LazyLock::new(OnceCache::new);
 
 /// One end of a primitive, as its operation has it.
 pub struct Share<'a> {
@@ -69,18 +73,19 @@ fn text_operands<'a>(text: &Routine, direct: &[Operand<'a>]) -> Operands<'a> {
 }
 
 impl Sides {
-    fn new<P: Primitive>(limits: &Limits, request: &Request<P>) -> Result<Self> {
-        let (mut ends, operands) = (Vec::new(), request.operands);
+    fn new<P: Primitive>(limits: &Limits, request: &Request<P>, fit: Fit) -> Result<Self> {
+        let (mut ends, operands, is_general) = (Vec::new(), request.operands, fit != Fit::Tuned);
         let first_direct = request.shares.last().map_or(0, |share| share.operands.end);
         for share in &request.shares {
             let mut own = Operands::from(&operands[share.operands.clone()]);
             let bound = share.side.cloned().map_or_else(|| copying(share, &own), Ok)?;
             own.resize(bound.routine().slots.len(), Operand::Absent);
-            ends.push((Visitor::new(limits, &bound, &own), share.operands.clone()));
+            ends.push((Visitor::new(limits, &bound, &own, is_general)?, share.operands.clone()));
         }
-        let visitor =
-            |text: &Bound| Visitor::new(limits, text, &text_operands(text.routine(), &operands[first_direct..]));
-        Ok(Self { ends, text: request.primitive.text().map(visitor), first_direct })
+        let visitor = |text: &Bound| {
+            Visitor::new(limits, text, &text_operands(text.routine(), &operands[first_direct..]), is_general)
+        };
+        Ok(Self { ends, text: request.primitive.text().map(visitor).transpose()?, first_direct })
     }
 
     /// In the order of the pass's argument block.
@@ -101,16 +106,29 @@ impl Sides {
 }
 
 /// Lets a bundle hold the operation for the CPU and for GPUs, whichever it ran on.
-fn remember<P: Primitive>(request: &Request<P>) -> Result<()> {
+fn remember<P: Primitive>(request: &Request<P>, fit: Fit) -> Result<()> {
     for dialect in [Dialect::Cpu, Dialect::Cuda] {
-        let sides = Sides::new(&dialect.limits(), request)?;
-        let job = Job { has_threads: dialect.has_threads(), arrays: &request.arrays, accumulator_bytes: 0 };
+        let sides = Sides::new(&dialect.limits(), request, fit)?;
+        let job = Job { has_threads: dialect.has_threads(), fit, arrays: &request.arrays, accumulator_bytes: 0 };
         for pass in request.primitive.schedule(&job)?.passes {
             let instantiation = sides.instantiation(&pass);
-            bundle::remember_whole(&instantiation.source(dialect), &instantiation.symbol());
+            let keep = if fit == Fit::Tuned { bundle::remember_whole } else { bundle::remember_general };
+            keep(&instantiation.source(dialect), &instantiation.symbol());
         }
     }
     Ok(())
+}
+
+/// A primitive with kernels at its sides has no general code: a program then runs them apart.
+pub fn remember_in_general<P: Primitive>(request: &Request<P>) {
+    let job = Job { has_threads: true, fit: Fit::Listing, arrays: &request.arrays, accumulator_bytes: 0 };
+    let is_bare = request.shares.iter().all(|share| share.side.is_none());
+    let Some(schedule) = request.primitive.schedule(&job).ok().filter(|_| is_bare) else { return };
+    let functions = schedule.passes.into_iter().map(|pass| pass.function).collect();
+    let text = request.primitive.text().map_or(0, |text| text.compiled.serial);
+    let key = (functions, request.operands.iter().map(Operand::dtype).collect(), text);
+    let capacity = settings::KERNEL_CACHE_ENTRIES.number() as usize;
+    drop(REMEMBERED.get_or_build(&key, capacity, || remember(request, Fit::Listing)));
 }
 
 fn grid_of(size: &Size) -> Result<Grid> {
@@ -127,13 +145,24 @@ fn grid_of(size: &Size) -> Result<Grid> {
 
 impl PrimitivePlan {
     pub fn new<P: Primitive>(work: &mut Work, request: &Request<P>) -> Result<Self> {
+        Self::fitting(work, request, Fit::Tuned).or_else(|error| match error.code() {
+            Code::Unavailable => Self::fitting(work, request, Fit::General).map_err(|_| error),
+            _ => Err(error),
+        })
+    }
+
+    fn fitting<P: Primitive>(work: &mut Work, request: &Request<P>, fit: Fit) -> Result<Self> {
         let device = work.device();
-        let sides = Sides::new(&device.backend.limits(), request)?;
-        let job = Job { has_threads: device.dialect.has_threads(), arrays: &request.arrays, accumulator_bytes: 0 };
+        let sides = Sides::new(&device.backend.limits(), request, fit)?;
+        let on_miss = || {
+            drop(remember(request, Fit::Tuned));
+            remember_in_general(request);
+        };
+        let job = Job { has_threads: device.dialect.has_threads(), fit, arrays: &request.arrays, accumulator_bytes: 0 };
         let load = |work: &mut Work, schedule: &Schedule| {
             let load_one = |pass: &Pass| {
                 let visitors: Vec<_> = sides.of(pass).collect();
-                let function = load_pass(work, &sides.instantiation(pass), &visitors, || drop(remember(request)))?;
+                let function = load_pass(work, &sides.instantiation(pass), &visitors, on_miss)?;
                 Ok((function, grid_of(&pass.size)?))
             };
             schedule.passes.iter().map(load_one).collect::<Result<Vec<_>>>()

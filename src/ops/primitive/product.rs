@@ -40,7 +40,7 @@ impl Primitive for SmallProduct {
         };
         let (batch, sum, bytes) =
             (job.arrays[2].layout.count() / (rows * columns), value_type(self.sum), self.sum.bytes() as i64);
-        let class = |length: i64, most: i64| power_above(length).clamp(4, most);
+        let class = |length: i64, most: i64| if job.is_tuned() { power_above(length).clamp(4, most) } else { 16 };
         let (template, function, size, tiles) = if job.has_threads {
             let (height, width) = (class(rows, 64), class(columns, 64));
             let run = if height >= 16 && height * width >= 1024 { 16 } else { 4 };

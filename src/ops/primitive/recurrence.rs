@@ -4,7 +4,7 @@
 //! their true states. Those follow from powers of the matrix that takes a state one step on.
 
 use super::scan::reserve_look_back;
-use super::schedule::{Given, Job, Pass, Primitive, Schedule, Size, THREADS, given, odd_below, parts};
+use super::schedule::{Fit, Given, Job, Pass, Primitive, Schedule, Size, THREADS, given, odd_below, parts};
 use crate::base::Result;
 use crate::codegen::{Template, value_type};
 use crate::layout::Dtype;
@@ -65,7 +65,7 @@ impl Primitive for Recurrence {
         let [coefficients, first, last] = [0, 1, 2].map(|number| Given::Direct(number, 0));
         let (template, size) =
             if job.has_threads { (&GPU, Size::blocks(1)) } else { (&CPU, Size::Items { items: 1, cost: 1 }) };
-        if pieces > 1 {
+        if pieces > 1 || job.fit == Fit::Listing {
             let function = format!("recurrence::raise<{cascade}>");
             schedule.passes.push(Pass {
                 template,

@@ -74,9 +74,9 @@ impl Primitive for Scan {
         let (outer, inner) = (shape[..axis].iter().product(), shape[axis + 1..].iter().product());
         let lines = Lines { outer, length: shape[axis], inner, element_bytes: input_bytes.max(output_bytes) };
         Ok(match (job.has_threads, inner) {
-            (true, 1) => along_on_gpu(&lines, job.accumulator_bytes),
+            (true, 1) if job.is_tuned() => along_on_gpu(&lines, job.accumulator_bytes),
             (true, _) => across_on_gpu(&lines, job.accumulator_bytes),
-            (false, _) => on_cpu(&lines, job.accumulator_bytes),
+            (false, _) => on_cpu(&lines, job),
         })
     }
 }
@@ -120,7 +120,8 @@ fn across_on_gpu(lines: &Lines, sum_bytes: i64) -> Schedule {
     schedule
 }
 
-fn on_cpu(lines: &Lines, sum_bytes: i64) -> Schedule {
+fn on_cpu(lines: &Lines, job: &Job) -> Schedule {
+    let sum_bytes = job.accumulator_bytes;
     let (Lines { outer, length, inner, .. }, mut schedule) = (*lines, Schedule::default());
     let width = (CPU_BUFFER_BYTES / lines.element_bytes.max(sum_bytes)).clamp(1, inner);
     let span = (SPLIT_ELEMENTS / inner).max(256);
@@ -132,7 +133,7 @@ fn on_cpu(lines: &Lines, sum_bytes: i64) -> Schedule {
     for finds_totals in [true, false].into_iter().skip(usize::from(!shares_lines)) {
         schedule.passes.push(Pass {
             template: &CPU,
-            function: format!("scan::lines<{}>", inner == 1),
+            function: format!("scan::lines<{}>", inner == 1 && job.is_tuned()),
             ends: &[0, 1],
             size: Size::Items { items, cost },
             arguments: given![length, inner, width, span, finds_totals, totals],

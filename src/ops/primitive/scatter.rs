@@ -67,7 +67,7 @@ impl Primitive for Scatter {
         let span = target.layout.span();
         let (entries, start) = (span.end - span.start, Given::Direct(0, span.start));
         let types = format!("spry::scatter::{self:?}, {}", value_type(target.dtype));
-        let table = self.table_dtype(target.dtype).filter(|_| count >= VALUES_PER_ENTRY * entries);
+        let table = self.table_dtype(target.dtype).filter(|_| job.is_tuned() && count >= VALUES_PER_ENTRY * entries);
         let pass = |function: String, size: Size, arguments: Vec<Given>| Pass {
             template: if job.has_threads { &GPU } else { &CPU },
             function,

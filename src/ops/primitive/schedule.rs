@@ -33,9 +33,20 @@ pub trait Primitive: Clone + Send + Sync + 'static {
     fn schedule(&self, job: &Job) -> Result<Schedule>;
 }
 
+/// How closely a schedule's functions may fit the shapes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fit {
+    Tuned,
+    /// They come from a few that serve all shapes, for a bundle that lacks the tuned ones.
+    General,
+    /// They are all of those few. Such a schedule is never run.
+    Listing,
+}
+
 /// All that a schedule may depend on.
 pub struct Job<'a> {
     pub has_threads: bool,
+    pub fit: Fit,
     /// The operands that are arrays. Their addresses mean nothing.
     pub arrays: &'a [View<'a>],
     /// The size of the text's accumulator. It is 0 until the code is compiled, so it must not change the functions.
@@ -81,6 +92,12 @@ pub enum Given {
     Scratch(usize),
     /// The address of a direct operand, by its number, and so many elements on.
     Direct(usize, i64),
+}
+
+impl Job<'_> {
+    pub fn is_tuned(&self) -> bool {
+        self.fit == Fit::Tuned
+    }
 }
 
 impl Schedule {

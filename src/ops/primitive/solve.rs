@@ -39,7 +39,7 @@ impl Primitive for SmallSolve {
             bail!(Internal, "a solve's operands are not matrices")
         };
         // An item is one matrix with as many of its right-hand sides as its padded order.
-        let class = power_above(order).max(4);
+        let class = if job.is_tuned() { power_above(order).max(4) } else { Self::MAX_ORDER };
         let (batch, groups) = (job.arrays[1].layout.count() / (order * sides), parts(sides, class));
         let (template, size) = match job.has_threads {
             true => (&GPU, Size::Blocks { blocks: parts(batch * groups, THREADS / class), threads: THREADS }),

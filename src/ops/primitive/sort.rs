@@ -1,6 +1,6 @@
 //! Sorting along the last axis. Equal elements keep their order, and a NaN is the greatest of all.
 
-use super::schedule::{Given, Job, Pass, Primitive, Schedule, Size, THREADS, given, parts, power_above};
+use super::schedule::{Fit, Given, Job, Pass, Primitive, Schedule, Size, THREADS, given, parts, power_above};
 use crate::base::{Result, parallel};
 use crate::codegen::Template;
 use crate::ops::operation::{End, Key};
@@ -12,6 +12,8 @@ static CPU: Template = Template { parts: &[part!("sort_keys"), part!("sort_cpu")
 
 /// One block sorts a row of up to this size.
 const MAX_BLOCK_BYTES: i64 = 32 << 10;
+/// A bundle's general code has a network of this size, and sorts a longer row by its digits.
+const GENERAL_ROW: i64 = 256;
 /// A thread sums this many tiles' counts of a digit at a time.
 const COUNTS_PER_THREAD: i64 = 8;
 /// These are as in `sort_radix_gpu.hpp` and `sort_cpu.hpp`.
@@ -44,10 +46,10 @@ impl Sort {
     /// A position is sorted as 32 bits.
     pub const MAX_LENGTH: i64 = u32::MAX as i64;
 
-    fn bitonic(&self, rows: &Rows) -> Schedule {
-        let size = power_above(rows.length).max(8);
+    fn bitonic(&self, rows: &Rows, job: &Job) -> Schedule {
+        let size = if job.is_tuned() { power_above(rows.length).max(8) } else { GENERAL_ROW };
         // A thread with a long run exchanges least, but few rows are done soonest by many threads.
-        let longest = if rows.count * size >= 1 << 21 { 128 / rows.item_bytes } else { 4 };
+        let longest = if job.is_tuned() && rows.count * size >= 1 << 21 { 128 / rows.item_bytes } else { 4 };
         let run = longest.min(size / 8).max(size / 1024).max(1);
         let threads = (size / run).max(128);
         Schedule::of(Pass {
@@ -129,8 +131,13 @@ impl Primitive for Sort {
         let element_bytes = job.arrays[0].dtype.bytes() as i64;
         let item_bytes = element_bytes.max(4) << u32::from(self.gives_positions);
         let rows = Rows { count: job.arrays[0].layout.count() / length, length, kept, element_bytes, item_bytes };
+        let longest_network = if job.is_tuned() { MAX_BLOCK_BYTES / item_bytes } else { GENERAL_ROW };
         Ok(match job.has_threads {
-            true if length * item_bytes <= MAX_BLOCK_BYTES => self.bitonic(&rows),
+            true if job.fit == Fit::Listing => {
+                let passes = [self.bitonic(&rows, job), self.radix(&rows)].into_iter().flat_map(|each| each.passes);
+                Schedule { scratch: Vec::new(), passes: passes.collect() }
+            }
+            true if length <= longest_network => self.bitonic(&rows, job),
             true => self.radix(&rows),
             false => self.on_cpu(&rows),
         })
