@@ -68,9 +68,9 @@ all: lib $(STATIC_LIBRARY)
 override INPUT := $(value INPUT)
 export INPUT
 run: build/examples/spectrogram
-	@$< build/spectrogram.pgm $${INPUT:+"$${INPUT/#\~\//$$HOME/}"}
+	@$< build/spectrogram.png $${INPUT:+"$${INPUT/#\~\//$$HOME/}"}
 
-bench-programs: lib $(BENCH_FILES) go-programs
+bench-programs: lib $(BENCH_FILES) $(EXAMPLES) go-programs
 
 bench: bench-programs
 	c-tests/with-env $(PYTHON) benches/run.py $(BENCH_ARGS)

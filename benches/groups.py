@@ -58,7 +58,7 @@ PROGRAMS = [
         PYTHON,
         ["cuda-reserve", "cuda-scoreboard", "cuda-fusion", "cuda-peers", "cuda-layouts", "cuda-sums"]
         + ["cuda-large-fft", "cuda-primitives", "cuda-rows", "cuda-broadcasts", "cuda-random-layouts"]
-        + ["cuda-compile", "cuda-first-call"],
+        + ["cuda-applications", "cuda-compile", "cuda-first-call"],
         PEER_COMPILERS | {"XLA_PYTHON_CLIENT_MEM_FRACTION": "0.25"},
         needs="torch",
         ahead=COMPILE_AHEAD,

@@ -1,7 +1,8 @@
 """The rows of the report: which figure stands beside which peers, and what it must reach."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from measure import broadcasts, primitives, rows, workloads
 
@@ -200,10 +201,23 @@ def programs() -> Iterator[Row]:
     yield Row("- from Go", "spectrogram.65536", large, by="Go")
     yield on_and_off("spectrogram.65536", "program.fft_callbacks")
 
+
+def applications() -> Iterator[Row]:
+    def ahead(speed: float, *others: Beside) -> list[Beside]:
+        return libraries_with(Beside("torch.compile", speed=speed), Beside("CuPy", speed=speed), *others)
+
+    for label, case, peers, by in (
+        ("Radar chain, 16 x 128 x 9000", "radar", ahead(3), "C++"),
+        ("FM receiver, 0.1 s of signal, host to host", "fm_receiver", ahead(7), "C"),
+        ("Vector search, 32 in 100,000 x 384, host to host", "search", ahead(1.5), "Go"),
+        ("Conjugate gradients, 512 x 512", "poisson", ahead(3, Beside("jax.jit", speed=1)), "C++"),
+    ):
+        yield Row(label, case, peers, by, headline=label)
     others = with_both_filters(*PYTHON_PEERS)
-    headline = "Whisper's log-mel for 30 s of sound"
-    yield Row("log-mel from Go", "logmel", [Beside("PyTorch", speed=5), *others], by="Go", headline=headline)
-    yield Row("log-mel with copies", "logmel.host", [Beside("PyTorch"), *others], by="Go")
+    peers = [replace(each, speed=2) if re.match("CuPy|torch.compile, (?!graph)", each.peer) else each for each in others]
+    label = "Whisper's log-mel for 30 s of sound"
+    yield Row(label, "logmel", [Beside("PyTorch", speed=5), *peers], by="Go", headline=label)
+    yield Row("- with copies", "logmel.host", [Beside("PyTorch"), *others], by="Go")
 
 
 def new_shapes() -> Iterator[Row]:
@@ -331,6 +345,7 @@ SECTIONS = [
     for title, device, listed in (
         ("GPU: scoreboard", "cuda", scoreboard(1, [*LIBRARIES, Beside("copy")], HEADLINE_WORKLOADS)),
         ("CPU: scoreboard", "cpu", scoreboard(workloads.CPU_DIVISOR, [Beside("NumPy"), *LIBRARIES], set())),
+        ("GPU: applications", "cuda", applications()),
         ("GPU: fixed costs", "cuda", launches()),
         ("GPU: one call and its wait", "cuda", latencies()),
         ("GPU: a + b on 8192x8192", "cuda", layouts()),

@@ -14,6 +14,7 @@ pack: portable-tests bench-programs
 	mkdir -p $(PACK)/build/lib && cp -a $(LIBRARY) build/lib/$(SONAME) build/lib/pkgconfig $(PACK)/build/lib
 	@# FFTW is a benchmark peer. It is under the GPL, so it never goes into a release.
 	fftw=$$($(CC) -print-file-name=libfftw3f.so.3); if [ -f "$$fftw" ]; then cp -L "$$fftw" $(PACK)/build/lib; fi
+	cp -L "$$($(CC) -print-file-name=libpng16.so.16)" $(PACK)/build/lib
 	find $(PACK)/build -type f -executable -exec strip --strip-unneeded {} +
 	if [ -d '$(PACK_DATA)' ]; then cp -r --no-preserve=mode '$(PACK_DATA)' $(PACK)/data; fi
 	@echo "$(PACK): $$(du -sm --apparent-size $(PACK) | cut -f1) MiB. Start $(PACK)/c-tests/run there; -h lists its options."

@@ -49,7 +49,7 @@ header:
 abi:
 	record=$$(c-tests/abi/describe) && echo "$$record" > c-tests/abi/record.txt
 
-portable-tests: lib $(C_TESTS) $(EXAMPLES) go-tests $$(TEST_FILES)
+portable-tests: lib $(C_TESTS) $(EXAMPLES) go-tests go-programs $$(TEST_FILES)
 
 test: portable-tests rust-tests $(STATIC_LIBRARY)
 	@set -f; c-tests/run $(TEST_OPTIONS) $(ONLY)

@@ -1,23 +1,26 @@
-MPICC ?= mpicc
-export MPICC
+MPICXX ?= mpicxx
+export MPICXX
 
 EXAMPLE_SOURCES := $(filter-out examples/mpi_%,$(wildcard examples/*.c examples/*.cpp))
-ifneq ($(shell command -v $(MPICC)),)
-EXAMPLE_SOURCES += $(wildcard examples/mpi_*.c)
+ifneq ($(shell command -v $(MPICXX)),)
+EXAMPLE_SOURCES += $(wildcard examples/mpi_*.cpp)
 endif
 EXAMPLES := $(addprefix build/,$(basename $(EXAMPLE_SOURCES)))
 
 .PHONY: examples
 examples: $(EXAMPLES)
 
-build/examples/mpi_%: examples/mpi_%.c | $(LIBRARY)
+build/examples/spectrogram build/examples/radar: PICTURES = $(shell pkg-config --cflags --libs libpng)
+
+# MPI's own C++ classes are not used, and some do not compile without warnings.
+build/examples/mpi_%: examples/mpi_%.cpp | $(LIBRARY)
 	@mkdir -p $(@D)
-	$(MPICC) $(C_FLAGS) $< -o $@ $(LINK_SPRY)
+	$(MPICXX) $(CXX_FLAGS) -DOMPI_SKIP_MPICXX $< -o $@ $(LINK_SPRY)
 
 build/examples/%: examples/%.c | $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(C_FLAGS) $< -o $@ $(LINK_SPRY)
+	$(CC) $(C_FLAGS) $< -o $@ $(PICTURES) $(LINK_SPRY)
 
 build/examples/%: examples/%.cpp | $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CXX) $(CXX_FLAGS) $< -o $@ $(LINK_SPRY)
+	$(CXX) $(CXX_FLAGS) $< -o $@ $(PICTURES) $(LINK_SPRY)

@@ -1,138 +1,71 @@
-/* The spectrogram of raw 16-bit mono samples, or of a generated sweep, as a grey image.
+/* The spectrogram of raw 16-bit mono samples, or of a generated sweep, as a picture.
  *
- *   spectrogram IMAGE.pgm [SAMPLES.s16 [DECIBELS.f32]]
+ *   spectrogram [PICTURE.png [SAMPLES.s16]]
  */
-#include "must.h"
-#include <errno.h>
-#include <inttypes.h>
+#include "picture.h"
 #include <math.h>
 #include <sys/stat.h>
-#include <time.h>
 
 enum { LENGTH = 512, HOP = 256, BINS = LENGTH / 2 + 1, SWEEP_SAMPLES = 160000 };
 
-static spry_buffer make_sweep(spry_stream stream) {
-  spry_buffer samples;
-  must(spry_buffer_create(stream, SPRY_INT16, SPRY_SHAPE(SWEEP_SAMPLES), &samples));
-  must(spry_launch_text(stream, "", "int16 sample", "sample = 16000 * sin(M_PI / 2 * i * i / _ind.size())", NULL,
-                        SPRY_ARGS(spry_arg_buffer(samples))));
+/* Time runs to the right and frequency upwards. Black is -60 dB, and white is 40 dB. */
+static spry_error *draw(void *context, spry_stream s, const spry_buffer *in, size_t count, spry_buffer *results) {
+  (void)context, (void)count;
+  spry_buffer window = OP(s, divide, A(OP(s, get_window, "hann", LENGTH, true, SPRY_FLOAT32)), N(32768));
+  spry_buffer frames = OP(s, multiply, A(OP(s, windows, in[0], LENGTH, HOP, 0)), A(window));
+  spry_buffer power = OP(s, square, OP(s, abs, OP(s, rfft, frames, SPRY_UNSET, -1, "backward")));
+  spry_buffer grey = OP(s, multiply, A(OP(s, add, A(OP(s, log10, power)), N(6))), N(25.5));
+  spry_buffer upright = OP(s, flip, OP(s, matrix_transpose, grey), SPRY_AXES(0));
+  return spry_array_astype(s, upright, SPRY_UINT8, true, &results[0]); /* the conversion saturates */
+}
+
+static int16_t *make_sweep(size_t *count) {
+  int16_t *samples = malloc((*count = SWEEP_SAMPLES) * sizeof *samples);
+  for (size_t k = 0; k < *count; k++) samples[k] = 16000 * sin(M_PI / 2 * k * k / *count);
   return samples;
 }
 
-static spry_buffer read_samples(spry_stream stream, const char *path) {
+static int16_t *read_samples(const char *path, size_t *count) {
   struct stat status;
   FILE *file = fopen(path, "rb");
   if (!file || stat(path, &status)) FAIL("%s: %s", path, strerror(errno));
   if (!S_ISREG(status.st_mode)) FAIL("%s is not a regular file", path);
-  size_t bytes = status.st_size;
-  if (bytes < 2 * LENGTH) FAIL("%s has %zu samples, but one frame needs %d", path, bytes / 2, LENGTH);
-  char *data = malloc(bytes);
-  if (!data || fread(data, 1, bytes, file) != bytes) FAIL("%s could not be read whole", path);
-  if (!memcmp(data, "RIFF", 4)) FAIL("%s is a WAV file; give raw 16-bit samples, or use the Go example", path);
-  if (bytes % 2) FAIL("%s has an odd number of bytes, so it is not 16-bit samples", path);
-
-  spry_buffer samples;
-  must(spry_buffer_from_host(stream, SPRY_INT16, SPRY_SHAPE(bytes / 2), data, bytes, &samples));
-  free(data);
+  *count = status.st_size / 2;
+  if (*count < LENGTH) FAIL("%s has %zu samples, but one frame needs %d", path, *count, LENGTH);
+  int16_t *samples = malloc(status.st_size);
+  if (!samples || fread(samples, 2, *count, file) != *count) FAIL("%s could not be read whole", path);
+  if (!memcmp(samples, "RIFF", 4)) FAIL("%s is a WAV file; give raw 16-bit samples", path);
+  if (status.st_size % 2) FAIL("%s has an odd number of bytes, so it is not 16-bit samples", path);
   fclose(file);
   return samples;
 }
 
-static void write_file(spry_stream stream, const char *path, const char *header, spry_buffer buffer) {
-  spry_buffer_info info = {.struct_size = sizeof info};
-  must(spry_buffer_describe(buffer, &info));
-  void *data = malloc(info.bytes);
-  must(spry_buffer_to_host(stream, buffer, data, info.bytes));
-  FILE *file = fopen(path, "wb");
-  if (!file || fputs(header, file) < 0 || fwrite(data, 1, info.bytes, file) != info.bytes || fclose(file))
-    FAIL("%s: %s", path, strerror(errno));
-  free(data);
-}
-
-/* Kernels, the plan and the memory are all cached, so a second call pays only for the work. */
-static spry_buffer spectrogram(spry_stream stream, spry_buffer samples, int64_t count) {
-  spry_buffer frames, window, windowed, spectrum, decibels;
-  must(spry_buffer_windows(samples, 0, LENGTH, HOP, &frames)); /* a view: the frames overlap in memory */
-  must(spry_buffer_create(stream, SPRY_FLOAT32, SPRY_SHAPE(LENGTH), &window));
-  must(spry_buffer_create(stream, SPRY_FLOAT32, SPRY_SHAPE(count, LENGTH), &windowed));
-  must(spry_buffer_create(stream, SPRY_COMPLEX64, SPRY_SHAPE(count, BINS), &spectrum));
-  must(spry_buffer_create(stream, SPRY_FLOAT32, SPRY_SHAPE(count, BINS), &decibels));
-
-  must(spry_launch_text(stream, "", "float32 hann", "hann = 0.5 - 0.5 * cos(2 * M_PI * i / _ind.size())", NULL,
-                        SPRY_ARGS(spry_arg_buffer(window))));
-  must(spry_launch_text(stream, "int16 x, float32 w", "float32 y", "y = x / 32768.f * w", NULL,
-                        SPRY_ARGS(spry_arg_buffer(frames), spry_arg_buffer(window), spry_arg_buffer(windowed))));
-  must(spry_fft(stream, windowed, spectrum, SPRY_AXES(-1), SPRY_FFT_FORWARD, SPRY_NORM_BACKWARD));
-  must(spry_launch_text(stream, "complex64 z", "float32 db", "db = 10 * log10(norm(z) + 1e-10f)", NULL,
-                        SPRY_ARGS(spry_arg_buffer(spectrum), spry_arg_buffer(decibels))));
-
-  must(spry_buffer_free(frames));
-  must(spry_buffer_free(window));
-  must(spry_buffer_free(windowed));
-  must(spry_buffer_free(spectrum));
-  return decibels;
-}
-
-/* Time runs to the right and frequency upwards: a transposed, flipped view. Black is -60 dB and white 40 dB. */
-static void write_image(spry_stream stream, const char *path, spry_buffer decibels, int64_t count) {
-  spry_buffer upright, pixels;
-  must(spry_buffer_view(decibels, (int64_t[]){BINS, count}, (int64_t[]){-1, BINS}, 2, BINS - 1, &upright));
-  must(spry_buffer_create(stream, SPRY_UINT8, SPRY_SHAPE(BINS, count), &pixels));
-  must(spry_launch_text(stream, "float32 db", "uint8 grey", "grey = min(max((db + 60) * 2.55f, 0), 255)", NULL,
-                        SPRY_ARGS(spry_arg_buffer(upright), spry_arg_buffer(pixels))));
-  char header[64];
-  snprintf(header, sizeof header, "P5\n%" PRId64 " %d\n255\n", count, BINS);
-  write_file(stream, path, header, pixels);
-  must(spry_buffer_free(upright));
-  must(spry_buffer_free(pixels));
-}
-
-static double milliseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
-}
-
-static void print_counters(void) {
-  const char *names[] = {"kernel.compiles", "kernel.disk_hits", "kernel.loads", "fft.plans_created",
-                         "memory.backend_allocations"};
-  for (size_t k = 0; k < sizeof names / sizeof *names; k++) {
-    uint64_t value;
-    must(spry_stat(names[k], &value));
-    printf("  %s=%" PRIu64, names[k], value);
-  }
-  printf("\n");
-}
-
 int main(int argc, char **argv) {
-  if (argc < 2 || argc > 4) FAIL("usage: %s IMAGE.pgm [SAMPLES.s16 [DECIBELS.f32]]", argv[0]);
-  const char *extension = strrchr(argv[1], '.');
-  if (!extension || strcmp(extension, ".pgm")) FAIL("%s would be overwritten: name a .pgm file first", argv[1]);
+  if (argc > 3) FAIL("usage: %s [PICTURE.png [SAMPLES.s16]]", argv[0]);
+  const char *picture = argc > 1 ? argv[1] : "spectrogram.png";
+  require_extension(picture, ".png");
+  size_t count;
+  int16_t *samples = argc > 2 ? read_samples(argv[2], &count) : make_sweep(&count);
+  const size_t frames = (count - LENGTH) / HOP + 1;
+  uint8_t *pixels = malloc(BINS * frames);
 
   spry_stream stream;
+  spry_function function;
   spry_device_info device = {.struct_size = sizeof device};
   must(spry_stream_create(NULL, &stream));
   must(spry_stream_device(stream, &device));
+  must(spry_function_create(draw, NULL, NULL, &function));
   printf("device: %s (%s)\n", device.id, device.name);
-
-  spry_buffer samples = argc > 2 ? read_samples(stream, argv[2]) : make_sweep(stream), decibels = {0};
-  spry_buffer_info input = {.struct_size = sizeof input};
-  must(spry_buffer_describe(samples, &input));
-  int64_t count = (input.size - LENGTH) / HOP + 1;
-
   for (int run = 0; run < 2; run++) {
-    must(spry_buffer_free(decibels));
-    double start = milliseconds();
-    decibels = spectrogram(stream, samples, count);
-    must(spry_stream_sync(stream));
-    printf("%s run: %.3f ms\n", run ? "second" : "first", milliseconds() - start);
-    print_counters();
+    const double start = microseconds();
+    must(spry_function_call_host(stream, function, SPRY_ARGS(spry_arg_host(SPRY_INT16, samples, count)),
+                                 SPRY_ARGS(spry_arg_host(SPRY_UINT8, pixels, BINS * frames))));
+    uint64_t compiles;
+    must(spry_stat("kernel.compiles", &compiles));
+    printf("call %d: %.0f us, %d kernels compiled so far\n", run + 1, microseconds() - start, (int)compiles);
   }
-
-  write_image(stream, argv[1], decibels, count);
-  if (argc > 3) write_file(stream, argv[3], "", decibels);
-  printf("wrote %s: %" PRId64 " frames of %d bins\n", argv[1], count, BINS);
-  must(spry_buffer_free(decibels));
-  must(spry_buffer_free(samples));
-  must(spry_stream_free(stream));
+  write_picture(picture, pixels, BINS, frames);
+  printf("wrote %s: %zu frames of %d bins\n", picture, frames, BINS);
+  free(pixels);
+  free(samples);
 }

@@ -124,7 +124,7 @@ def log_mel(name: str) -> None:
         sound = trial.inputs[-len(logmel.FRAMING)]
         for by, peer in trial.peers().items():
             resident[f"{by}, {bank}"] = peer
-            if by != "jax.jit":
+            if by not in ("jax.jit", "CuPy"):
                 from_host[f"{by}, {bank}"] = with_copies(peer, sound)
     filters, sound, window, *_ = trials["dense"].inputs
     resident["PyTorch"] = gpu.by_peer(functools.partial(logmel.as_whisper_has_it, torch, filters, sound, window))

@@ -1,4 +1,4 @@
-"""Whisper's log-mel front end as the peers write it, with a sparse filter bank as spry's has, and with a dense one."""
+"""Whisper's log-mel front end as the peers write it, with a dense filter bank as spry's has, and with a sparse one."""
 
 from typing import Any
 
@@ -6,27 +6,19 @@ import numpy as np
 
 import spry_ctypes as spry
 
+from twins import logmel as twin
+
 from .formula import Formula, Random, power
 from .workloads import hann
 
-RATE, LENGTH, HOP, BANDS, FRAMES = 16_000, 400, 160, 80, 3000
+RATE, LENGTH, HOP, FRAMES = twin.RATE, twin.LENGTH, twin.HOP, 3000
 SAMPLES = FRAMES * HOP
 SOUND = Random((SAMPLES,))
 
 
-def dense_filters() -> spry.Array:
-    """A triangle of unit area for each band, evenly spaced on Slaney's mel scale."""
-    mel_per_log = 27 / np.log(6.4)
-    mels = np.linspace(0, 15 + mel_per_log * np.log(RATE / 2 / 1000), BANDS + 2)
-    edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) / mel_per_log))[:, None]
-    low, centre, high, hertz = edges[:-2], edges[1:-1], edges[2:], np.fft.rfftfreq(LENGTH, 1 / RATE)
-    heights = np.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre)).clip(0)
-    return (heights * 2 / (high - low)).astype(np.float32)
-
-
 def sparse_filters() -> tuple[spry.Array, spry.Array]:
     """Each band's bins and weights. Arrays must be regular, so all bands are as wide as the widest."""
-    dense = dense_filters()
+    dense = twin.mel_filters(np)
     width = np.count_nonzero(dense, axis=1).max()
     bins = np.minimum((dense > 0).argmax(1), dense.shape[1] - width)[:, None] + np.arange(width)
     return bins.astype(np.int32), np.take_along_axis(dense, bins, 1)
@@ -64,6 +56,6 @@ FRAMING: list[Random | spry.Array] = [
     np.arange(LENGTH, dtype=np.int32) - LENGTH // 2,
 ]
 FORMULAS = {
-    "sparse": Formula([*sparse_filters(), *FRAMING], with_sparse_filters, is_small=True),
-    "dense": Formula([dense_filters(), *FRAMING], with_dense_filters, is_small=True),
+    "sparse": Formula([*sparse_filters(), *FRAMING], with_sparse_filters, is_small=True, with_cupy=True),
+    "dense": Formula([twin.mel_filters(np), *FRAMING], with_dense_filters, is_small=True, with_cupy=True),
 }

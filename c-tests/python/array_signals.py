@@ -50,6 +50,19 @@ def test_convolutions_of_batches_complex_numbers_and_integers():
     )
 
 
+@pytest.mark.parametrize(("dtype", "long", "short"), [
+    ("complex64", (2, 3, 9000), (1000,)), ("float32", (20_011,), (2, 4096)), ("float64", (3, 600), (1, 9001)),
+])  # fmt: skip
+def test_a_long_convolution_in_blocks(dtype, long, short):
+    x, h = noise(long, dtype), noise(short, dtype, 1)
+    full = signal.fftconvolve(*(wide(each).reshape((1,) * (3 - each.ndim) + each.shape) for each in (x, h)), axes=-1)
+    reversed_x = xp.flip(xp.asarray(x[..., ::-1].copy()), axis=-1)
+    fewest = min(long[-1], short[-1])
+    for mode, part in {"full": full, "valid": full[..., fewest - 1 : 1 - fewest]}.items():
+        got = xp.signal.convolve(reversed_x, xp.asarray(h), mode, dims=1)
+        assert_close(got, part.reshape(got.shape))
+
+
 def test_nan_reaches_only_the_samples_under_the_taps():
     x = noise((2, 3000))
     x[0, 1500] = x[0, -1] = np.nan

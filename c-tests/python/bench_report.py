@@ -38,7 +38,7 @@ def test_the_best_rival_is_quoted_and_repeats_are_not_counted(tmp_path):
     table = report("--merge", saved(tmp_path / "run.json", SCORES + chain), "--out", tmp_path).stdout
     assert "behind the best peer on 1 of 2 workloads, with a geometric mean of 2.00x" in table
     assert "chain of 100, each: 1|driver (graph) 1.25 1.25x|driver 5 0.2<=0.3 met" in table
-    assert "Targets: 1 met, 0 missed" in table
+    assert "Targets: 2 met, 1 missed" in table
 
 
 def test_compare_flags_only_spry_figures_that_are_worse_or_gone(tmp_path):

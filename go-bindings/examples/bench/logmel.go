@@ -13,14 +13,16 @@ import (
 )
 
 const (
-	melFrameLength = 400
-	melHop         = whisper.Samples / whisper.Frames
+	melSamples     = 30 * whisper.Rate
+	melFrames      = melSamples / melHop
+	melFrameLength = whisper.Length
+	melHop         = whisper.Hop
 	melBins        = melFrameLength/2 + 1
 )
 
 // sound is noise with one silent second, which brings the floor below the peak into play.
 var sound = sync.OnceValue(func() []float32 {
-	random, samples := rand.New(rand.NewPCG(1, 2)), make([]float32, whisper.Samples)
+	random, samples := rand.New(rand.NewPCG(1, 2)), make([]float32, melSamples)
 	for i := range samples {
 		samples[i] = random.Float32() - 0.5
 	}
@@ -52,7 +54,7 @@ func powerSpectra(samples []float32) [][melBins]float64 {
 	for k := range roots {
 		roots[k] = cmplx.Rect(1, -2*math.Pi*float64(k)/melFrameLength)
 	}
-	spectra := make([][melBins]float64, whisper.Frames)
+	spectra := make([][melBins]float64, melFrames)
 	for frame := range spectra {
 		var windowed [melFrameLength]float64
 		for k := range windowed {
@@ -99,18 +101,22 @@ func checkLogMel(result []float32) {
 }
 
 func logMelResident(c *session) {
-	result := c.upload(make([]float32, whisper.Bands*whisper.Frames), whisper.Bands, whisper.Frames)
-	who := c.runs("Go", own(c, try.Get(whisper.Record(c.stream))), c.upload(sound()), result)
-	checkLogMel(try.Get(result.ToSlice(c.stream)))
-	c.compare(1, who)
+	scope := own(c, spry.NewScope(c.stream))
+	logMel, signal := own(c, whisper.LogMel(scope, whisper.Rate)), scope.Array(sound())
+	checkLogMel(try.Get(spry.ToSlice[float32](logMel.Call(signal))))
+	c.compare(1, contender{"Go", func(calls int) {
+		for range calls {
+			try.Do(logMel.Call(signal).Close())
+		}
+	}})
 }
 
 func logMelFromHost(c *session) contender {
-	program := own(c, try.Get(whisper.Record(c.stream)))
-	signal, result := sound(), make([]float32, whisper.Bands*whisper.Frames)
+	logMel := own(c, whisper.LogMel(own(c, spry.NewScope(c.stream)), whisper.Rate))
+	signal, result := sound(), make([]float32, whisper.Bands*melFrames)
 	who := contender{"Go", func(calls int) {
 		for range calls {
-			try.Do(c.stream.RunHost(program, signal, result))
+			try.Do(logMel.CallHost(c.stream, []any{result}, signal))
 		}
 	}}
 	who.loop(1)

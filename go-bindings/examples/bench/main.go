@@ -39,6 +39,7 @@ var gpuBenchmarks = []benchmark{
 	{"steps", steps},
 	{"logmel", logMelResident},
 	{"logmel.host", func(c *session) { c.compare(1, logMelFromHost(c)) }},
+	{"search", search},
 }
 
 func main() {

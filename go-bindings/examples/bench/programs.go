@@ -6,7 +6,6 @@ import (
 
 	"spry"
 	"spry/examples/internal/try"
-	"spry/examples/internal/window"
 )
 
 // chain replays kernels that cannot fuse, since each reads its predecessor's output through a raw index.
@@ -50,7 +49,7 @@ func steps(c *session) {
 
 func spectrogram(c *session, frames int) contender {
 	const length, bins = 1024, 513
-	frame, weights := c.noise(length), window.Hann(length)
+	frame, weights := c.noise(length), hann(length)
 	x, hann, decibels := c.tiled(frame, frames), c.upload(weights), c.floats(frames, bins)
 	who := c.runs("Go", c.record(func(r *spry.Recorder) {
 		windowed := try.Get(spry.Temporary[float32](r, frames, length))

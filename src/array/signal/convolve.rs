@@ -1,6 +1,7 @@
 //! Convolution, directly or by transforms, and resampling.
 
 use super::design;
+use super::overlap_save::OverlapSave;
 use crate::array::assignment::{astype, copy};
 use crate::array::context::{Context, choose_word};
 use crate::array::fft;
@@ -157,6 +158,17 @@ impl Convolution {
         [0, 1].map(|axis| if least(axis) == 1 { 1 } else { fast_length(least(axis)) })
     }
 
+    /// The number of the larger operand. A convolution commutes, so the other one gives the taps.
+    fn larger(&self) -> usize {
+        usize::from(self.lengths[0][0] * self.lengths[0][1] < self.lengths[1][0] * self.lengths[1][1])
+    }
+
+    fn in_blocks(&self) -> Option<OverlapSave> {
+        let (taps, outputs) = (self.lengths[1 - self.larger()][1], [self.start[1], self.size[1]]);
+        OverlapSave::new(self.dtype, taps, outputs, self.transform_lengths()[1])
+            .filter(|_| self.dims == 1 && is_inexact(self.dtype))
+    }
+
     fn is_quicker_by_transform(&self, has_threads: bool) -> bool {
         let (area, count) =
             (|sides: [i64; 2]| sides[0] as f64 * sides[1] as f64, self.batch.iter().product::<i64>() as f64);
@@ -165,13 +177,12 @@ impl Convolution {
             * area(self.lengths[0]).min(area(self.lengths[1]))
             * if self.dtype.class() == Class::Complex { 2.0 } else { 1.0 };
         let points = area(self.transform_lengths());
-        is_inexact(self.dtype)
-            && terms > TERMS_PER_BUTTERFLY * (count * points).max(MIN_PARALLEL_OUTPUTS) * points.log2().max(1.0)
+        let passes = self.in_blocks().map_or(points, |blocks| blocks.points as f64).log2().max(1.0);
+        is_inexact(self.dtype) && terms > TERMS_PER_BUTTERFLY * (count * points).max(MIN_PARALLEL_OUTPUTS) * passes
     }
 
     fn directly(&self, cx: Context, operands: [&Buffer; 2]) -> Result<Buffer> {
-        // A convolution commutes, so the smaller operand gives the taps.
-        let larger = usize::from(self.lengths[0][0] * self.lengths[0][1] < self.lengths[1][0] * self.lengths[1][1]);
+        let larger = self.larger();
         let (input, [tap_rows, tap_columns]) = (self.lengths[larger], self.lengths[1 - larger]);
         let (sum, taps) = summed(cx, operands[1 - larger], self.dtype)?;
         let taps = broadcast_to(cx, &flip(cx, &taps, self.axes())?, &self.shape([tap_rows, tap_columns]))?;
@@ -193,6 +204,10 @@ impl Convolution {
     }
 
     fn by_transform(&self, cx: Context, operands: [&Buffer; 2]) -> Result<Buffer> {
+        if let Some(blocks) = self.in_blocks() {
+            let (result, larger) = (cx.empty(self.dtype, &self.shape(self.size))?, self.larger());
+            return blocks.run(cx, operands[larger], operands[1 - larger], &result).map(|()| result);
+        }
         let lengths = &self.transform_lengths()[2 - self.dims..];
         let (forward, inverse): (fn(_, &_, &_, _, &_) -> _, fn(_, &_, &_, _, &_) -> _) =
             if self.dtype.class() == Class::Complex { (fft::fftn, fft::ifftn) } else { (fft::rfftn, fft::irfftn) };
@@ -228,13 +243,19 @@ pub fn convolve(
 ) -> Result<Buffer> {
     let convolution = Convolution::new([in1, in2], mode, dims)?;
     let key = ("convolve", [in1, in2].map(|x| (x.dtype, x.layout.rank())), convolution.dims);
-    rehearse(cx, key, &[("direct", [9, 3]), ("direct", [3, 9]), ("fft", [9, 3])], |cx, &(method, lengths)| {
-        let example = |x: &Buffer, length: i64| {
-            let shape = (0..x.layout.rank()).rev().map(|axis| if axis < convolution.dims { length } else { 1 });
-            cx.empty(x.dtype, &shape.collect::<Dims>())
-        };
-        convolve(cx, &example(in1, lengths[0])?, &example(in2, lengths[1])?, "full", method, dims).map(drop)
-    });
+    let sizes = [[9, 3], [3, 9], [1 << 14, 3], [3, 1 << 14]];
+    rehearse(
+        cx,
+        key,
+        &["direct", "fft"].map(|method| sizes.map(|each| (method, each))).concat(),
+        |cx, &(method, lengths)| {
+            let example = |x: &Buffer, length: i64| {
+                let shape = (0..x.layout.rank()).rev().map(|axis| if axis < convolution.dims { length } else { 1 });
+                cx.empty(x.dtype, &shape.collect::<Dims>())
+            };
+            convolve(cx, &example(in1, lengths[0])?, &example(in2, lengths[1])?, "full", method, dims).map(drop)
+        },
+    );
     let automatic = convolution.is_quicker_by_transform(cx.stream().device().dialect.has_threads());
     let (transforms, shape) = (
         choose_word("method", method, [("auto", automatic), ("direct", false), ("fft", true)])?,

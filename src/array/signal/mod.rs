@@ -3,6 +3,7 @@
 mod convolve;
 mod cosine;
 mod design;
+mod overlap_save;
 mod recursive;
 mod smooth;
 mod spectral;

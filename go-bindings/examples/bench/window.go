@@ -1,10 +1,9 @@
-// Package window holds the window function that the examples share.
-package window
+package main
 
 import "math"
 
-// Hann returns the periodic Hann window.
-func Hann(length int) []float32 {
+// hann returns the periodic Hann window.
+func hann(length int) []float32 {
 	weights := make([]float32, length)
 	for i := range weights {
 		weights[i] = float32(0.5 - 0.5*math.Cos(2*math.Pi*float64(i)/float64(length)))
