@@ -3,7 +3,6 @@ package spry_test
 import (
 	"math/rand"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -56,7 +55,7 @@ func TestADeployedFunctionTakesAnyShapeWithNoCompiler(t *testing.T) {
 		ok(os.WriteFile(filepath.Join(folder, "app"), must(os.ReadFile(must(os.Executable()))), 0o755))
 		ok(os.WriteFile(filepath.Join(folder, "libspry.so.0"), must(os.ReadFile(loadedLibrary())), 0o755))
 		run := func(changes ...string) {
-			child := exec.Command("./app", "-test.run=^"+t.Name()+"$")
+			child := rerun(t, "./app")
 			child.Dir, child.Env = folder, append(append(os.Environ(), "GORACE=atexit_sleep_ms=0"), changes...)
 			if output, err := child.CombinedOutput(); err != nil {
 				t.Fatalf("%s: %v\n%s", changes[0], err, output)

@@ -3,6 +3,7 @@ package spry_test
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -134,4 +135,13 @@ func settle() {
 		runtime.GC()
 		time.Sleep(5 * time.Millisecond)
 	}
+}
+
+// rerun is the command that runs this test alone in a new process, under the emulator if there is one.
+func rerun(t *testing.T, program string) *exec.Cmd {
+	pattern := "-test.run=^" + t.Name() + "$"
+	if emulator := os.Getenv("SPRY_TEST_EMULATOR"); emulator != "" {
+		return exec.Command(emulator, program, pattern)
+	}
+	return exec.Command(program, pattern)
 }

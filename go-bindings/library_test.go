@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -120,7 +119,7 @@ func TestBundleServesAProcessWithNoCache(t *testing.T) {
 	default:
 		path = filepath.Join(t.TempDir(), "kernels.bundle")
 		for _, role := range []string{"save", "load"} {
-			child := exec.Command(must(os.Executable()), "-test.run=^"+t.Name()+"$")
+			child := rerun(t, must(os.Executable()))
 			child.Env = append(os.Environ(), "SPRY_GO_TEST_BUNDLE="+role+":"+path, "SPRY_CACHE_DIR="+t.TempDir(),
 				"GORACE=atexit_sleep_ms=0")
 			if output, err := child.CombinedOutput(); err != nil {
