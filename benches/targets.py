@@ -214,7 +214,9 @@ def applications() -> Iterator[Row]:
     ):
         yield Row(label, case, peers, by, headline=label)
     others = with_both_filters(*PYTHON_PEERS)
-    peers = [replace(each, speed=2) if re.match("CuPy|torch.compile, (?!graph)", each.peer) else each for each in others]
+    peers = [
+        replace(each, speed=2) if re.match("CuPy|torch.compile, (?!graph)", each.peer) else each for each in others
+    ]
     label = "Whisper's log-mel for 30 s of sound"
     yield Row(label, "logmel", [Beside("PyTorch", speed=5), *peers], by="Go", headline=label)
     yield Row("- with copies", "logmel.host", [Beside("PyTorch"), *others], by="Go")

@@ -55,7 +55,10 @@ def time_radar(name: str, folder: Path) -> None:
     if ALONE:
         return
     ours = {tuple(row) for row in np.loadtxt(io.StringIO(listed), int, delimiter=",", skiprows=1, usecols=range(3))}
-    arrays = [gpu.make(x) for x in (scene, inputs.chirp(), np.pad(np.zeros((5, 5), "float32"), [(1, 1), (4, 4)], constant_values=1))]
+    arrays = [
+        gpu.make(x)
+        for x in (scene, inputs.chirp(), np.pad(np.zeros((5, 5), "float32"), [(1, 1), (4, 4)], constant_values=1))
+    ]
     find = gpu.torch_compile(compiled.radar)
     calls: Calls = {"torch.compile": lambda: find(torch, *arrays).nonzero()}
     if CUPY:

@@ -10,7 +10,9 @@ PULSES, SAMPLES, CHIRP_SAMPLES = 128, 9000, 1000
 
 
 def chirp() -> Any:
-    return np.exp(2j * np.pi * 0.4 * (np.arange(CHIRP_SAMPLES) - CHIRP_SAMPLES / 2) ** 2 / CHIRP_SAMPLES).astype("complex64")
+    return np.exp(2j * np.pi * 0.4 * (np.arange(CHIRP_SAMPLES) - CHIRP_SAMPLES / 2) ** 2 / CHIRP_SAMPLES).astype(
+        "complex64"
+    )
 
 
 def radar_scene(channels: int) -> Any:

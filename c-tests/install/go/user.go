@@ -13,12 +13,11 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	scale, err := spry.NewKernel("T a, T x", "T y", "y = a * x", nil)
+	scope := spry.NewScope(stream)
+	defer scope.Close()
+	scale := spry.Compile(func(a, x spry.Array) spry.Array { return x.Multiply(a) })
+	y, err := spry.ToSlice[float32](scale.Call(2, scope.Array([]float32{1, 2, 3})))
 	if err != nil {
-		log.Fatal(err)
-	}
-	y := make([]float32, 3)
-	if err := stream.LaunchHost(scale, 2.0, []float32{1, 2, 3}, y); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(y[0], y[1], y[2])
