@@ -1,5 +1,6 @@
 """The results as Markdown: the generated parts of docs/benchmarks.md and of the README."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -40,7 +41,14 @@ def scoreboard_row(result: Result) -> list[str]:
     return [result.row.label, number(result.figure.value), *verdict, *peers]
 
 
+def without_repeats(results: list[Result]) -> list[Result]:
+    """A control is shown only where a target judges it otherwise than the row above."""
+    pairs = itertools.pairwise(results)
+    return results[:1] + [each for above, each in pairs if not each.row.is_control or each.verdicts != above.verdicts]
+
+
 def section_lines(section: Section, results: list[Result], machines: list[Machine]) -> Iterator[str]:
+    results = without_repeats(results)
     numbers = [str(machines.index(result.run.hardware) + 1) for result in results]
     notes = [standing(results)] if section.is_scoreboard else []
     if len(set(numbers)) == 1:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from measure import broadcasts, primitives, rows, workloads
 
 NO_CONTEXT = "C, no context"
+ODD_SIZES = "- odd sizes"
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Row:
         """Whether it makes the very calls of the row above."""
         return self.by == NO_CONTEXT
 
+    @property
+    def is_control(self) -> bool:
+        """Whether it only shows that the row above does not depend on a convenient set-up."""
+        return self.is_repeat or self.label == ODD_SIZES
+
 
 @dataclass(frozen=True)
 class Section:
@@ -76,6 +82,7 @@ GPU_LEADS = {
     "spectrogram.65536": 2.7, "spectrogram.16": 1.5,
 }  # fmt: skip
 CPU_LEAD = 0.9
+HEADLINE_CASES = {"softmax.large", "rounds", "stencil", "distance", "matmul", "filter.complex", "primitive.sort"}
 
 
 def libraries_with(*targets: Beside) -> list[Beside]:
@@ -112,12 +119,12 @@ def launches() -> Iterator[Row]:
     yield Row("launch, 200 kernels in turn", "launch.many", [Beside("C, one kernel", within=1.15)])
     yield Row("define and launch", "launch.define", beside("C, separate calls", "CuPy"))
     peers = libraries_with(Beside("driver", within=0.3), graph, Beside("PyTorch, graph"))
-    yield from from_each_host("chain of 100, each", "chain", peers, "Each kernel of a replayed chain")
+    yield from from_each_host("chain of 100, each", "chain", peers)
     yield on_and_off("chain", "launch.overlap")
     peers = libraries_with(Beside("driver", within=0.6), *beside("driver, page-locked", "driver, mapped"))
-    for size, count, headline in (("4 B", 4, "Upload, run and download 4 bytes"), ("4 KiB", 4096, None)):
+    for size, count in (("4 B", 4), ("4 KiB", 4096)):
         case = f"roundtrip.{count}"
-        yield from from_each_host(f"round trip, {size}", case, peers, headline)
+        yield from from_each_host(f"round trip, {size}", case, peers)
         yield Row("- as a program", case, [*peers, Beside("C, separate calls")], by="C, program")
         yield on_and_off(case, "launch.replay")
 
@@ -233,7 +240,7 @@ def new_shapes() -> Iterator[Row]:
 
 def gpu_functions() -> Iterator[Row]:
     peers = libraries_with(Beside("PyTorch", within=0.4))
-    yield Row("a + b, 1024 floats", "array.add", peers, by="C++", headline="a + b on 1024 floats, from C++")
+    yield Row("a + b, 1024 floats", "array.add", peers, by="C++")
     yield Row("- from Go", "array.add", peers, by="Go")
     peers = libraries_with(Beside("driver", within=1))
     yield Row("warm call, 10 steps", "function.warm", peers, by="C++")
@@ -257,15 +264,15 @@ def gpu_primitives() -> Iterator[Row]:
         peers = [Beside(name, speed=even.target) for name in names]
         if even.is_beside_copy:
             peers = [Beside("copy", speed=even.target), *beside(*names)]
-        yield Row(even.label, even.case, peers, by="Python")
-        yield Row("- odd sizes", odd.case, peers, by="Python")
+        yield Row(even.label, even.case, peers, by="Python", headline=even.label if even.case in HEADLINE_CASES else None)
+        yield Row(ODD_SIZES, odd.case, peers, by="Python")
 
 
 def cpu_primitives() -> Iterator[Row]:
     for even, odd in zip(*(primitives.cases(primitives.CPU_DIVISOR, is_odd) for is_odd in (False, True)), strict=True):
         peers = [Beside("NumPy+SciPy", speed=even.cpu_target)]
         yield Row(even.label, even.case, peers, by="Python")
-        yield Row("- odd sizes", odd.case, peers, by="Python")
+        yield Row(ODD_SIZES, odd.case, peers, by="Python")
         yield Row("- all cores", even.case, beside("Python"), by="Python, all cores")
 
 
@@ -285,8 +292,7 @@ def variants() -> Iterator[Row]:
 
 def compiles() -> Iterator[Row]:
     for dtype in ("float32", "float16", "complex64"):
-        headline = "The first compile of a kernel" if dtype == "float32" else None
-        yield Row(f"first compile, {dtype}", f"compile.{dtype}", [Beside("CuPy", within=0.6)], headline=headline)
+        yield Row(f"first compile, {dtype}", f"compile.{dtype}", [Beside("CuPy", within=0.6)])
     for work in workloads.scoreboard(1):
         if work.case in workloads.TIMED_COMPILES:
             yield Row(f"recording {work.label}", f"compile.{work.case}", by="Python", limit=500)
@@ -341,11 +347,10 @@ def arguments() -> Iterator[Row]:
             yield Row(f"{dialect.upper()}, rank {rank}", f"arguments.{dialect}.{rank}", limit=limit)
 
 
-HEADLINE_WORKLOADS = {"spectrogram.65536", "spectrogram.16", "filter.complex", "softmax.large", "matmul", "counts"}
 SECTIONS = [
     Section(title, device, list(listed))
     for title, device, listed in (
-        ("GPU: scoreboard", "cuda", scoreboard(1, [*LIBRARIES, Beside("copy")], HEADLINE_WORKLOADS)),
+        ("GPU: scoreboard", "cuda", scoreboard(1, [*LIBRARIES, Beside("copy")], HEADLINE_CASES)),
         ("CPU: scoreboard", "cpu", scoreboard(workloads.CPU_DIVISOR, [Beside("NumPy"), *LIBRARIES], set())),
         ("GPU: applications", "cuda", applications()),
         ("GPU: fixed costs", "cuda", launches()),

@@ -46,11 +46,13 @@ impl SharedObject {
         // SAFETY: the caller's promise; blocks write disjoint elements.
         let traps =
             |first: usize, last: usize| unsafe { (self.kernel)(arguments.as_ptr(), first as u64, last as u64) != 0 };
-        let trapped = if blocks < 2 * BLOCKS_PER_THREAD {
+        let is_in_a_burst = blocks >= BLOCKS_PER_THREAD && parallel::is_in_a_burst();
+        let threads = if is_in_a_burst { blocks } else { blocks / BLOCKS_PER_THREAD };
+        let trapped = if threads < 2 {
             traps(0, blocks)
         } else {
             let any = AtomicBool::new(false);
-            parallel::for_each(blocks, blocks / BLOCKS_PER_THREAD, |range| {
+            parallel::for_each(blocks, threads, |range| {
                 if traps(range.start, range.end) {
                     any.store(true, Relaxed);
                 }
