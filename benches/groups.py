@@ -70,7 +70,7 @@ PROGRAMS = [
         ["cpu-calls", "cpu-arrays", "cpu-primitives", "cpu-variants", "cpu-logmel"],
         {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
     ),
-    # By default OpenBLAS's threads spin for 2^28 cycles after a call, on the cores of the contender whose turn is next.
+    # By default OpenBLAS's threads spin for 2^28 cycles after a call, which the next contender would wait out.
     Program(PYTHON, ["cpu-scoreboard"], {"JAX_PLATFORMS": "cpu", "OPENBLAS_THREAD_TIMEOUT": "20"}),
     Program(PYTHON, ["code-arguments"], needs="pytest"),
 ]

@@ -1,8 +1,10 @@
 """Compiles the GPU groups' torch.compile and JAX peers into their caches on disk, a process for each core.
 
-Usage: python -m measure.ahead GROUP...  A group lists what it will compile in `FORMULAS`.
+Usage: python -m measure.ahead GROUP...  A group lists what it will compile in `FORMULAS`, or has `REHEARSALS`: whole
+benchmarks, which are run here for the caches that they fill.
 """
 
+import contextlib
 import importlib
 import multiprocessing
 import os
@@ -11,20 +13,26 @@ import threading
 import time
 import traceback
 from concurrent.futures import ProcessPoolExecutor
-
-from .formula import Formula
+from typing import Any
 
 MAX_WORKERS = 16  # each has a CUDA context and its own copy of the data
 PEERS = ("jax.jit", "torch.compile")  # XLA tunes as it compiles, so it goes first, while the GPU is nearly idle
 
 
-def formulas(groups: list[str]) -> dict[str, Formula]:
+def listed(groups: list[str], table: str) -> dict[str, Any]:
     modules = (importlib.import_module("measure." + group.replace("-", "_")) for group in groups)
-    return {name: formula for module in modules for name, formula in getattr(module, "FORMULAS", {}).items()}
+    return {name: entry for module in modules for name, entry in getattr(module, table, {}).items()}
 
 
-def formula_names(groups: list[str]) -> list[str]:
-    return list(formulas(groups))
+def names_listed(groups: list[str]) -> tuple[list[str], list[str]]:
+    return list(listed(groups, "REHEARSALS")), list(listed(groups, "FORMULAS"))
+
+
+def rehearse(groups: list[str], name: str) -> None:
+    """Its figures go to the log alone."""
+    with contextlib.redirect_stdout(sys.stderr):
+        listed(groups, "REHEARSALS")[name]()
+    print(f"rehearsed {name}", flush=True)
 
 
 def compile_peer(groups: list[str], name: str, peer: str) -> None:
@@ -33,7 +41,7 @@ def compile_peer(groups: list[str], name: str, peer: str) -> None:
 
     start = time.monotonic()
     try:
-        formula = formulas(groups)[name]
+        formula = listed(groups, "FORMULAS")[name]
         if make := gpu.peers(formula, [gpu.make(recipe) for recipe in formula.inputs]).get(peer):
             make().seconds(1)
     except Exception:
@@ -56,8 +64,9 @@ def main() -> None:
     groups, workers = sys.argv[1:], min(len(os.sched_getaffinity(0)), MAX_WORKERS)
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), end_with_parent) as pool:
         # Asking once for each worker starts them all now, so that their slow imports overlap.
-        names, *_ = pool.map(formula_names, [groups] * workers)
-        for job in [pool.submit(compile_peer, groups, name, peer) for peer in PEERS for name in names]:
+        (rehearsals, formulas), *_ = pool.map(names_listed, [groups] * workers)
+        jobs = [pool.submit(rehearse, groups, name) for name in rehearsals]
+        for job in jobs + [pool.submit(compile_peer, groups, name, peer) for peer in PEERS for name in formulas]:
             job.result()
 
 

@@ -1,7 +1,7 @@
 """The scoreboard on all the CPU's cores."""
 
 from . import cpu, workloads
-from .timing import case, compare
+from .timing import case, compare, wait_for_idle_cores
 from .trial import Trial
 
 
@@ -9,4 +9,4 @@ def run() -> None:
     for work in workloads.scoreboard(workloads.CPU_DIVISOR):
         with case(work.case) as name:
             trial = Trial(name, cpu, work.formula)
-            compare(name, {"Python": trial.recorded(work.recipe)} | trial.peers(), rounds=5)
+            compare(name, {"Python": trial.recorded(work.recipe)} | trial.peers(), rounds=5, before_turn=wait_for_idle_cores)

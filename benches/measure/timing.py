@@ -91,7 +91,18 @@ def require_close(value: Any, expected: Any, tolerance: float) -> None:
         raise ValueError(f"wrong result: relative error {error:.2g}")
 
 
-def measure(name: str, contenders: Mapping[str, Contender], rounds: int = 9) -> dict[str, float]:
+def wait_for_idle_cores(glance_seconds: float = 0.02, most_glances: int = 25) -> None:
+    """OpenMP's and OpenBLAS's threads spin after a call, on the cores of the contender whose turn is next."""
+    for _ in range(most_glances):
+        used = time.process_time()
+        time.sleep(glance_seconds)
+        if time.process_time() - used < glance_seconds / 4:
+            return
+
+
+def measure(
+    name: str, contenders: Mapping[str, Contender], rounds: int = 9, before_turn: Callable[[], None] = lambda: None
+) -> dict[str, float]:
     """Median microseconds: many calls and one wait, a round of each contender in turn. One that fails drops out."""
     calls = {}
     for by in filter(is_wanted, contenders):
@@ -102,13 +113,16 @@ def measure(name: str, contenders: Mapping[str, Contender], rounds: int = 9) -> 
         for by, count in calls.items():
             if len(samples[by]) == done:
                 with case(f"{name} by {by}"):
+                    before_turn()
                     contenders[by].seconds(1 + count // 8)  # its threads have gone to sleep since its last turn
                     samples[by].append(contenders[by].seconds(count) / count / contenders[by].parts * 1e6)
     return {by: statistics.median(times) for by, times in samples.items() if len(times) == rounds}
 
 
-def compare(name: str, contenders: Mapping[str, Contender], rounds: int = 9) -> None:
-    for by, microseconds in measure(name, contenders, rounds).items():
+def compare(
+    name: str, contenders: Mapping[str, Contender], rounds: int = 9, before_turn: Callable[[], None] = lambda: None
+) -> None:
+    for by, microseconds in measure(name, contenders, rounds, before_turn).items():
         emit(name, by, microseconds, "us")
 
 

@@ -104,13 +104,18 @@ impl Handlers {
     pub fn before<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
         watch_this_thread();
         let _postponed = postpone()?;
-        let outcome = call();
-        // The newest handler runs first, so ours is registered again behind the library's. It soon has all of its own.
+        // The newest handler runs first, so ours is registered again behind any that this call or a quick one before it
+        // has left. The library soon has all of its own.
         let calls = self.calls.fetch_add(1, Relaxed);
-        if calls < 64 || calls.is_power_of_two() {
-            // SAFETY: the handler is a plain function, which the C library forgets if spry is unloaded.
-            unsafe { libc::atexit(wait_for_calls) };
-        }
+        let register = || {
+            if calls < 64 || calls.is_power_of_two() {
+                // SAFETY: the handler is a plain function, which the C library forgets if spry is unloaded.
+                unsafe { libc::atexit(wait_for_calls) };
+            }
+        };
+        register();
+        let outcome = call();
+        register();
         outcome
     }
 }

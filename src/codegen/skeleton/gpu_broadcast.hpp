@@ -139,7 +139,7 @@ SPRY_FN void reduce_in_tiles(const V &p, Tracks<A...>, Map map, const Sum identi
   Registers<Sum, count> sums;
   SPRY_UNROLL for (int k = 0; k < count; k++) sums[k] = identity;
   if (p.finishing) {
-    constexpr int in_flight = count > 8 ? 1 : 8;
+    constexpr int in_flight = count > 8 ? 1 : 32 / count;
     _Pragma("unroll in_flight") for (Index earlier = 0; earlier < p.edges; earlier++) {
       SPRY_UNROLL for (int k = 0; k < count; k++) sums[k] = combine(sums[k], partial(earlier, k));
     }
@@ -155,16 +155,22 @@ SPRY_FN void reduce_in_tiles(const V &p, Tracks<A...>, Map map, const Sum identi
     barrier();
     (SPRY_INPUT.stage(p, chunk), ...);
     barrier();
-    _Pragma("unroll 1") for (int first = 0; first < chunk.terms; first += Tile::unroll) {
+    const auto add_round = [&](int first, int terms) SPRY_LAMBDA {
       SPRY_UNROLL for (int u = 0; u < Tile::unroll; u++) {
-        if (first + u >= chunk.terms) break;
+        if (u >= terms) break;
         (SPRY_INPUT.fetch(first, u), ...);
         SPRY_UNROLL for (int k = 0; k < count; k++) {
           const auto add = [&](auto... x) SPRY_LAMBDA { sums[k] = combine(sums[k], map(0, x...)); };
           add(SPRY_INPUT.at(p, chunk, first, u, k % V::width, k / V::width)...);
         }
       }
+    };
+    int first = 0;
+    // A term of few results is too little work to pay for a branch, so whole rounds have code without.
+    if constexpr (count == 8) {
+      _Pragma("unroll 1") for (; first + Tile::unroll <= chunk.terms; first += Tile::unroll) add_round(first, Tile::unroll);
     }
+    _Pragma("unroll 1") for (; first < chunk.terms; first += Tile::unroll) add_round(first, chunk.terms - first);
   }
 
   if (p.splits > 1) {

@@ -60,7 +60,7 @@ impl Profile {
         if threaded && !keeps_rows && self.may_be_tiled {
             let choice = Choice::new(self, limits, problem, reduced.clone().followed_by(kept.clone()), leader);
             if brick::may_serve(&choice)
-                && threads_reduce::is_better_in_bricks(&choice)
+                && threads_reduce::is_better_in_bricks(&choice, reduced.axes.len())
                 && let Some(bricks) = brick::reduction(&choice, problem, reduced.axes.len())
             {
                 return Some(bricks);

@@ -15,6 +15,7 @@ const MAX_THREADS_AT_ONCE: i64 = 1 << 16;
 /// Neighbouring threads take at least so many neighbouring elements, or too little of each memory sector is used.
 const MIN_NEIGHBOURS_ALONG: i64 = 8;
 const MIN_NEIGHBOURS_ACROSS: i64 = 16;
+const MIN_VECTORS_SIDE_BY_SIDE: i64 = 4;
 /// The holds are on the stack of a thread that may be the application's.
 const MAX_CPU_HELD_BYTES: i64 = 128 << 10;
 /// A longer row would not stay in the cache, and would be too much work for one thread.
@@ -40,6 +41,9 @@ pub fn in_registers(mut choice: Choice) -> Option<Traversal> {
     let widest = moving.map(|number| choice.kind(number).bits).max().unwrap_or(0).max(8);
     let mut turns = if along { 1 } else { power_above(rows).min(32) };
     let mut batch = ((RUN_BYTES * 8 / widest).min(MAX_RUN_ELEMENTS) / vector).clamp(1, MAX_LOADS);
+    if along && vector > 1 {
+        batch = batch.min(power_above(parts(items, MIN_VECTORS_SIDE_BY_SIDE)));
+    }
     let span = |batch: i64, turns: i64| power_above(parts(items, batch)) * turns;
     // A few long rows leave the card idle whatever the block, so one variant serves them all.
     let takes_largest = along && span(batch, turns) > usual && rows * most <= MAX_THREADS_AT_ONCE;
@@ -60,9 +64,10 @@ pub fn in_registers(mut choice: Choice) -> Option<Traversal> {
     let team = power_above(parts(items, batch)).max(if takes_largest { most } else { fewest });
     let threads = usual.max(team * turns);
     (choice.variant.threads, choice.variant.batch) = (threads.min(most) as u16, batch as u8);
-    // A span that is compiled in saves a branch at each shuffle. Those of part of a warp share a variant.
+    // A span that is compiled in saves a branch at each shuffle. The rest of a warp's parts share a variant.
     choice.variant.tile = match (team * turns) as u16 {
         _ if !along => [1, choice.variant.threads],
+        span if i64::from(span) == MIN_VECTORS_SIDE_BY_SIDE && vector > 1 && !is_short => [span; 2],
         ..WARP => [1, WARP / 2],
         span => [span; 2],
     };

@@ -13,8 +13,9 @@ const MIN_RAGGED_VECTORS: i64 = 8;
 const MAX_GATHER_RANK: u8 = 4;
 /// So many views of one array gain from sharing their loads.
 const MIN_NEIGHBOURS: usize = 4;
-const MAX_INTERLEAVED_ROWS: i64 = 4;
-const MIN_SIDE_WITHOUT_BRICKS: i64 = 48;
+/// With fewer columns or rows than these, too much of a turned tile is idle.
+const MIN_SIDES_WITHOUT_BRICKS: [i64; 2] = [96, 64];
+const MIN_RAGGED_COLUMNS_WITHOUT_BRICKS: i64 = 320;
 
 pub fn elementwise(mut choice: Choice) -> Traversal {
     let vector = choice.natural_vector();
@@ -52,17 +53,16 @@ pub fn is_better_in_bricks(choice: &Choice) -> bool {
         return true;
     }
     let (columns, vector) = (choice.columns(), choice.natural_vector());
-    match choice.numbers().find_map(|number| choice.turned_axis(number)) {
-        Some(axis) => {
-            let rows = choice.space.axes[axis].length;
-            let is_interleaved = rows <= MAX_INTERLEAVED_ROWS && columns >= choice.threads() * vector && axis == 1;
-            !is_interleaved && columns.min(rows) < MIN_SIDE_WITHOUT_BRICKS
-        }
-        None => {
-            let jumps = |number: usize| choice.flat_stepping(number) == Stepping::Gather;
-            columns < MIN_RAGGED_VECTORS * vector && choice.numbers().any(jumps)
-        }
+    if let Some(axis) = choice.numbers().find_map(|number| choice.turned_axis(number)) {
+        return columns < MIN_SIDES_WITHOUT_BRICKS[0] || choice.space.axes[axis].length < MIN_SIDES_WITHOUT_BRICKS[1];
     }
+    if columns >= MIN_RAGGED_VECTORS * vector {
+        return columns % vector != 0 && columns < MIN_RAGGED_COLUMNS_WITHOUT_BRICKS;
+    }
+    // What is broadcast is gathered from the cache, which costs little.
+    let is_broadcast = |number: usize| choice.space.axes.iter().any(|axis| axis.strides[number] == 0);
+    let mut gathered = choice.numbers().filter(|&number| choice.flat_stepping(number) == Stepping::Gather);
+    gathered.any(|number| !is_broadcast(number) || choice.variant.rank > MAX_GATHER_RANK)
 }
 
 fn flat(mut choice: Choice) -> Traversal {

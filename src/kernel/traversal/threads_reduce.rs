@@ -4,6 +4,7 @@
 //! same bits.
 
 use super::choice::{Choice, Pass, Traversal, parts, power_above};
+use super::threads::VECTOR_BITS;
 use crate::codegen::{Path, Stepping};
 
 /// Enough blocks for several waves on the largest cards, so that the last wave is a small part of the time.
@@ -12,9 +13,14 @@ const MAX_SPLITS: i64 = 4096;
 /// Items that a thread should take before more workers, or more splits, are worth their combining.
 const ITEMS_PER_WORKER: i64 = 8;
 const ITEMS_PER_SPLIT_WORKER: i64 = 12;
+/// Once there are splits, a thread takes fewer items sooner than leave most of a card idle.
+const BLOCKS_IN_WAVE: i64 = 256;
+const MIN_ITEMS_PER_SPLIT_WORKER: i64 = 2;
 /// Each kept column of a thread is an accumulator in registers.
 const MAX_VECTOR_ACROSS: i64 = 4;
 const MIN_BITS_WITHOUT_BRICKS: i64 = 1024;
+const MIN_RAGGED_ROW_WITHOUT_BRICKS: i64 = 1 << 15;
+const MIN_NARROW_TERMS_WITHOUT_BRICKS: i64 = 32;
 
 pub fn reduction(mut choice: Choice) -> Traversal {
     let along = choice.variant.path == Path::Along;
@@ -35,7 +41,12 @@ pub fn reduction(mut choice: Choice) -> Traversal {
     let threads = choice.threads();
     let arrange = |length: i64, workers: i64, max_splits: i64| {
         let blocks = parts(outputs, threads / workers);
-        let splits = (length / (workers * ITEMS_PER_SPLIT_WORKER)).min(BLOCKS_WANTED / blocks).clamp(1, max_splits);
+        let splits_for =
+            |items: i64, wanted: i64| (length / (workers * items)).min(wanted / blocks).clamp(1, max_splits);
+        let mut splits = splits_for(ITEMS_PER_SPLIT_WORKER, BLOCKS_WANTED);
+        if splits > 1 {
+            splits = splits.max(splits_for(MIN_ITEMS_PER_SPLIT_WORKER, BLOCKS_IN_WAVE));
+        }
         let (pieces, share) = ([columns / vector, blocks], workers.ilog2().into());
         Pass { blocks: blocks * splits, pieces, length, outputs, share, splits, ..Pass::default() }
     };
@@ -46,10 +57,17 @@ pub fn reduction(mut choice: Choice) -> Traversal {
     choice.finish(pass, (pass.splits > 1).then_some((finish, partials)))
 }
 
-/// Whether the axis along which the leader lies is too short for a warp's vectors.
-pub fn is_better_in_bricks(choice: &Choice) -> bool {
-    let inner = choice.space.axes.iter().find(|axis| axis.strides[choice.leader] == 1);
-    inner.is_some_and(|axis| axis.length * choice.kind(choice.leader).bits < MIN_BITS_WITHOUT_BRICKS)
+/// Whether the axis along which the leader lies does not suit a warp's vectors. The reduced axes are the first.
+pub fn is_better_in_bricks(choice: &Choice, reduced_rank: usize) -> bool {
+    let Some(inner) = choice.space.axes.iter().position(|axis| axis.strides[choice.leader] == 1) else { return false };
+    let (length, bits) = (choice.space.axes[inner].length, choice.kind(choice.leader).bits);
+    if length * bits < MIN_BITS_WITHOUT_BRICKS {
+        true
+    } else if inner < reduced_rank {
+        length * bits % VECTOR_BITS != 0 && length < MIN_RAGGED_ROW_WITHOUT_BRICKS
+    } else {
+        bits * MAX_VECTOR_ACROSS < VECTOR_BITS && choice.count_of(..reduced_rank) < MIN_NARROW_TERMS_WITHOUT_BRICKS
+    }
 }
 
 impl Choice<'_> {

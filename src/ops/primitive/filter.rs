@@ -14,6 +14,8 @@ static CPU: Template = Template { parts: &[part!("filter_edges"), part!("filter_
 const WARPS: i64 = 4;
 const MAX_WARP_BYTES: i64 = 10 << 10;
 const MAX_RUN: i64 = 15;
+/// A GPU runs this many warps at once, so until then a thread is quickest with one output.
+const MAX_WARPS_AT_ONCE: i64 = 1024;
 /// These are as in `filter_cpu.hpp`.
 const CPU_TILE_BYTES: i64 = 8192;
 const MAX_CPU_DOWN: i64 = 16;
@@ -92,6 +94,7 @@ impl Primitive for Filter {
             true if job.is_tuned() && up == 1 && down * 100 * bytes <= MAX_WARP_BYTES => {
                 let fitting = odd_below((MAX_WARP_BYTES / (32 * bytes * down) - 3).min(MAX_RUN * 4 / bytes));
                 let run = fitting.min(2 * power_above(parts(columns, 32)) - 1);
+                let run = if batch * rows * parts(columns, 32) <= MAX_WARPS_AT_ONCE { 1 } else { run };
                 let tiles = parts(columns, 32 * run);
                 let size = Size::Blocks { blocks: parts(batch * rows * tiles, WARPS), threads: 32 * WARPS };
                 (format!("along<{types}, {run}, {down}>"), size, batch * rows, tiles)

@@ -12,7 +12,8 @@ SPRY_FN void slide(Sum (&sums)[run], const Sum *inputs, const Tap *taps, int cou
     const Tap tap = taps[turn];
     SPRY_UNROLL for (int k = 0; k < run; k++) sums[k] += tap * window[(turn + k) % run];
   };
-  _Pragma("unroll 1") for (; count >= run; count -= run, inputs += run * apart, taps += run) {
+  constexpr int rounds_at_once = run > 1 ? 1 : 4;
+  _Pragma("unroll rounds_at_once") for (; count >= run; count -= run, inputs += run * apart, taps += run) {
     SPRY_UNROLL for (int turn = 0; turn < run; turn++) add_tap(turn);
   }
   SPRY_UNROLL for (int turn = 0; turn + 1 < run; turn++) {

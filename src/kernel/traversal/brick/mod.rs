@@ -23,8 +23,10 @@ const MAX_RANK: usize = 8;
 const MAX_TRACKS: usize = 64;
 const ROOM_BYTES: i64 = 36 << 10;
 const ROOM_BYTES_IN_REDUCING: i64 = 26 << 10;
-/// A warp's store of elements this wide fills whole sectors, so they need no staging.
-const DIRECT_BYTES: i64 = 4;
+/// Summed over the axes.
+const MAX_THIN_HALO: i64 = 4;
+/// A warp stores elements this wide as fast as it would vectors, so they need no staging.
+const DIRECT_BYTES: i64 = 8;
 /// A brick is smaller than its room allows if there would otherwise be fewer than these.
 const BRICKS_WANTED: i64 = 512;
 const MIN_VOLUME: i64 = 2048;
@@ -32,7 +34,9 @@ const MAX_VOLUME: i64 = 1 << 15;
 /// Runs are first made this long, and the room then goes to the axes that have a halo or are reduced.
 const RUN_BYTES: i64 = 1024;
 const RUN_BYTES_IN_REDUCING: i64 = 512;
-const BLOCKS_WANTED_IN_REDUCING: i64 = 1024;
+/// Each block leaves its partial results in memory, so there are fewer blocks if each has many.
+const BLOCKS_WANTED_IN_REDUCING: [i64; 2] = [4096, 1024];
+const FEW_RESULTS: i64 = 16;
 /// A block adds up at most so many bricks, which keeps the rounding error low.
 const MAX_BRICKS_IN_SPLIT: i64 = 256;
 
@@ -59,8 +63,7 @@ fn growth<'a>(choice: &'a Choice, families: &'a [Family], room_bytes: i64) -> Gr
 
 pub fn elementwise(choice: &Choice, problem: &Problem) -> Option<Traversal> {
     let (axes, mut families) = (&choice.space.axes[..], Family::all_of(choice));
-    let (direct, room_bytes, run_bytes) = (DIRECT_BYTES, ROOM_BYTES, RUN_BYTES);
-    families.retain(|family| !choice.kind(family.head()).written || family.bytes < direct);
+    families.retain(|family| !choice.kind(family.head()).written || family.bytes < DIRECT_BYTES);
     let (in_order, leader_bytes) = ((0..axes.len()).collect::<Vec<_>>(), (choice.kind(choice.leader).bits / 8).max(1));
     let size = |family: &&Family| family.order.iter().map(|&axis| axes[axis].length).product::<i64>() * family.bytes;
     let turned = families.iter().filter(|family| !family.order.is_sorted()).max_by_key(size);
@@ -70,9 +73,13 @@ pub fn elementwise(choice: &Choice, problem: &Problem) -> Option<Traversal> {
         cover(axes, extents, &in_order, bytes / leader_bytes);
         turned.inspect(|family| cover(axes, extents, &family.order, bytes / family.bytes));
     };
+    // A thin halo is a small part of a smaller brick too, and twice as many blocks then run at once.
+    let halo_sum = |family: &Family| with_halos.iter().map(|&axis| family.halo(axis)).sum::<i64>();
+    let has_thin_halo = (1..=MAX_THIN_HALO).contains(&families.iter().map(halo_sum).max().unwrap_or(0));
+    let room_bytes = if has_thin_halo { ROOM_BYTES / 2 } else { ROOM_BYTES };
     let mut growth = growth(choice, &families, room_bytes);
     if with_halos.iter().any(|&axis| axis > 0) {
-        growth.grow_up_to(run_bytes / with_halos.len().max(2).pow(2) as i64 * 4, lengthen_runs);
+        growth.grow_up_to(RUN_BYTES / with_halos.len().max(2).pow(2) as i64 * 4, lengthen_runs);
         growth
             .grow(MAX_VOLUME, |extents, side| with_halos.iter().for_each(|&axis| cover(axes, extents, &[axis], side)));
     }
@@ -95,13 +102,12 @@ pub fn elementwise(choice: &Choice, problem: &Problem) -> Option<Traversal> {
 /// The first `reduced_rank` axes of the choice are the reduced ones.
 pub fn reduction(choice: &Choice, problem: &Problem, reduced_rank: usize) -> Option<Traversal> {
     let (axes, families, threads) = (&choice.space.axes[..], Family::all_of(choice), choice.threads());
-    let (room_bytes, wanted) = (ROOM_BYTES_IN_REDUCING, BLOCKS_WANTED_IN_REDUCING);
     let leader = families.iter().find(|family| family.head() == choice.leader)?;
     let others = (0..axes.len()).filter(|axis| !leader.order.contains(axis));
     let order: Vec<_> = leader.order.iter().copied().chain(others).collect();
     let (reduced, kept): (Vec<_>, Vec<_>) = order.iter().partition(|&&axis| axis < reduced_rank);
 
-    let mut growth = growth(choice, &families, room_bytes);
+    let mut growth = growth(choice, &families, ROOM_BYTES_IN_REDUCING);
     let lengthen_runs = |extents: &mut [i64], count: i64| cover(axes, extents, &order, count);
     growth.grow_up_to((RUN_BYTES_IN_REDUCING / leader.bytes).min(threads), lengthen_runs);
     growth.grow_up_to(MAX_VOLUME, |extents, count| cover(axes, extents, &reduced, count));
@@ -115,6 +121,7 @@ pub fn reduction(choice: &Choice, problem: &Problem, reduced_rank: usize) -> Opt
     let [length, groups] = [&reduced_grid, &kept_grid].map(|grid| brick.bricks_in(grid));
     let (dealing, workers) = Dealing::for_reduction(&brick, [&reduced_digits, &kept_digits], length > 1)?;
     let results: i64 = kept_digits.iter().map(|&axis| brick.extents[axis]).product();
+    let wanted = BLOCKS_WANTED_IN_REDUCING[usize::from(results > FEW_RESULTS)];
     let splits = parts(length, parts(length, (wanted / groups).max(1)).min(MAX_BRICKS_IN_SPLIT));
     let (outputs, items) = (groups * results, dealing.items(&brick));
     let arranged = |blocks: i64, count: i64, apart: i64| Pass {
@@ -138,7 +145,7 @@ pub fn reduction(choice: &Choice, problem: &Problem, reduced_rank: usize) -> Opt
     let digits = [padded(&reduced_digits, 1), padded(&kept_digits, 1)];
     let grid = [padded(&kept_grid, 1), padded(&reduced_grid, 1)];
     let (reduced_digits, kept_grid) = (digits[0].len() as u8, grid[0].len() as u8);
-    let shape = BrickShape { reduced_digits, kept_grid, room_bytes: room_bytes as u16, outer_rank: 0 };
+    let shape = BrickShape { reduced_digits, kept_grid, room_bytes: ROOM_BYTES_IN_REDUCING as u16, outer_rank: 0 };
     brick.into_traversal(problem, &dealing, [&digits.concat(), &grid.concat()], shape, passes)
 }
 

@@ -6,15 +6,18 @@ use crate::kernel::parts;
 /// A line is at most the shared memory of any card, in two halves.
 const MAX_LINE_BYTES: i64 = 64 << 10;
 const MIN_POINTS: i64 = 8;
-const USUAL_THREADS: i64 = 256;
+/// All of a block's lines wait at each barrier, so it has as few as nearly fill two warps or more.
+const MIN_THREADS: i64 = 56;
+const MIN_PERCENT_FILLED: i64 = 90;
 const MAX_THREADS: i64 = 512;
 /// Those of a multiprocessor, on every card.
 const REGISTERS: i64 = 65_536;
+const MAX_RESIDENT_BLOCKS: i64 = 16;
 /// Lines that lie across memory go side by side in a block, so that it uses whole cache lines, or at least sectors.
 const BYTES_WANTED_ACROSS: i64 = 128;
 const MIN_BYTES_ACROSS: i64 = 64;
 const RADICES: [i64; 13] = [16, 15, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2];
-/// How many points a thread may hold. Up to `FEW_POINTS`, its twiddles fit beside them.
+/// How many points a thread may hold. Up to `FEW_POINTS`, half the registers are enough.
 const POINTS_HELD: [i64; 6] = [8, 10, 12, 16, 18, 21];
 const FEW_POINTS: i64 = 10;
 
@@ -31,20 +34,23 @@ pub fn choose(length: i64, is_real: bool, point_bytes: i64, is_across: bool) -> 
     for radices in factorisations(points, RADICES[0]) {
         for held in POINTS_HELD.into_iter().filter(|&held| held >= radices[0]) {
             let team = radices.iter().map(|radix| parts(points / radix, held / radix)).max().unwrap_or(1);
-            let lines = (USUAL_THREADS / team).max(wanted_lines).min(MAX_THREADS / team).min(most_lines);
+            let fills_warps = |threads: i64| threads * 100 >= parts(threads, 32) * 32 * MIN_PERCENT_FILLED;
+            let most_lines = most_lines.min(MAX_THREADS / team);
+            let lines =
+                (wanted_lines.max(parts(MIN_THREADS, team))..most_lines).find(|lines| fills_warps(team * lines));
+            let lines = lines.unwrap_or(most_lines);
             if lines < fewest_lines {
                 continue;
             }
             // Each pass costs about the same for each register, whether that holds a point or not.
             let registers = radices.iter().map(|radix| team * radix * parts(points / radix, team)).sum::<i64>();
-            // Fewer blocks run at once if their threads are many or large, and they then wait for memory together.
-            let crowding =
-                if held > FEW_POINTS { held * 3 / 4 + 4 } else { 8 + i64::from(team * lines > USUAL_THREADS) * 8 };
-            let (cost, keeps_twiddles) = (registers * crowding, held <= FEW_POINTS && radices.len() <= 3);
+            // Fewer threads run at once if they are large, and they then wait for memory together.
+            let cost = registers * if held > FEW_POINTS { 9 + held / 5 } else { 10 };
             if best.as_ref().is_none_or(|&(least, _)| cost < least) {
-                let registers_each = if held > FEW_POINTS { 128 } else { 80 } * point_bytes / 8;
-                let resident_blocks = (REGISTERS / registers_each / (parts(team * lines, 32) * 32)).clamp(1, 4);
-                let radices = radices.clone();
+                let registers_each = if held > FEW_POINTS { 128 } else { 64 } * point_bytes / 8;
+                let resident_blocks =
+                    (REGISTERS / registers_each / (parts(team * lines, 32) * 32)).clamp(1, MAX_RESIDENT_BLOCKS);
+                let (radices, keeps_twiddles) = (radices.clone(), held > FEW_POINTS && !is_across);
                 best = Some((
                     cost,
                     LineShape { length, is_real, is_across, radices, team, lines, keeps_twiddles, resident_blocks },

@@ -16,8 +16,8 @@ use crate::runtime::{Device, Launch, Work, code};
 use std::sync::{Arc, OnceLock};
 
 /// A block works out its twiddles once, so it takes several rounds of lines when there are blocks to spare.
-const BLOCKS_WANTED: i64 = 4096;
-const MAX_ROUNDS: i64 = 8;
+const BLOCKS_WANTED: i64 = 2048;
+const MAX_ROUNDS: i64 = 4;
 /// In a reduction over lines, each team also leaves its sums in memory, so fewer take more rounds.
 const BLOCKS_WANTED_IN_REDUCING: i64 = 1024;
 const MAX_ROUNDS_IN_REDUCING: i64 = 256;
@@ -87,7 +87,8 @@ pub fn suits(pipeline: &Pipeline) -> std::result::Result<LineShape, &'static str
     } else if pipeline.reduction().is_some() && (shape.is_across || reduced_lines(pipeline).is_none()) {
         Err("a reduction joins a transform of the last axis, if it is along that or over the axes just before it")
     } else {
-        Ok(shape)
+        // Twiddles are worth their registers only if a second transform uses them too.
+        Ok(LineShape { keeps_twiddles: shape.keeps_twiddles && specs.len() > 1, ..shape })
     }
 }
 
