@@ -55,7 +55,9 @@ static void whole_and_split(void) {
       int64_t extra = AIMS[k].uneven ? 2 * random_between(0, 7) + 1 : 0;
       bool along = strstr(AIMS[k].path, "along");
       try_lengths(&AIMS[k], dtype, 16 * random_between(2, 40) + extra, 16 * random_between(4, 7) + extra, 1);
-      try_lengths(&AIMS[k], dtype, along ? 2 : 32 + extra, 16 * random_between(600, 700) * (along ? 16 : 1) + extra, 2);
+      /* A larger array of such short rows would go in bricks. */
+      int64_t outputs = along ? 2 : 16 + extra % 8;
+      try_lengths(&AIMS[k], dtype, outputs, 16 * random_between(600, 700) * (along ? 16 : 1) + extra, 2);
     }
   }
 }

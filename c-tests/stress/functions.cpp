@@ -13,14 +13,15 @@
 #include <unistd.h>
 
 using spry::Array;
+using Functions = std::vector<spry::Function<Array>>;
 using Clock = std::chrono::steady_clock;
 
 constexpr int threads = 16, phases = 10;
 constexpr int64_t widths[] = {64, 400};
 
 // Each gives back its input, which holds whole numbers that rise along each row, by a route of its own.
-static const std::vector<spry::Function<Array>> &functions() {
-  static const std::vector<spry::Function<Array>> all = {
+static Functions identities() {
+  return {
       spry::compile([](Array x) { return log(softmax(x / 64, -1)) * 64 + logsumexp(x / 64, -1, true) * 64; }),
       spry::compile([](Array x) { return irfft(rfft(x * 2) * 0.5); }),
       spry::compile([](Array x) { return sort(flip(x, -1)); }),
@@ -29,13 +30,12 @@ static const std::vector<spry::Function<Array>> &functions() {
         return spry::while_loop([&](Array y) { return any(y < x); }, [](Array y) { return y + 1; }, x - 3);
       }),
   };
-  return all;
 }
 
-static bool call_once(size_t function, int64_t rows, int64_t width) {
+static bool call_once(const spry::Function<Array> &function, int64_t rows, int64_t width) {
   std::vector<float> values(rows * width);
   for (size_t k = 0; k < values.size(); k++) values[k] = float(k % width + k / width % 7);
-  const auto got = functions()[function](spry::asarray(values, {rows, width})).to_vector<float>();
+  const auto got = function(spry::asarray(values, {rows, width})).to_vector<float>();
   const auto is_near = [](float a, float b) { return std::abs(a - b) < 0.01f; };
   return std::equal(got.begin(), got.end(), values.begin(), values.end(), is_near);
 }
@@ -43,7 +43,7 @@ static bool call_once(size_t function, int64_t rows, int64_t width) {
 // There are more shapes than a function keeps traces, so those keep coming and going.
 static int64_t most_rows() { return quick() ? 12 : 300; }
 
-static long run_phase(double seconds) {
+static long run_phase(const Functions &functions, double seconds) {
   std::atomic<long> calls = 0;
   std::vector<std::thread> all;
   const auto end = Clock::now() + std::chrono::duration<double>(seconds);
@@ -52,9 +52,9 @@ static long run_phase(double seconds) {
       const spry::Stream stream;
       const spry::UseStream use(stream);
       do {
-        const size_t function = random() % functions().size();
+        const size_t function = random() % functions.size();
         const int64_t rows = 2 + random() % most_rows(), width = widths[random() % std::size(widths)];
-        CHECKF(call_once(function, rows, width), "function %zu on %d x %d", function, int(rows), int(width));
+        CHECKF(call_once(functions[function], rows, width), "function %zu on %d x %d", function, int(rows), int(width));
       } while (calls++, Clock::now() < end && !failures());
     } catch (const std::exception &error) {
       CHECKF(false, "exception: %s", error.what());
@@ -75,15 +75,18 @@ static int64_t resident_bytes() {
 static void sixteen_threads_on_changing_shapes() {
   const char *chosen = getenv("SPRY_STRESS_SECONDS");
   const double seconds = chosen && *chosen ? atof(chosen) : 2;
+  const spry::Stream stream;
+  const spry::UseStream use(stream);
+  const Functions functions = identities();
   // This compiles the kernels, and fills each function's cache of traces.
   for (int64_t rows = 2; rows < most_rows() + 2; rows += quick() ? 1 : 4) {
-    for (size_t function = 0; function < functions().size(); function++) {
+    for (const auto &function : functions) {
       for (const int64_t width : widths) CHECK(call_once(function, rows, width));
     }
   }
   int64_t host[phases], device[phases];
   for (int phase = 0; phase < phases && !failures(); phase++) {
-    const long calls = run_phase(seconds / phases);
+    const long calls = run_phase(functions, seconds / phases);
     host[phase] = resident_bytes(), device[phase] = counter("memory.bytes_reserved");
     printf("%ld calls; KiB resident %ld, reserved %ld\n", calls, long(host[phase] >> 10), long(device[phase] >> 10));
   }

@@ -7,7 +7,7 @@ use crate::backend::{Decomposition, Dialect, Factorisation, MatrixProduct, Op, P
 use crate::base::{Result, settings};
 use crate::kernel::{Builtin, Operand};
 use crate::layout::{Dtype, Layout, Scalar, View};
-use crate::runtime::{Stream, Work};
+use crate::runtime::{Device, Stream, Work};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -122,7 +122,13 @@ impl Operation for Factorise {
         Ok(written_types(self, operands))
     }
 
-    fn retain(&self, _: &Stream, _: &[Operand]) -> Result<Arc<dyn Operation>> {
+    fn retain(&self, stream: &Stream, _: &[Operand]) -> Result<Arc<dyn Operation>> {
+        // A rehearsal never plans, and a bundle needs this kernel all the same.
+        if !self.addressed_operands(stream.device()).is_empty() {
+            let layout = Layout::contiguous(&[1])?;
+            let operands = table_operands(View::new(0, Dtype::Uint64, &layout), [0; 2]);
+            Kernel::elementwise(ADDRESSES.definition()?).bind(&operands)?.remember_in_general();
+        }
         Ok(Arc::new(self.clone()))
     }
 
@@ -130,9 +136,20 @@ impl Operation for Factorise {
         work.pause();
         let device = work.device();
         let planned = device.making_room(|| device.backend.matrices().plan_factorisation(&self.problem))?;
-        let addressed = if device.is_cpu_addressable { &[] } else { self.problem.decomposition.addressed_operands() };
-        Ok(Box::new(CallPlan { planned, addressed: (addressed, self.problem.batch) }))
+        Ok(Box::new(CallPlan { planned, addressed: (self.addressed_operands(device), self.problem.batch) }))
     }
+}
+
+impl Factorise {
+    fn addressed_operands(&self, device: &Device) -> &'static [usize] {
+        if device.is_cpu_addressable { &[] } else { self.problem.decomposition.addressed_operands() }
+    }
+}
+
+/// The operands of `ADDRESSES`.
+fn table_operands(table: View, first_and_step: [u64; 2]) -> [Operand; 3] {
+    let [first, step] = first_and_step.map(|word| Operand::Scalar(Scalar::new(Dtype::Uint64, [word, 0])));
+    [first, step, Operand::Array(table)]
 }
 
 impl Plan for CallPlan {
@@ -142,10 +159,9 @@ impl Plan for CallPlan {
         let (addressed, count) = self.addressed;
         for view in addressed.iter().map(|&operand| views[operand]) {
             let (table, layout) = (work.scratch(8 * count as u64)?, Layout::contiguous(&[count])?);
-            let [first, step] = [view.pointer(), view.bytes() / count as u64]
-                .map(|word| Operand::Scalar(Scalar::new(Dtype::Uint64, [word, 0])));
-            let table_operand = Operand::Array(View::new(table, Dtype::Uint64, &layout));
-            submit(work, &Kernel::elementwise(ADDRESSES.definition()?), &[first, step, table_operand])?;
+            let operands =
+                table_operands(View::new(table, Dtype::Uint64, &layout), [view.pointer(), view.bytes() / count as u64]);
+            submit(work, &Kernel::elementwise(ADDRESSES.definition()?), &operands)?;
             addresses.push(table);
         }
         addresses.push(if self.planned.work_bytes > 0 { work.scratch(self.planned.work_bytes)? } else { 0 });

@@ -73,6 +73,7 @@ function_table! {
         fn cuGraphLaunch(Handle, Handle);
     }
     optional {
+        fn cuModuleLoadDataEx(*mut Handle, *const std::ffi::c_char, u32, *const u32, *const *mut c_void);
         fn cuFuncGetParamInfo(Handle, usize, *mut usize, *mut usize);
         fn cuGraphConditionalHandleCreate(*mut u64, Handle, Handle, u32, u32);
         fn cuGraphAddNode(*mut Handle, Handle, *const Handle, usize, *mut CUgraphNodeParams);

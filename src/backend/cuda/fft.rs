@@ -12,9 +12,9 @@ use crate::base::{Code, Result};
 use crate::layout::Dtype;
 use cudarc::cufft::sys::cufftType;
 use parking_lot::{Mutex, RwLockReadGuard};
-use std::ffi::{CString, c_char};
-use std::ptr::null_mut;
-use std::sync::Arc;
+use std::ffi::{CStr, CString, c_char};
+use std::ptr::{null, null_mut};
+use std::sync::{Arc, Once};
 
 const MAX_AXES: usize = 3;
 /// The first cuFFT of CUDA 13. Before it, `cufftXtSetJITCallback` is a function that takes no symbol name.
@@ -190,6 +190,18 @@ struct Binding {
     captured_by_host: bool,
 }
 
+/// The driver compiles cuFFT's PTX whenever its own cache first lacks some, and the compiler then registers exit handlers
+/// that would run before ours. This brings that moment into the first plan. The text fails to link, so it is never cached.
+fn start_ptx_compiler(context: &Context) {
+    const UNRESOLVED: &CStr =
+        c".version 8.0\n.target sm_60\n.address_size 64\n.extern .func absent();\n.entry start() { call absent; }\n";
+    static STARTED: Once = Once::new();
+    if let Some(load) = context.driver.cuModuleLoadDataEx {
+        // SAFETY: the text is a C string, the pointer is to a local, and there are no options.
+        STARTED.call_once(|| _ = unsafe { load(&mut 0, UNRESOLVED.as_ptr(), 0, null(), null()) });
+    }
+}
+
 /// `callbacks` are the load and the store.
 fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<&Callback>; 2]) -> Result<PlannedCall> {
     let Some([mut input, mut output]) = Embedding::both(problem).filter(|_| problem.factor == 1.0) else {
@@ -206,6 +218,7 @@ fn plan(context: &'static Context, problem: &FftProblem, callbacks: [Option<&Cal
     let library = Cufft::get()?;
     let _entered = context.enter_beside_capture()?;
     let _no_capture = exclude_captures(context, problem)?;
+    start_ptx_compiler(context);
     let mut handle = 0;
     // SAFETY: the pointer is to a local.
     check(context, unsafe { (library.cufftCreate)(&mut handle) }, "cufftCreate")?;

@@ -18,8 +18,11 @@ use std::sync::{Arc, LazyLock};
 const BLOCK_COST: i64 = 16_384;
 const MAX_CPU_BLOCKS: i64 = 4096;
 
-/// The primitives whose general code bundles know of: their functions, their operands' dtypes and their text's serial.
-static REMEMBERED: LazyLock<OnceCache<(Vec<String>, Vec<Option<Dtype>>, u64), ()>> = LazyLock::new(OnceCache::new);
+/// A primitive's functions, its operands' dtypes and its text's serial.
+type GeneralKey = (Vec<String>, Vec<Option<Dtype>>, u64);
+
+/// The primitives whose general code bundles know of.
+static REMEMBERED: LazyLock<OnceCache<GeneralKey, ()>> = LazyLock::new(OnceCache::new);
 
 /// One end of a primitive, as its operation has it.
 pub struct Share<'a> {

@@ -27,6 +27,8 @@ const ROOM_BYTES_IN_REDUCING: i64 = 26 << 10;
 const MAX_THIN_HALO: i64 = 4;
 /// A warp stores elements this wide as fast as it would vectors, so they need no staging.
 const DIRECT_BYTES: i64 = 8;
+/// Views that share their loads gain more from the room.
+const DIRECT_BYTES_BESIDE_NEIGHBOURS: i64 = 4;
 /// A brick is smaller than its room allows if there would otherwise be fewer than these.
 const BRICKS_WANTED: i64 = 512;
 const MIN_VOLUME: i64 = 2048;
@@ -63,7 +65,9 @@ fn growth<'a>(choice: &'a Choice, families: &'a [Family], room_bytes: i64) -> Gr
 
 pub fn elementwise(choice: &Choice, problem: &Problem) -> Option<Traversal> {
     let (axes, mut families) = (&choice.space.axes[..], Family::all_of(choice));
-    families.retain(|family| !choice.kind(family.head()).written || family.bytes < DIRECT_BYTES);
+    let has_neighbours = families.iter().any(|family| family.members.len() > 1);
+    let direct_bytes = if has_neighbours { DIRECT_BYTES_BESIDE_NEIGHBOURS } else { DIRECT_BYTES };
+    families.retain(|family| !choice.kind(family.head()).written || family.bytes < direct_bytes);
     let (in_order, leader_bytes) = ((0..axes.len()).collect::<Vec<_>>(), (choice.kind(choice.leader).bits / 8).max(1));
     let size = |family: &&Family| family.order.iter().map(|&axis| axes[axis].length).product::<i64>() * family.bytes;
     let turned = families.iter().filter(|family| !family.order.is_sorted()).max_by_key(size);

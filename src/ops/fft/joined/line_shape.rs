@@ -6,8 +6,7 @@ use crate::kernel::parts;
 /// A line is at most the shared memory of any card, in two halves.
 const MAX_LINE_BYTES: i64 = 64 << 10;
 const MIN_POINTS: i64 = 8;
-/// All of a block's lines wait at each barrier, so it has as few as nearly fill two warps or more.
-const MIN_THREADS: i64 = 56;
+const SMALL_BLOCK_THREADS: [i64; 2] = [56, 192];
 const MIN_PERCENT_FILLED: i64 = 90;
 const MAX_THREADS: i64 = 512;
 /// Those of a multiprocessor, on every card.
@@ -34,11 +33,7 @@ pub fn choose(length: i64, is_real: bool, point_bytes: i64, is_across: bool) -> 
     for radices in factorisations(points, RADICES[0]) {
         for held in POINTS_HELD.into_iter().filter(|&held| held >= radices[0]) {
             let team = radices.iter().map(|radix| parts(points / radix, held / radix)).max().unwrap_or(1);
-            let fills_warps = |threads: i64| threads * 100 >= parts(threads, 32) * 32 * MIN_PERCENT_FILLED;
-            let most_lines = most_lines.min(MAX_THREADS / team);
-            let lines =
-                (wanted_lines.max(parts(MIN_THREADS, team))..most_lines).find(|lines| fills_warps(team * lines));
-            let lines = lines.unwrap_or(most_lines);
+            let lines = lines_in_block(team, wanted_lines).min(MAX_THREADS / team).min(most_lines);
             if lines < fewest_lines {
                 continue;
             }
@@ -59,6 +54,13 @@ pub fn choose(length: i64, is_real: bool, point_bytes: i64, is_across: bool) -> 
         }
     }
     best.map(|(_, shape)| shape)
+}
+
+/// All of a block's lines wait at each barrier, so it has as few as nearly fill their warps.
+fn lines_in_block(team: i64, wanted_lines: i64) -> i64 {
+    let fewest = wanted_lines.max(parts(SMALL_BLOCK_THREADS[0], team));
+    let fills_warps = |threads: i64| threads * 100 >= parts(threads, 32) * 32 * MIN_PERCENT_FILLED;
+    (fewest..=SMALL_BLOCK_THREADS[1] / team).find(|lines| fills_warps(team * lines)).unwrap_or(fewest)
 }
 
 /// Every way to write `points` as a product of descending radices, of which none is above `largest`.

@@ -15,11 +15,12 @@ use crate::ops::operation::{Plan, Side};
 use crate::runtime::{Device, Launch, Work, code};
 use std::sync::{Arc, OnceLock};
 
-/// A block works out its twiddles once, so it takes several rounds of lines when there are blocks to spare.
+/// A block works out its twiddles once, so it takes several rounds of lines when there are blocks to spare. Across
+/// memory, neighbouring lines are better taken by blocks that run together.
 const BLOCKS_WANTED: i64 = 2048;
 const MAX_ROUNDS: i64 = 4;
 /// In a reduction over lines, each team also leaves its sums in memory, so fewer take more rounds.
-const BLOCKS_WANTED_IN_REDUCING: i64 = 1024;
+const BLOCKS_WANTED_IN_REDUCING: i64 = 512;
 const MAX_ROUNDS_IN_REDUCING: i64 = 256;
 /// As in `skeleton/gpu_fft_reduce.hpp`.
 const RESULTS_PER_FINISHING_BLOCK: i64 = 4;
@@ -135,7 +136,7 @@ impl Batch {
         let groups = parts(lines, shape.lines);
         let reduced_lines = reduced_lines(pipeline).unwrap_or(0);
         if reduced_lines == 0 {
-            let rounds = (groups / BLOCKS_WANTED).clamp(1, MAX_ROUNDS);
+            let rounds = (groups / BLOCKS_WANTED).clamp(1, if shape.is_across { 1 } else { MAX_ROUNDS });
             return Self { lines, rounds, pitch, reduced_lines, splits: 0, blocks: parts(groups, rounds) };
         }
         let rounds = parts(groups, BLOCKS_WANTED_IN_REDUCING).min(MAX_ROUNDS_IN_REDUCING).min(reduced_lines);
