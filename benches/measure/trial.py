@@ -57,7 +57,9 @@ class Trial:
         stream = self.device.STREAM
         program = record(stream, recipe, *map(self.device.share, (*self.inputs, self.out)))
         print(program.describe(), file=sys.stderr)  # the log shows what fused
-        return self.subject(lambda: stream.run(program))
+        # The binding's own method spends a microsecond in Python, which is a third of a small run.
+        run = spry.library().program_run
+        return self.subject(lambda: run(stream.id, program.id))
 
     def peers(self, own_forms: Makers | None = None, without: str | None = None) -> dict[str, Contender]:
         """Those that compile and give the right result. `own_forms` adds to the formula's, or replaces them."""

@@ -10,8 +10,8 @@ exports_match_header() { nm --defined-only "$@" | awk 'NF == 3 { print $3 }' | s
 dynamic_section() { objdump -p "$SPRY_LIBRARY" | awk -v tag="$1" '$1 == tag { print $2 }'; }
 needs_only_the_c_runtime() { ! dynamic_section NEEDED | grep -vE '^(lib(c|m|dl|rt|pthread|gcc_s)\.so|ld-linux)'; }
 links_statically() {
-  "${CC:-cc}" -Iinclude examples/spectrogram.c build/lib/libspry.a -lpthread -ldl -lm -o "$TMPDIR/spectrogram" &&
-    "$TMPDIR/spectrogram" "$TMPDIR/sweep.pgm"
+  "${CC:-cc}" -Iinclude examples/fm_receiver.c build/lib/libspry.a -lpthread -ldl -lm -o "$TMPDIR/fm_receiver" &&
+    "$TMPDIR/fm_receiver" "$TMPDIR/audio.s16"
 }
 
 check 'the ABI is as recorded (after a deliberate change, run make abi)' diff c-tests/abi/record.txt "$TMPDIR/abi"

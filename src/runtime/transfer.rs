@@ -132,7 +132,6 @@ impl Work<'_> {
     /// Staging for a transfer in pieces: their size, and where piece `k` goes.
     fn ring(&mut self, bytes: u64) -> Result<(u64, impl Fn(usize) -> u64 + use<>)> {
         let piece = (bytes / PIECES_IN_FLIGHT as u64 + 1).next_multiple_of(1 << 20).min(PIECE_BYTES);
-        let piece = PIECE.get_or_init(|| crate::base::tune("PIECE")).map_or(piece, |g| (bytes / 3 + 1).next_multiple_of((g as u64) << 10).min(PIECE_BYTES));
         let start = self.staging(bytes.min(piece * PIECES_IN_FLIGHT as u64))?;
         Ok((piece, move |index| start + (index % PIECES_IN_FLIGHT) as u64 * piece))
     }

@@ -2,6 +2,7 @@
 
 use super::conditional::capture_state;
 use super::context::Context;
+use super::destroyer::{self, DuringCapture};
 use super::driver::Handle;
 use super::function::Module;
 use crate::backend::{Function, Graph, Grid, Op, Queue};
@@ -73,11 +74,16 @@ pub struct Captured {
     executable: Executable,
     /// For each operation that is a generated kernel, its node and its function.
     kernels: Vec<Option<(Handle, Arc<dyn Function>)>>,
+    has_conditional: bool,
 }
 
 impl Captured {
     /// `stream` is private to this call.
     pub fn new(context: &'static Context, stream: &dyn Queue, ops: &[Op]) -> Result<Self> {
+        let has_conditional = ops.iter().any(|op| matches!(op, Op::Conditional { .. }));
+        if has_conditional {
+            destroyer::make_room();
+        }
         let (_entered, mut executable) = (context.enter_beside_capture()?, Executable::empty(context));
         let _alone = context.capture_lock.write();
         let handle = stream.native();
@@ -99,7 +105,18 @@ impl Captured {
             let kernels = kernels?;
             ended?;
             cu!(context, cuGraphInstantiateWithFlags(&mut executable.instance, executable.graph, 0))?;
-            Ok(Self { executable, kernels })
+            Ok(Self { executable, kernels, has_conditional })
+        }
+    }
+}
+
+impl Drop for Captured {
+    /// The GPU itself launches a conditional's body, so such a graph is kept until its work has run.
+    fn drop(&mut self) {
+        if self.has_conditional {
+            let context = self.executable.context;
+            let executable = std::mem::replace(&mut self.executable, Executable::empty(context));
+            destroyer::defer(context, DuringCapture::Destroy, move || drop(executable));
         }
     }
 }

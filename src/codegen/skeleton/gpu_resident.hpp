@@ -10,9 +10,11 @@ namespace spry {
 // A block of this size has a multiprocessor to itself, so memory would be idle while it computes. It has the cache
 // fetch the row of the block that will take its place.
 constexpr unsigned lone_block_threads = 1024;
+// Longer rows would push each other out of the cache before their turn.
+constexpr unsigned max_prefetched_vectors = 4096;
 
 template <class V, class... A> SPRY_FN void prefetch_later_row(const V &p, typename V::Index kept, Tracks<A...>) {
-  if (kept >= p.outputs) return;
+  if (kept >= p.outputs || p.length > max_prefetched_vectors) return;
   const auto fetch = [&](auto track, const Spot<V> &spot) SPRY_LAMBDA {
     typedef decltype(track) T;
     typedef Cell<typename T::Element> C;

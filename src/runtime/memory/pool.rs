@@ -25,6 +25,8 @@ pub struct Pool {
     shelves: Shelves,
     /// Freed blocks that fit no timeline's arena, each with the work that must end first.
     deferred: Mutex<Vec<(BlockId, Points)>>,
+    /// Held by a thread that has the deferred blocks in hand. Another would find none, and grow the pool for nothing.
+    settling: Mutex<()>,
 }
 
 /// How large a new segment may be.
@@ -46,6 +48,7 @@ impl Pool {
             heap: ShortLock::default(),
             shelves: Shelves::new(),
             deferred: Mutex::default(),
+            settling: Mutex::default(),
         }
     }
 
@@ -218,6 +221,7 @@ impl Pool {
 
     /// Lets any timeline have the free blocks whose work has run.
     fn settle(&self, timelines: &Timelines) {
+        let _alone = self.settling.lock();
         for block in self.shelves.drain() {
             self.put(block.id, SETTLED, 0);
         }

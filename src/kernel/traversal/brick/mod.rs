@@ -21,7 +21,8 @@ const MIN_ELEMENTS: i64 = 1 << 18;
 const MAX_RANK: usize = 8;
 /// `Variant::reach` has a bit for each.
 const MAX_TRACKS: usize = 64;
-const ROOM_BYTES: i64 = 36 << 10;
+const ROOM_BYTES: i64 = 40 << 10;
+const ROOM_BYTES_WITH_THIN_HALO: i64 = 18 << 10;
 const ROOM_BYTES_IN_REDUCING: i64 = 26 << 10;
 /// Summed over the axes.
 const MAX_THIN_HALO: i64 = 4;
@@ -80,7 +81,7 @@ pub fn elementwise(choice: &Choice, problem: &Problem) -> Option<Traversal> {
     // A thin halo is a small part of a smaller brick too, and twice as many blocks then run at once.
     let halo_sum = |family: &Family| with_halos.iter().map(|&axis| family.halo(axis)).sum::<i64>();
     let has_thin_halo = (1..=MAX_THIN_HALO).contains(&families.iter().map(halo_sum).max().unwrap_or(0));
-    let room_bytes = if has_thin_halo { ROOM_BYTES / 2 } else { ROOM_BYTES };
+    let room_bytes = if has_thin_halo { ROOM_BYTES_WITH_THIN_HALO } else { ROOM_BYTES };
     let mut growth = growth(choice, &families, room_bytes);
     if with_halos.iter().any(|&axis| axis > 0) {
         growth.grow_up_to(RUN_BYTES / with_halos.len().max(2).pow(2) as i64 * 4, lengthen_runs);
