@@ -264,7 +264,8 @@ def gpu_primitives() -> Iterator[Row]:
         peers = [Beside(name, speed=even.target) for name in names]
         if even.is_beside_copy:
             peers = [Beside("copy", speed=even.target), *beside(*names)]
-        yield Row(even.label, even.case, peers, by="Python", headline=even.label if even.case in HEADLINE_CASES else None)
+        headline = even.label if even.case in HEADLINE_CASES else None
+        yield Row(even.label, even.case, peers, by="Python", headline=headline)
         yield Row(ODD_SIZES, odd.case, peers, by="Python")
 
 

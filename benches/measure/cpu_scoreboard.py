@@ -9,4 +9,5 @@ def run() -> None:
     for work in workloads.scoreboard(workloads.CPU_DIVISOR):
         with case(work.case) as name:
             trial = Trial(name, cpu, work.formula)
-            compare(name, {"Python": trial.recorded(work.recipe)} | trial.peers(), rounds=5, before_turn=wait_for_idle_cores)
+            contenders = {"Python": trial.recorded(work.recipe)} | trial.peers()
+            compare(name, contenders, rounds=5, before_turn=wait_for_idle_cores)

@@ -1,6 +1,6 @@
 """The examples in C and C++, run as a user would, beside their twins in CuPy and compiled PyTorch.
 
-The Go benchmark has spry's side of the vector search. Each call here is timed with its wait, as the examples time theirs.
+The Go benchmark has spry's side of the vector search. Each call here is timed with its wait, as the examples' are.
 """
 
 import functools

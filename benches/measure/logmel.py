@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 import spry_ctypes as spry
-
 from twins import logmel as twin
 
 from .formula import Formula, Random, power
