@@ -47,8 +47,8 @@ def first_recording(name: str, work: workloads.Workload) -> None:
     trial, times = Trial(name, gpu, work.formula), []
     buffers = [gpu.share(array) for array in (*trial.inputs, trial.out)]
     for _ in range(ROUNDS):
-        # A flag that no cache has seen makes every kernel compile again.
-        with setting("cuda.flags", f"-DUNSEEN={random.SystemRandom().getrandbits(60)}"):
+        # A new flag gets past spry's caches. NVRTC's own, from 12.9 on, would see that the code is the same.
+        with setting("cuda.flags", f"-DUNSEEN={random.SystemRandom().getrandbits(60)} --no-cache"):
             start = time.perf_counter()
             record(gpu.STREAM, work.recipe, *buffers)
             times.append(time.perf_counter() - start)

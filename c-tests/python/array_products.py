@@ -38,6 +38,27 @@ def test_products_of_views(dtype):
     agree(text, a, b, ulps=1)
 
 
+@pytest.mark.parametrize(("is_copied", "destination"), [
+    (False, lambda a, out: out[0, ...]), (False, lambda a, out: out[1, ...]), (True, lambda a, out: a),
+    (True, lambda a, out: out), (True, lambda a, out: out[0, ...].mT), (True, lambda a, out: out[0, ::-1, :]),
+])  # fmt: skip
+def test_a_product_goes_straight_to_a_dense_array_apart_from_its_factors(is_copied, destination):
+    def assign(a, out):
+        destination(a, out)[...] = a @ a
+
+    function = xp.compile(assign)
+    for is_shared in False, True:
+        out = np.round(normal((2, 80, 80), "float32", 1))
+        ours = xp.asarray(out)
+        a = out[0] if is_shared else out[1].copy()
+        arguments = ours[0, ...] if is_shared else xp.asarray(a), ours
+        function(*arguments)
+        assign(a, out)
+        assert_same(np.asarray(arguments[0]), a)
+        assert_same(np.asarray(ours), out)
+    assert ("copy" in function.describe(xp.asarray(a), ours)) == is_copied
+
+
 def test_float32_products_keep_all_their_digits():
     a = np.full((256, 256), 1 + 2.0**-15, "float32")
     assert_same(np.asarray(xp.asarray(a) @ xp.eye(256, dtype=xp.float32)), a)

@@ -53,6 +53,10 @@ impl Operation for LibraryProduct {
         if position < 2 { Effect::READ } else { Effect::OVERWRITE }
     }
 
+    fn movable_result(&self) -> Option<usize> {
+        Some(2)
+    }
+
     fn infer(&self, operands: &[Operand]) -> Result<Outputs> {
         Ok(written_types(self, operands))
     }

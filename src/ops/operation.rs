@@ -43,6 +43,11 @@ pub trait Operation: Send + Sync {
         false
     }
 
+    /// The position of a dense result that it only overwrites, and that may lie in any memory but its other operands'.
+    fn movable_result(&self) -> Option<usize> {
+        None
+    }
+
     /// Refuses operands that do not fit, and gives the type of each output. An output that is `Operand::Absent` gets
     /// the type that the other operands call for.
     fn infer(&self, operands: &[Operand]) -> Result<Outputs>;

@@ -57,7 +57,7 @@ pub fn in_registers(mut choice: Choice) -> Option<Traversal> {
         turns = turns.min(MIN_NEIGHBOURS_ACROSS);
     }
     let fewest = match (along, vector) {
-        (true, _) if is_short && rows * usual <= MAX_THREADS_AT_ONCE => usual,
+        (true, _) if rows * usual <= MAX_THREADS_AT_ONCE => usual,
         (true, 1) => power_above(items).min(MIN_NEIGHBOURS_ALONG),
         _ => 1,
     };

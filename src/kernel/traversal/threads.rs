@@ -13,8 +13,8 @@ const MIN_RAGGED_VECTORS: i64 = 8;
 const MAX_GATHER_RANK: u8 = 4;
 /// So many views of one array gain from sharing their loads.
 const MIN_NEIGHBOURS: usize = 4;
-/// With fewer columns or rows than these, too much of a turned tile is idle.
-const MIN_SIDES_WITHOUT_BRICKS: [i64; 2] = [96, 64];
+/// An array that is narrower than this, or a little wider, leaves much of each turned tile idle.
+const FULL_TILE_SIDE: i64 = 64;
 const MIN_RAGGED_COLUMNS_WITHOUT_BRICKS: i64 = 320;
 
 pub fn elementwise(mut choice: Choice) -> Traversal {
@@ -54,7 +54,8 @@ pub fn is_better_in_bricks(choice: &Choice) -> bool {
     }
     let (columns, vector) = (choice.columns(), choice.natural_vector());
     if let Some(axis) = choice.numbers().find_map(|number| choice.turned_axis(number)) {
-        return columns < MIN_SIDES_WITHOUT_BRICKS[0] || choice.space.axes[axis].length < MIN_SIDES_WITHOUT_BRICKS[1];
+        let is_narrow = columns != FULL_TILE_SIDE && columns < FULL_TILE_SIDE * 3 / 2;
+        return is_narrow || choice.space.axes[axis].length < FULL_TILE_SIDE;
     }
     if columns >= MIN_RAGGED_VECTORS * vector {
         return columns % vector != 0 && columns < MIN_RAGGED_COLUMNS_WITHOUT_BRICKS;

@@ -3,6 +3,7 @@
 mod dead;
 mod ends;
 mod flanks;
+mod forward;
 mod fuse;
 mod join;
 mod memory;
@@ -34,6 +35,7 @@ pub fn run_all(graph: &mut Graph, target: &dyn Target, optimises: bool) {
     }
     dead::remove_dead_steps(graph);
     repeated::merge_repeated_steps(graph);
+    forward::forward_copied_results(graph);
     reorder::bring_fusible_steps_together(graph);
     fuse::fuse_kernels(graph, target);
     ends::join_ends(graph, target);
