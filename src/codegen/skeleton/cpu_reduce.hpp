@@ -30,6 +30,15 @@ SPRY_FN Sum reduce_along(const V &p, const Offsets<V> &origin, Range part, Map m
   Sum total = identity;
   if (part.end - part.begin < 2 * width) {
     for_each_run(p, origin, part, [&](const Offsets<V> row, Index column, Index end) SPRY_LAMBDA {
+      // A few lanes shorten the chain of dependent steps. GCC vectorises their loop only if it stays a loop.
+      constexpr Index few = least<Index>(width, 8);
+      if (column + 2 * few <= end) {
+        Sums<Sum, few> run(identity);
+        for (; column + few <= end; column += few) {
+          _Pragma("GCC unroll 1") for (Index k = 0; k < few; k++) add(run.at[k], {row, column + k});
+        }
+        _Pragma("GCC unroll 1") for (Index k = 0; k < few; k++) total = combine(total, run.at[k]);
+      }
       for (; column < end; column++) add(total, {row, column});
     });
     return total;
