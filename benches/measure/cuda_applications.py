@@ -142,15 +142,17 @@ def time_poisson(name: str, folder: Path) -> None:
     compare_peers(name, calls)
 
 
-def measure(name: str, benchmark: Callable[[str, Path], None]) -> None:
-    with case(name), tempfile.TemporaryDirectory() as folder:
-        benchmark(name, Path(folder))
-
-
 BENCHMARKS = {"radar": time_radar, "fm_receiver": time_fm_receiver, "search": time_search, "poisson": time_poisson}
-REHEARSALS = {name: functools.partial(measure, name, benchmark) for name, benchmark in BENCHMARKS.items()}
+
+
+def run_case(name: str) -> None:
+    with case(name), tempfile.TemporaryDirectory() as folder:
+        BENCHMARKS[name](name, Path(folder))
+
+
+REHEARSALS = {name: functools.partial(run_case, name) for name in BENCHMARKS}
 
 
 def run() -> None:
-    for name, benchmark in BENCHMARKS.items():
-        measure(name, benchmark)
+    for name in BENCHMARKS:
+        run_case(name)

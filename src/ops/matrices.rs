@@ -90,6 +90,10 @@ impl Factorise {
     pub fn new(stream: &Stream, problem: Factorisation) -> Self {
         Self { problem, may_wait: stream.device().dialect != Dialect::Cpu }
     }
+
+    fn addressed_operands(&self, device: &Device) -> &'static [usize] {
+        if device.is_cpu_addressable { &[] } else { self.problem.decomposition.addressed_operands() }
+    }
 }
 
 impl Operation for Factorise {
@@ -141,12 +145,6 @@ impl Operation for Factorise {
         let device = work.device();
         let planned = device.making_room(|| device.backend.matrices().plan_factorisation(&self.problem))?;
         Ok(Box::new(CallPlan { planned, addressed: (self.addressed_operands(device), self.problem.batch) }))
-    }
-}
-
-impl Factorise {
-    fn addressed_operands(&self, device: &Device) -> &'static [usize] {
-        if device.is_cpu_addressable { &[] } else { self.problem.decomposition.addressed_operands() }
     }
 }
 

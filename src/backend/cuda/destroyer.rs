@@ -1,4 +1,5 @@
-//! Destroys modules and libraries' plans after their queued work, so that no destructor waits for the device.
+//! Destroys modules, libraries' plans and graphs with conditionals after their queued work, so that no destructor waits
+//! for the device.
 //!
 //! Unloading a module or destroying a plan also waits for the whole GPU inside the driver. A thread that lives only
 //! while there is such an object does all the waiting.

@@ -130,6 +130,11 @@ impl<'a> Choice<'a> {
         self.space.axes[..][axes].iter().map(|axis| axis.length).product()
     }
 
+    /// Whether a track stays where it is along some axis, so that its elements are used again.
+    pub fn is_broadcast(&self, number: usize) -> bool {
+        self.space.axes.iter().any(|axis| axis.strides[number] == 0)
+    }
+
     pub fn column_stepping(&self, number: usize) -> Stepping {
         match self.space.axes[0].strides[number] {
             _ if self.is_general => Stepping::Strided,

@@ -61,9 +61,8 @@ pub fn is_better_in_bricks(choice: &Choice) -> bool {
         return columns % vector != 0 && columns < MIN_RAGGED_COLUMNS_WITHOUT_BRICKS;
     }
     // What is broadcast is gathered from the cache, which costs little.
-    let is_broadcast = |number: usize| choice.space.axes.iter().any(|axis| axis.strides[number] == 0);
     let mut gathered = choice.numbers().filter(|&number| choice.flat_stepping(number) == Stepping::Gather);
-    gathered.any(|number| !is_broadcast(number) || choice.variant.rank > MAX_GATHER_RANK)
+    gathered.any(|number| !choice.is_broadcast(number) || choice.variant.rank > MAX_GATHER_RANK)
 }
 
 fn flat(mut choice: Choice) -> Traversal {

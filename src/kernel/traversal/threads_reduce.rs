@@ -65,8 +65,9 @@ pub fn is_better_in_bricks(choice: &Choice, reduced_rank: usize) -> bool {
         true
     } else if inner < reduced_rank {
         // A leader that is broadcast comes from the cache, where ragged rows cost little.
-        let is_read_once = choice.space.axes.iter().all(|axis| axis.length == 1 || axis.strides[choice.leader] != 0);
-        is_read_once && length * bits % VECTOR_BITS != 0 && length < MIN_RAGGED_ROW_WITHOUT_BRICKS
+        !choice.is_broadcast(choice.leader)
+            && length * bits % VECTOR_BITS != 0
+            && length < MIN_RAGGED_ROW_WITHOUT_BRICKS
     } else {
         bits * MAX_VECTOR_ACROSS < VECTOR_BITS && choice.count_of(..reduced_rank) < MIN_NARROW_TERMS_WITHOUT_BRICKS
     }
