@@ -18,7 +18,6 @@ type KernelOptions struct {
 	CompilerFlags string // split into words as a shell would; no shell runs
 	FastMath      bool
 	Checked       bool // a raw index out of bounds becomes [ErrKernelFault]
-	Cooperative   bool // a whole CUDA kernel's blocks all run at once, and may wait for each other
 }
 
 // NewKernel defines an elementwise kernel, as cupy.ElementwiseKernel does.
@@ -53,12 +52,21 @@ const (
 // NewCUDAKernel defines a whole kernel, whose entry is a __global__ function in code, such as scale<float>. Run it on
 // a GPU with [Stream.LaunchGrid].
 func NewCUDAKernel(code string, format CodeFormat, entry string, options *KernelOptions) (*Kernel, error) {
+	return newWholeKernel(code, format, entry, options, 0)
+}
+
+// NewCooperativeKernel is [NewCUDAKernel] for a kernel whose blocks all run at once, and may wait for each other.
+func NewCooperativeKernel(code string, format CodeFormat, entry string, options *KernelOptions) (*Kernel, error) {
+	return newWholeKernel(code, format, entry, options, C.SPRY_KERNEL_COOPERATIVE)
+}
+
+func newWholeKernel(code string, format CodeFormat, entry string, options *KernelOptions, more C.uint64_t) (*Kernel, error) {
 	packed, flags, err := packDefinition(nil, options, code, entry)
 	if err != nil {
 		return nil, err
 	}
 	var out C.spry_kernel
-	return adoptKernel(&out, C.go_cuda_kernel_create(firstChar(packed), flags, C.uint32_t(format), &out))
+	return adoptKernel(&out, C.go_cuda_kernel_create(firstChar(packed), flags|more, C.uint32_t(format), &out))
 }
 
 // packDefinition appends the texts and then the options, in the order in which go_unpack reads them.
@@ -75,8 +83,7 @@ func packDefinition(packed []byte, options *KernelOptions, texts ...string) (_ [
 			}
 		}
 	}
-	flags := flagIf(o.FastMath, C.SPRY_KERNEL_FAST_MATH) | flagIf(o.Checked, C.SPRY_KERNEL_CHECKED) |
-		flagIf(o.Cooperative, C.SPRY_KERNEL_COOPERATIVE)
+	flags := flagIf(o.FastMath, C.SPRY_KERNEL_FAST_MATH) | flagIf(o.Checked, C.SPRY_KERNEL_CHECKED)
 	return packed, C.uint64_t(flags), nil
 }
 

@@ -195,3 +195,16 @@ func TestWholeCUDAKernel(t *testing.T) {
 	ok(err)
 	holds(t, s, y, 10, 11, 12, 13, 14, 15)
 }
+
+func TestACooperativeGridMustFitTheCard(t *testing.T) {
+	defer guard(t)
+	s := open(t, "")
+	if onCPU(s) {
+		t.Skip("needs a GPU")
+	}
+	k := must(spry.NewCooperativeKernel("__global__ void count(float *y) { atomicAdd(y, 1.0f); }", spry.CUDASource, "count", nil))
+	y := floats(s, 0)
+	ok(s.LaunchGrid(k, spry.Grid{Blocks: [3]uint32{4}, Threads: [3]uint32{32}}, y))
+	fails(t, s.LaunchGrid(k, spry.Grid{Blocks: [3]uint32{1000000}, Threads: [3]uint32{32}}, y), spry.ErrDevice, "TOO_LARGE")
+	holds(t, s, y, 128)
+}
