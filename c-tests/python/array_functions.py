@@ -248,6 +248,17 @@ def test_branches_nest_in_loops_and_only_one_runs(run, nodes, configure):
     assert int(odd_steps) == 2 + 41 + 5
 
 
+def test_queued_calls_of_a_loop_keep_their_own_arrays_and_scalars():
+    def climb(x, rise, rounds):
+        step = lambda i, y: (i + 1, xp.cond(i % 2, lambda y: y + rise, lambda y: y + x, y))  # noqa: E731
+        return xp.while_loop(lambda i, _: i < rounds, step, 0, x)[1]
+
+    f, inputs = xp.compile(climb), [upload(RAMP + k) for k in range(40)]
+    results = [f(x, k, 2 * (100 - k)) for k, x in enumerate(inputs)]
+    for k, result in enumerate(results):
+        same(result, (101 - k) * (RAMP + k) + (100 - k) * k)
+
+
 def test_a_loop_may_exchange_its_state_and_transform_it():
     def step(i, a, b):
         return i + 1, b, xp.fft.irfft(xp.fft.rfft(a)) + b

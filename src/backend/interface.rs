@@ -168,8 +168,8 @@ pub struct PlannedCall {
 
 /// A fixed list of operations that one call submits.
 pub trait Graph: Send {
-    /// Replaces operation `index`. False if that takes a new graph.
-    fn update(&mut self, index: usize, op: &Op) -> Result<bool>;
+    /// Replaces operation `index`, which is `old`. False if that takes a new graph, and this one is then spoilt.
+    fn update(&mut self, index: usize, old: &Op, new: &Op) -> Result<bool>;
     /// # Safety
     /// As for `Queue::submit`, for each operation.
     unsafe fn launch(&self, queue: &dyn Queue) -> Result<()>;

@@ -141,7 +141,7 @@ impl Instance {
         let (old, new_count) = (self.lowered[position].ops.clone(), self.tape.ops.len());
         let mut changed = old.clone().zip(&self.tape.ops).filter(|&(index, new)| !self.ops[index].repeats(new));
         let patch = |(index, new): (usize, &Op)| match &mut self.device_graph {
-            Some(graph) => graph.update(index, new).unwrap_or(false),
+            Some(graph) => graph.update(index, &self.ops[index], new).unwrap_or(false),
             None => matches!(new, Op::Launch { .. }),
         };
         if old.len() != new_count || !changed.all(patch) {

@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::driver::Handle;
+use super::graph::{Executable, capture_state, last_node};
 use crate::backend::Condition;
 use crate::base::{Result, settings};
 use cudarc::driver::sys::{self, CUgraphConditionalNodeType::*, CUgraphNodeType, CUstreamCaptureMode};
@@ -31,6 +32,35 @@ struct Test {
     wanted: u32,
 }
 
+/// The setter's nodes for one conditional: before it, and for a loop at the end of its body too.
+pub struct Setters {
+    setter: Handle,
+    test: Test,
+    /// `None` for a node that the driver did not name.
+    nodes: Vec<Option<Handle>>,
+}
+
+impl Test {
+    fn arguments(&mut self) -> [*mut c_void; 3] {
+        [(&raw mut self.handle).cast(), (&raw mut self.flag).cast(), (&raw mut self.wanted).cast()]
+    }
+}
+
+impl Setters {
+    /// Has later launches of the graph read another flag. False if that takes a new graph. The context is current.
+    pub fn move_flag(&self, graph: &Executable, flag: u64) -> Result<bool> {
+        let mut test = Test { flag, ..self.test };
+        let mut arguments = test.arguments();
+        // SAFETY: zeroes are valid parameters.
+        let mut launch: sys::CUDA_KERNEL_NODE_PARAMS = unsafe { std::mem::zeroed() };
+        (launch.func, launch.kernelParams) = (self.setter as _, arguments.as_mut_ptr());
+        (launch.gridDimX, launch.gridDimY, launch.gridDimZ) = (1, 1, 1);
+        (launch.blockDimX, launch.blockDimY, launch.blockDimZ) = (1, 1, 1);
+        self.nodes.iter().flatten().try_for_each(|&node| graph.set_node(node, &launch))?;
+        Ok(self.nodes.iter().all(Option::is_some))
+    }
+}
+
 impl Conditionals {
     /// `None` if the driver lacks them, or the settings forbid them. The context is current.
     pub fn get(context: &Context) -> Option<Self> {
@@ -51,15 +81,15 @@ impl Conditionals {
     ///
     /// # Safety
     /// The context is current, `stream` is being captured, and `inner` is an idle stream that is private to this call.
-    pub unsafe fn capture(
+    pub unsafe fn capture<R>(
         &self,
         context: &Context,
         [stream, inner]: [Handle; 2],
         (condition, flag): (Condition, u64),
-        capture_body: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
+        capture_body: impl FnOnce() -> Result<R>,
+    ) -> Result<(Setters, R)> {
         let mut test = Test { handle: 0, flag, wanted: (condition != Condition::Unless).into() };
-        let (mut node, mut ended) = (0, 0);
+        let (mut node, mut body_graph) = (0, 0);
         // SAFETY: the caller's promises. The pointers are to locals, or to the driver's arrays, which last until the
         // stream's next call or as long as the node. Zeroes are valid parameters, once they have a type.
         unsafe {
@@ -68,7 +98,7 @@ impl Conditionals {
                 (self.create_handle)(&mut test.handle, graph, context.handle()?, 0, 0),
                 "cuGraphConditionalHandleCreate",
             )?;
-            self.set(context, stream, test)?;
+            let mut nodes = vec![self.set(context, stream, test)?];
 
             let mut parameters: sys::CUgraphNodeParams = std::mem::zeroed();
             parameters.type_ = CUgraphNodeType::CU_GRAPH_NODE_TYPE_CONDITIONAL;
@@ -83,22 +113,29 @@ impl Conditionals {
             let body = *parameters.__bindgen_anon_1.conditional.phGraph_out as Handle;
             let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED as u32;
             context.check((self.capture_into)(inner, body, null(), null(), 0, mode), "cuStreamBeginCaptureToGraph")?;
-            let captured = capture_body()
-                .and_then(|()| if condition == Condition::While { self.set(context, inner, test) } else { Ok(()) });
-            captured.and(cu!(context, cuStreamEndCapture(inner, &mut ended)))
+            let captured = capture_body().and_then(|result| {
+                if condition == Condition::While {
+                    nodes.push(self.set(context, inner, test)?);
+                }
+                Ok((Setters { setter: self.setter, test, nodes }, result))
+            });
+            let ended = cu!(context, cuStreamEndCapture(inner, &mut body_graph));
+            captured.and_then(|captured| ended.map(|()| captured))
         }
     }
 
+    /// Adds the setter, and gives its node.
+    ///
     /// # Safety
     /// The context is current, and `stream` is being captured.
-    unsafe fn set(&self, context: &Context, stream: Handle, mut test: Test) -> Result<()> {
-        let mut arguments = [(&raw mut test.handle).cast(), (&raw mut test.flag).cast(), (&raw mut test.wanted).cast()];
+    unsafe fn set(&self, context: &Context, stream: Handle, mut test: Test) -> Result<Option<Handle>> {
         // SAFETY: zeroes are a valid configuration, and the driver copies it and the arguments.
         unsafe {
             let mut config: sys::CUlaunchConfig = std::mem::zeroed();
             (config.gridDimX, config.gridDimY, config.gridDimZ, config.hStream) = (1, 1, 1, stream as _);
             (config.blockDimX, config.blockDimY, config.blockDimZ) = (1, 1, 1);
-            cu!(context, cuLaunchKernelEx(&config, self.setter, arguments.as_mut_ptr(), null_mut()))
+            cu!(context, cuLaunchKernelEx(&config, self.setter, test.arguments().as_mut_ptr(), null_mut()))?;
+            last_node(context, stream)
         }
     }
 }
@@ -115,17 +152,4 @@ fn load_setter(context: &Context) -> Option<Handle> {
             .and_then(|()| cu!(context, cuModuleGetFunction(&mut setter, module, c"spry_set_condition".as_ptr())))
     };
     loaded.inspect_err(|error| log!("conditions are read by the host: {error}")).ok().map(|()| setter)
-}
-
-/// The graph that a stream is being captured into, and the nodes that its next will follow.
-///
-/// # Safety
-/// The context is current, and `stream` is live. The array lasts until the stream's next call.
-pub unsafe fn capture_state(context: &Context, stream: Handle) -> Result<(Handle, *const Handle, usize)> {
-    let (mut status, mut graph, mut nodes, mut count) = (0, 0, null(), 0);
-    // SAFETY: the caller's promises, and the pointers are to locals.
-    unsafe {
-        cu!(context, cuStreamGetCaptureInfo_v2(stream, &mut status, null_mut(), &mut graph, &mut nodes, &mut count))?
-    };
-    Ok((graph, nodes, count))
 }

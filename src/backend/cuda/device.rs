@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::driver::{self, Driver};
 use super::pointer::allocation_at;
-use super::{DLPACK_KIND, exit, function::Module, graph, nvrtc, pending, queue::Stream, toolkit};
+use super::{DLPACK_KIND, captured::Captured, exit, function::Module, nvrtc, pending, queue::Stream, toolkit};
 use crate::backend::{
     Device, Dialect, Entry, FftLibrary, Function, Graph, Limits, MatrixLibrary, MemoryKind, Op, Queue,
 };
@@ -191,7 +191,7 @@ impl Device for Gpu {
     }
 
     fn build_graph(&'static self, ops: &[Op<'static>]) -> Result<Option<Box<dyn Graph>>> {
-        Ok(Some(Box::new(graph::Captured::new(&self.context, &Stream::unlisted(&self.context)?, ops)?)))
+        Ok(Some(Box::new(Captured::new(&self.context, Stream::unlisted, ops)?)))
     }
 
     fn fft(&'static self) -> Option<&'static dyn FftLibrary> {

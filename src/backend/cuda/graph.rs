@@ -1,25 +1,20 @@
-//! CUDA graphs: of one kernel for repeated launches, and of a program's operations.
+//! A CUDA graph that is ready to launch.
 
-use super::conditional::capture_state;
 use super::context::Context;
-use super::destroyer::{self, DuringCapture};
 use super::driver::Handle;
-use super::function::Module;
-use crate::backend::{Function, Graph, Grid, Op, Queue};
 use crate::base::Result;
 use cudarc::driver::sys::{CUDA_KERNEL_NODE_PARAMS, CUstreamCaptureMode};
-use std::ptr::null;
-use std::sync::Arc;
+use std::ptr::{null, null_mut};
 
 /// A graph with its instance. Nodes are named by the graph, so it is kept too.
 pub struct Executable {
-    context: &'static Context,
+    pub context: &'static Context,
     graph: Handle,
     instance: Handle,
 }
 
 impl Executable {
-    fn empty(context: &'static Context) -> Self {
+    pub fn empty(context: &'static Context) -> Self {
         Self { context, graph: 0, instance: 0 }
     }
 
@@ -35,14 +30,34 @@ impl Executable {
         Ok((made, node))
     }
 
+    /// The graph of what `submit` puts on `stream`, with its result. Nothing runs.
+    ///
+    /// # Safety
+    /// `stream` is live, idle and private to this call.
+    pub unsafe fn of_capture<R>(
+        context: &'static Context,
+        stream: Handle,
+        submit: impl FnOnce() -> Result<R>,
+    ) -> Result<(Self, R)> {
+        let (_entered, mut made) = (context.enter_beside_capture()?, Self::empty(context));
+        let _alone = context.capture_lock.write();
+        // SAFETY: the caller's promise, and the pointers are to locals.
+        unsafe {
+            cu!(context, cuStreamBeginCapture_v2(stream, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED as u32))?;
+            let submitted = submit();
+            let ended = cu!(context, cuStreamEndCapture(stream, &mut made.graph));
+            let result = submitted?;
+            ended?;
+            cu!(context, cuGraphInstantiateWithFlags(&mut made.instance, made.graph, 0))?;
+            Ok((made, result))
+        }
+    }
+
     /// Launches already queued keep their arguments. The context must be current.
     #[inline]
-    pub fn set_node(&self, node: Handle, module: &Module, grid: &Grid, arguments: &[u8]) -> Result<()> {
-        module.allow_shared_memory(grid)?;
+    pub fn set_node(&self, node: Handle, launch: &CUDA_KERNEL_NODE_PARAMS) -> Result<()> {
         // SAFETY: the node is of this graph, and the driver copies the description.
-        module.as_node(grid, arguments, |launch| unsafe {
-            cu!(self.context, cuGraphExecKernelNodeSetParams_v2(self.instance, node, launch))
-        })
+        unsafe { cu!(self.context, cuGraphExecKernelNodeSetParams_v2(self.instance, node, launch)) }
     }
 
     /// # Safety
@@ -69,80 +84,27 @@ impl Drop for Executable {
     }
 }
 
-/// Operations captured from a private stream, which is the only way to get cuFFT's kernels into a graph.
-pub struct Captured {
-    executable: Executable,
-    /// For each operation that is a generated kernel, its node and its function.
-    kernels: Vec<Option<(Handle, Arc<dyn Function>)>>,
-    has_conditional: bool,
+/// The graph that a stream is being captured into, and the nodes that its next will follow.
+///
+/// # Safety
+/// The context is current, and `stream` is live. The array lasts until the stream's next call.
+pub unsafe fn capture_state(context: &Context, stream: Handle) -> Result<(Handle, *const Handle, usize)> {
+    let (mut status, mut graph, mut nodes, mut count) = (0, 0, null(), 0);
+    // SAFETY: the caller's promises, and the pointers are to locals.
+    unsafe {
+        cu!(context, cuStreamGetCaptureInfo_v2(stream, &mut status, null_mut(), &mut graph, &mut nodes, &mut count))?
+    };
+    Ok((graph, nodes, count))
 }
 
-impl Captured {
-    /// `stream` is private to this call.
-    pub fn new(context: &'static Context, stream: &dyn Queue, ops: &[Op]) -> Result<Self> {
-        let has_conditional = ops.iter().any(|op| matches!(op, Op::Conditional { .. }));
-        if has_conditional {
-            destroyer::make_room();
-        }
-        let (_entered, mut executable) = (context.enter_beside_capture()?, Executable::empty(context));
-        let _alone = context.capture_lock.write();
-        let handle = stream.native();
-        // SAFETY: the stream is live and idle; while it is captured nothing runs, so no address is used.
-        unsafe {
-            cu!(context, cuStreamBeginCapture_v2(handle, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED as u32))?;
-            let capture = |op: &Op| match op {
-                Op::Launch { function, grid, arguments } => {
-                    let module = Module::of(function)?;
-                    module.launch(handle, grid, arguments)?;
-                    Ok(last_node(context, handle)?
-                        .filter(|_| module.generated)
-                        .map(|node| (node, Arc::clone(function))))
-                }
-                _ => stream.submit(op).map(|()| None),
-            };
-            let kernels: Result<Vec<_>> = ops.iter().map(capture).collect();
-            let ended = cu!(context, cuStreamEndCapture(handle, &mut executable.graph));
-            let kernels = kernels?;
-            ended?;
-            cu!(context, cuGraphInstantiateWithFlags(&mut executable.instance, executable.graph, 0))?;
-            Ok(Self { executable, kernels, has_conditional })
-        }
-    }
-}
-
-impl Drop for Captured {
-    /// The GPU itself launches a conditional's body, so such a graph is kept until its work has run.
-    fn drop(&mut self) {
-        if self.has_conditional {
-            let context = self.executable.context;
-            let executable = std::mem::replace(&mut self.executable, Executable::empty(context));
-            destroyer::defer(context, DuringCapture::Destroy, move || drop(executable));
-        }
-    }
-}
-
-fn last_node(context: &Context, stream: Handle) -> Result<Option<Handle>> {
-    // SAFETY: the stream is live, and the driver's array of `count` nodes lasts until the stream's next call.
+/// The node that a capture ends with, if that is just one.
+///
+/// # Safety
+/// The context is current, and `stream` is live.
+pub unsafe fn last_node(context: &Context, stream: Handle) -> Result<Option<Handle>> {
+    // SAFETY: the caller's promises, and the driver's array has `count` nodes.
     unsafe {
         let (_, nodes, count) = capture_state(context, stream)?;
         Ok((count == 1).then(|| *nodes))
-    }
-}
-
-impl Graph for Captured {
-    fn update(&mut self, index: usize, op: &Op) -> Result<bool> {
-        match (op, &self.kernels[index]) {
-            (Op::Launch { function, grid, arguments }, Some((node, captured))) if Arc::ptr_eq(function, captured) => {
-                let _entered = self.executable.context.enter()?;
-                self.executable.set_node(*node, Module::of(function)?, grid, arguments).map(|()| true)
-            }
-            _ => Ok(false),
-        }
-    }
-
-    unsafe fn launch(&self, queue: &dyn Queue) -> Result<()> {
-        let _entered = self.executable.context.enter()?;
-        // SAFETY: the context is current, the queue is live, and the caller promises valid addresses.
-        unsafe { self.executable.launch(queue.native()) }
     }
 }

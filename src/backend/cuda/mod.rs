@@ -3,6 +3,7 @@
 #[macro_use]
 mod library;
 
+mod captured;
 mod conditional;
 mod context;
 mod cublas;

@@ -1,9 +1,9 @@
 //! A CUDA stream as a queue.
 
+use super::captured::{Captured, capture};
 use super::conditional::Conditionals;
 use super::context::Context;
 use super::driver::Handle;
-use super::graph::Captured;
 use super::pending::is_captured;
 use super::{event::Event, function::Module, replay::Replays};
 use crate::backend::{Condition, Fence, Graph, Op, Queue};
@@ -59,31 +59,25 @@ impl Stream {
     #[inline(never)]
     unsafe fn submit_conditional(&self, op: &Op, condition: Condition, flag: u64, body: &[Op]) -> Result<()> {
         let (context, _entered) = (self.context, self.context.enter_beside_capture()?);
-        // SAFETY: the caller's promises. A stream that `unlisted` makes is idle and private.
+        let ops = std::slice::from_ref(op);
+        // SAFETY: the caller's promises.
         unsafe {
-            let submit_body = |stream: &Self| body.iter().try_for_each(|op| stream.submit(op));
-            match (Conditionals::get(context), is_captured(context, self.handle)) {
-                (Some(conditionals), true) => {
-                    let inner = Self::unlisted(context)?;
-                    return conditionals
-                        .capture(context, [self.handle, inner.handle], (condition, flag), || submit_body(&inner));
-                }
-                (None, true) => {
-                    bail!(Unsupported, "a capture cannot hold a loop or a branch without conditional nodes")
-                }
-                (Some(_), false) => match Captured::new(context, &Self::unlisted(context)?, std::slice::from_ref(op)) {
+            if is_captured(context, self.handle) {
+                return capture(context, self, Self::unlisted, ops).map(drop);
+            }
+            if Conditionals::get(context).is_some() {
+                match Captured::new(context, Self::unlisted, ops) {
                     Ok(graph) => return graph.launch(self),
                     Err(error) if error.code() == Code::DeviceLost => return Err(error),
                     Err(error) => log!("a condition is read by the host: {error}"),
-                },
-                (None, false) => {}
+                }
             }
             let read_flag = |_: &mut ()| {
                 let mut byte = 0u8;
                 cu!(context, cuMemcpyAsync(&raw mut byte as u64, flag, 1, self.handle))?;
                 self.sync().map(|()| byte)
             };
-            condition.drive(&mut (), read_flag, |_| submit_body(self))
+            condition.drive(&mut (), read_flag, |_| body.iter().try_for_each(|op| self.submit(op)))
         }
     }
 
