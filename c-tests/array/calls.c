@@ -95,6 +95,40 @@ static void host_data_goes_in_and_out_in_one_call(void) {
   OK(spry_function_free(f));
 }
 
+/* Each result is the argument again: as a kernel stores it, as a sort does, as a view, and as it was given. */
+static spry_error *echo(void *context, spry_stream s, const spry_buffer *in, size_t count, spry_buffer *results) {
+  spry_buffer reversed;
+  (void)count;
+  TRY(spry_array_flip(s, in[0], ALL_AXES, &reversed));
+  TRY(spry_array_abs(s, in[0], &results[0]));
+  TRY(spry_array_sort(s, reversed, -1, false, true, &results[1]));
+  if (!context) return NULL;
+  TRY(spry_array_abs(s, reversed, &reversed));
+  TRY(spry_array_flip(s, reversed, ALL_AXES, &results[2]));
+  results[3] = in[0];
+  return NULL;
+}
+
+static void results_of_every_kind_and_size_reach_the_host(void) {
+  const size_t lengths[] = {0, 5, 10001, 100003};
+  for (size_t count = 2; count <= 4; count += 2) {
+    spry_function f;
+    REQUIRE(OK(spry_function_create(echo, count == 4 ? &f : NULL, NULL, &f)));
+    for (int round = 0; round < 20; round++) {
+      const size_t length = lengths[round % 4];
+      int32_t *in = scratch(5 * (length + 1) * sizeof *in), *out = in + length;
+      spry_arg rooms[4];
+      for (size_t k = 0; k < length; k++) in[k] = (int32_t)k + round;
+      for (size_t k = 0; k < count; k++) rooms[k] = spry_arg_host(SPRY_INT32, out + k * length, length);
+      OK(spry_function_call_host(test_stream(), f, ARGS(spry_arg_host(SPRY_INT32, in, length)), rooms, count));
+      for (size_t k = 0; k < count; k++) {
+        CHECKF(!memcmp(out + k * length, in, length * sizeof *in), "result %zu of %zu elements", k, length);
+      }
+    }
+    OK(spry_function_free(f));
+  }
+}
+
 static void a_program_may_call_a_function_with_a_mark(void) {
   spry_function f = new_function(centre);
   spry_stream recorder;
@@ -156,5 +190,6 @@ static void threads_call_while_traces_are_evicted(void) {
 
 TEST_MAIN(CASE(operations_make_their_results), CASE(bad_parameters_are_refused_and_leave_no_result),
           CASE(a_function_hands_over_its_results), CASE(host_data_goes_in_and_out_in_one_call),
-          CASE(a_program_may_call_a_function_with_a_mark), CASE(a_warmed_function_goes_into_a_bundle),
-          CHILD_CASE(call_from_the_bundle), CASE(threads_call_while_traces_are_evicted))
+          CASE(results_of_every_kind_and_size_reach_the_host), CASE(a_program_may_call_a_function_with_a_mark),
+          CASE(a_warmed_function_goes_into_a_bundle), CHILD_CASE(call_from_the_bundle),
+          CASE(threads_call_while_traces_are_evicted))

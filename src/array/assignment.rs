@@ -11,6 +11,11 @@ pub fn copy(cx: Context, x: &Buffer) -> Result<Buffer> {
     astype(cx, x, x.dtype, true)
 }
 
+/// `x` itself if it is in C order, and otherwise a copy.
+pub fn contiguous(cx: Context, x: &Buffer) -> Result<Buffer> {
+    if x.layout.is_contiguous() { Ok(x.clone()) } else { copy(cx, x) }
+}
+
 pub fn astype(cx: Context, x: &Buffer, dtype: Dtype, copy: bool) -> Result<Buffer> {
     if !copy && dtype == x.dtype {
         return x.relaid(x.layout.clone(), 0);

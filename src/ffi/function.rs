@@ -67,6 +67,7 @@ fn call(
     function: spry_function,
     arguments: &[Argument],
     accept: &dyn Fn(&[Buffer]) -> Result<()>,
+    is_for_host: bool,
 ) -> Result<Results> {
     let stream = match cx {
         Context::Stream(stream) => stream,
@@ -74,7 +75,7 @@ fn call(
             return Ok(FUNCTIONS.get(function.id, "function")?.record(recorder, arguments)?.into_iter().collect());
         }
     };
-    let (call, mut results) = (Call { stream, arguments, accept }, Results::new());
+    let (call, mut results) = (Call { stream, arguments, accept, is_for_host }, Results::new());
     // Threads that share a function would contend for its pin, so a warm call takes none.
     let serial = FUNCTIONS.locate(function.id).and_then(|handle| handle.tag());
     if serial.map(|serial| call_if_warm(serial, &call, &mut results)).transpose()? != Some(true) {
@@ -127,7 +128,7 @@ pub unsafe extern "C" fn spry_function_call(
     unsafe {
         deliver(ResultList { out, capacity, count: result_count }, stream, |target, list| {
             let (cx, accept) = (target.context(), |results: &[Buffer]| list.announce(results.len()));
-            with_uploaded(cx, args, count, |arguments| call(cx, function, arguments, &accept))
+            with_uploaded(cx, args, count, |arguments| call(cx, function, arguments, &accept, false))
         })
     }
 }
@@ -148,12 +149,8 @@ pub unsafe extern "C" fn spry_function_call_host(
         let (target, rooms) = (Target::of(stream)?, array(results, result_count, SPRY_MAX_RESULTS, "results")?);
         let (stream, cx) = (target.live("a call that waits")?, target.context());
         let accept = |results: &[Buffer]| check_rooms(results, rooms);
-        let results = with_uploaded(cx, args, count, |arguments| call(cx, function, arguments, &accept))?;
-        for (result, room) in results.iter().zip(rooms) {
-            ops::read_view(&mut stream.work(&[result.storage.reading()]), result.view(), room.bits[0])?;
-        }
-        let has_waited = results.iter().any(|result| result.layout.count() > 0);
-        if has_waited { Ok(()) } else { stream.sync() }
+        let results = with_uploaded(cx, args, count, |arguments| call(cx, function, arguments, &accept, true))?;
+        ops::read_buffers(stream, &results, rooms.iter().map(|room| room.bits[0]))
     })
 }
 

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use std::sync::atomic::AtomicU32;
 
 /// Up to this much, a kernel reads and writes host memory itself sooner than the device could copy it.
-const MAX_MAPPED_BYTES: u64 = 256 << 10;
+pub const MAX_MAPPED_BYTES: u64 = 256 << 10;
 /// Keeps the flag and each array on cache lines of their own.
 const SPACING: u64 = 128;
 

@@ -26,12 +26,12 @@ pub use cache::{ArgumentName, forget_plans, with_cached_launch, with_ready_launc
 pub use copy::{CopyElements, Fill, check_copy, copy_step, require_distinct_elements};
 pub use dense::run_into_new;
 pub use dispatch::{KeptPlan, dry_run, run};
-pub use host_data::{HostArray, run_on_host_data};
+pub use host_data::{HostArray, MAX_MAPPED_BYTES, run_on_host_data};
 pub use kernel::Kernel;
 pub use matrices::{Factorise, LibraryProduct};
 pub use operation::{Effect, End, Fusion, Joined, Joining, Key, Obstacle, Operation, Outputs, Parts, Plan, Side, Span};
 pub use routine::{BoundRoutine, effect_on};
 pub use signature::phase_mask;
-pub use transfer::{copy_between_devices, read_view, write_view};
+pub use transfer::{copy_between_devices, read_buffers, read_view, write_view};
 pub use variable::SetVariable;
 pub use whole::Whole;

@@ -2,10 +2,13 @@
 
 use super::copy::{check_copy, require_distinct_elements};
 use super::dispatch::copy;
+use super::host_data::MAX_MAPPED_BYTES;
 use crate::backend::MemoryKind;
-use crate::base::Result;
+use crate::base::{Result, parallel};
 use crate::layout::{Layout, View};
 use crate::runtime::{Buffer, Device, Stream, Work};
+use smallvec::SmallVec;
+use std::sync::Arc;
 
 /// # Safety
 /// `data` holds the view's elements, packed in C order. `work` is live.
@@ -41,6 +44,37 @@ pub unsafe fn read_view(work: &mut Work, view: View, data: u64) -> Result<()> {
         unsafe { *((data + bytes - 1) as *mut u8) &= 0xf };
     }
     Ok(())
+}
+
+/// Copies each buffer to its place in `data`, with one wait for all that are small and on a GPU. Waits for the stream.
+///
+/// # Safety
+/// Each place has room for its buffer's elements, packed in C order.
+pub unsafe fn read_buffers(stream: &Stream, buffers: &[Buffer], data: impl Iterator<Item = u64>) -> Result<()> {
+    let accesses: SmallVec<[_; 4]> = buffers.iter().map(|buffer| buffer.storage.reading()).collect();
+    let (mut work, mut landed) = (stream.work(&accesses), SmallVec::<[_; 4]>::new());
+    let is_gpu = !stream.device().is_cpu_addressable;
+    // Taking the queue puts the wait behind whatever writes the buffers.
+    work.queue()?;
+    // SAFETY: the caller's promise. Staging memory lasts as long as `work`, and is read only after the wait.
+    unsafe {
+        for (buffer, place) in buffers.iter().zip(data) {
+            let (view, bytes) = (buffer.view(), buffer.view().bytes());
+            let is_small = is_gpu && view.is_plain_bytes() && (1..=MAX_MAPPED_BYTES).contains(&bytes);
+            // Memory that others hold could change between the wait and the copy.
+            if is_small && buffer.storage.host_visible && Arc::strong_count(&buffer.storage) == 1 {
+                landed.push((view.pointer(), place, bytes));
+            } else if let Some(Ok(staging)) = is_small.then(|| work.staging(bytes)) {
+                work.copy_bytes(view.pointer(), staging, bytes)?;
+                landed.push((staging, place, bytes));
+            } else {
+                read_view(&mut work, view, place)?;
+            }
+        }
+        work.wait()?;
+        landed.into_iter().for_each(|(source, place, bytes)| parallel::copy_bytes(source, place, bytes as usize));
+    }
+    work.check_faults()
 }
 
 /// For buffers that no one device reaches both of. Each side is packed or unpacked on its own device, and ordering

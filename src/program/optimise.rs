@@ -28,7 +28,12 @@ struct Builder<'a> {
 pub fn optimise(stream: &Stream, recorded: &Graph, shapes: Shapes) -> Result<Graph> {
     let attempt = |is_hopeful: bool| {
         let mut graph = recorded.clone();
-        passes::run_all(&mut graph, &Builder { stream, shapes, is_hopeful }, settings::PROGRAM_FUSE.is_on());
+        let (builder, optimises) = (Builder { stream, shapes, is_hopeful }, settings::PROGRAM_FUSE.is_on());
+        passes::run_all(&mut graph, &builder, optimises);
+        // A program's addresses seldom change, and its copies need no compiler.
+        if optimises && shapes == Shapes::Varying {
+            passes::run_small_copies_as_kernels(&mut graph, &builder);
+        }
         load_code(stream, &graph).map(|()| graph)
     };
     let graph = attempt(true).or_else(|_| attempt(false))?;

@@ -148,7 +148,10 @@ impl Work<'_> {
             let length = piece.min(bytes - start);
             // SAFETY: the piece is within the caller's ranges, and the slot's earlier copy has run.
             unsafe {
-                parallel::copy_bytes(data + start, slot(index), length as usize);
+                let (from, to) = (data + start, slot(index));
+                parallel::for_parts_of_copy(length as usize, |part| {
+                    stage(from + part.start as u64, to + part.start as u64, part.len())
+                });
                 self.copy_bytes(slot(index), destination + start, length)?;
             }
             fences.push(self.queue()?.record(false)?);
@@ -196,4 +199,26 @@ impl Work<'_> {
         }
         self.wait()
     }
+}
+
+/// Copies to staging memory past the CPU's caches, out of which a GPU reads at half the bus's rate.
+///
+/// # Safety
+/// Both ranges are valid for `bytes` and do not overlap, and `staging` is aligned as a pool's blocks are.
+unsafe fn stage(data: u64, staging: u64, bytes: usize) {
+    #[cfg(not(target_arch = "x86_64"))]
+    let streamed = 0;
+    // SAFETY: the caller's promises, and every x86-64 has SSE2. The fence precedes any other use of the memory.
+    #[cfg(target_arch = "x86_64")]
+    let streamed = unsafe {
+        use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+        let vectors = bytes / size_of::<__m128i>();
+        for k in 0..vectors {
+            _mm_stream_si128((staging as *mut __m128i).add(k), _mm_loadu_si128((data as *const __m128i).add(k)));
+        }
+        _mm_sfence();
+        vectors * size_of::<__m128i>()
+    };
+    // SAFETY: the rest lies within the caller's ranges.
+    unsafe { parallel::copy_bytes(data + streamed as u64, staging + streamed as u64, bytes - streamed) }
 }

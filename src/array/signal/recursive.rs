@@ -2,11 +2,11 @@
 
 use super::convolve::Sliding;
 use crate::array::arithmetic::update;
-use crate::array::assignment::{assign, astype, copy};
+use crate::array::assignment::{assign, astype, contiguous, copy};
 use crate::array::context::{Context, Value};
 use crate::array::creation::full;
 use crate::array::promotion::{fractional, promote, real_part, working};
-use crate::array::views::{axis_to_last, expand_dims, flip, reshape, span, with_length};
+use crate::array::views::{axis_to_last, expand_dims, flip, last_to_axis, reshape, span, with_length};
 use crate::base::Result;
 use crate::kernel::Builtin;
 use crate::layout::{Axes, Class, Dtype};
@@ -75,8 +75,7 @@ fn recur(
         let arguments = [&arguments![rows, coefficients, length, filter.order, out, &last][..], &[lines]].concat();
         return cx.perform(&Kernel::elementwise(STEP_BY_STEP.definition()?), &arguments).map(|()| [result, last]);
     }
-    let first = if state.layout.is_contiguous() { state.clone() } else { copy(cx, state)? };
-    let last = cx.empty(state.dtype, state.layout.shape())?;
+    let (first, last) = (contiguous(cx, state)?, cx.empty(state.dtype, state.layout.shape())?);
     cx.primitive(filter, arguments![rows, out, coefficients, &first, &last]).map(|()| [result, last])
 }
 
@@ -131,21 +130,14 @@ fn filter_by_polynomials(
     let (terms, length, [dtype, coefficient_dtype]) =
         (b.layout.count().max(a.layout.count()), x.layout.shape()[axis], dtypes(&[b, a], x, zi));
     let coefficients = map!(cx, FROM_POLYNOMIALS(b, a, terms), coefficient_dtype, &[2 * terms])?;
-    let state = || first_state(cx, zi, &with_length(x.layout.shape(), axis, terms - 1), dtype);
+    let state_shape = with_length(x.layout.shape(), axis, terms - 1);
+    let state = || first_state(cx, zi, &state_shape, dtype);
     if a.layout.count() > 1 {
-        let state = state()?;
-        let [y, last] = recur(
-            cx,
-            Recurrence { sections: 1, order: terms - 1 },
-            &coefficients,
-            x,
-            axis,
-            &axis_to_last(&state, axis)?,
-        )?;
-        return Ok((
-            y,
-            zi.map(|_| assign(cx, &axis_to_last(&state, axis)?, (&last).into()).map(|()| state)).transpose()?,
-        ));
+        let filter = Recurrence { sections: 1, order: terms - 1 };
+        let fitting = zi.filter(|zi| zi.dtype == dtype && *zi.layout.shape() == *state_shape);
+        let first = fitting.cloned().map_or_else(state, Ok)?;
+        let [y, last] = recur(cx, filter, &coefficients, x, axis, &axis_to_last(&first, axis)?)?;
+        return Ok((y, zi.map(|_| contiguous(cx, &last_to_axis(&last, axis)?)).transpose()?));
     }
 
     // Without feedback, a state is what the earlier blocks add to the next outputs.

@@ -90,15 +90,18 @@ pub fn leave_signals_to_the_host() {
 /// # Safety
 /// Both ranges are valid for `bytes` and do not overlap.
 pub unsafe fn copy_bytes(source: u64, destination: u64, bytes: usize) {
+    for_parts_of_copy(bytes, |part| {
+        let (from, to) = (source as *const u8, destination as *mut u8);
+        // SAFETY: the part lies within the caller's ranges.
+        unsafe { to.add(part.start).copy_from_nonoverlapping(from.add(part.start), part.len()) }
+    });
+}
+
+/// Shares out the bytes of a copy among as many threads as it is worth. Each part starts at a multiple of 256 KiB.
+pub fn for_parts_of_copy(bytes: usize, copy: impl Fn(Range<usize>) + Sync) {
     const PART: usize = 256 << 10;
-    let copy = |start: usize, end: usize| {
-        // SAFETY: `start..end` lies within the caller's ranges.
-        unsafe {
-            (destination as *mut u8).add(start).copy_from_nonoverlapping((source as *const u8).add(start), end - start)
-        }
-    };
     if bytes < 8 * PART {
-        return copy(0, bytes);
+        return copy(0..bytes);
     }
-    for_each(bytes.div_ceil(PART), bytes / (2 * PART), |parts| copy(parts.start * PART, bytes.min(parts.end * PART)));
+    for_each(bytes.div_ceil(PART), bytes / (2 * PART), |parts| copy(parts.start * PART..bytes.min(parts.end * PART)));
 }

@@ -16,6 +16,9 @@ static GPU: Template =
 static CPU: Template = Template { parts: &[part!("recurrence_states"), part!("recurrence_cpu")], needs: &["fma"] };
 
 const STAGED_BYTES_PER_THREAD: i64 = 124;
+/// A GPU runs this many threads at once, so until then short pieces are quickest.
+const MAX_THREADS_AT_ONCE: i64 = 1 << 14;
+const SHORT_PIECE: i64 = 7;
 const CPU_PIECE: i64 = 4096;
 /// As in `recurrence_cpu.hpp`.
 const CPU_LANES: i64 = 16;
@@ -58,7 +61,11 @@ impl Primitive for Recurrence {
         let cascade = format!("spry::recurrence::Cascade<{types}, {}, {}>", self.sections, self.order);
         // The states between pieces have twice the precision, since powers of the matrix magnify their rounding.
         let (wide_bytes, mut schedule) = (2 * bytes, Schedule::default());
-        let piece = if job.has_threads { odd_below(STAGED_BYTES_PER_THREAD / bytes) } else { CPU_PIECE };
+        let piece = match job.has_threads {
+            true if job.is_tuned() && rows * length <= MAX_THREADS_AT_ONCE * SHORT_PIECE => SHORT_PIECE,
+            true => odd_below(STAGED_BYTES_PER_THREAD / bytes),
+            false => CPU_PIECE,
+        };
         let pieces = parts(length, piece);
         let levels = if job.has_threads { i64::from(pieces.ilog2()) + 1 } else { 1 };
         let powers = schedule.reserve((levels + 2) * state * state * wide_bytes);

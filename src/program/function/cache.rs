@@ -100,7 +100,7 @@ pub fn call_if_warm(serial: u64, call: &Call, results: &mut Results) -> Result<b
 /// Traces a body that takes no arguments, runs it and keeps nothing.
 pub fn run_once(stream: &Arc<Stream>, body: &Body) -> Result<Vec<Buffer>> {
     let mut results = Results::new();
-    call_once(body, &Call { stream, arguments: &[], accept: &|_| Ok(()) }, &mut results)?;
+    call_once(body, &Call::plain(stream, &[]), &mut results)?;
     Ok(results.into_vec())
 }
 

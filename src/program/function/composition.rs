@@ -35,7 +35,7 @@ pub fn run_composition(
         Some(Err(trace)) => Runner::without_graph(trace),
         None => Runner::without_graph(Arc::new(Trace::new(stream, body, arguments, Reach::Signature)?)),
     };
-    let (call, mut results) = (Call { stream, arguments, accept: &|_| Ok(()) }, Results::new());
+    let (call, mut results) = (Call::plain(stream, arguments), Results::new());
     let has_run = runner.call(&call, &mut results);
     COMPOSITIONS.lock().get_or_insert_mut(key, || (runner.trace.clone(), Vec::new())).1.push(runner);
     shrink_compositions(settings::FUNCTION_CACHE_ENTRIES.number() as usize);

@@ -26,6 +26,15 @@ pub struct Call<'a> {
     pub arguments: &'a [Argument<'a>],
     /// It may refuse the results, before anything has run.
     pub accept: &'a dyn Fn(&[Buffer]) -> Result<()>,
+    /// Whether only the host will read the results, so that small ones may be written straight to its memory.
+    pub is_for_host: bool,
+}
+
+impl<'a> Call<'a> {
+    /// A call that takes any results, and leaves them on the device.
+    pub fn plain(stream: &'a Arc<Stream>, arguments: &'a [Argument<'a>]) -> Self {
+        Self { stream, arguments, accept: &|_| Ok(()), is_for_host: false }
+    }
 }
 
 pub struct Runner {
@@ -72,8 +81,9 @@ impl Runner {
             return Ok(false);
         }
         let outputs = if trace.results_are_outputs { &mut *results } else { &mut viewed };
-        for Output { dtype, layout, is_weak, .. } in &trace.outputs {
-            outputs.push(Buffer::allocate(stream, MemoryKind::Own, *dtype, layout.shape())?);
+        for Output { dtype, layout, is_weak, may_be_mapped, .. } in &trace.outputs {
+            let kind = if call.is_for_host && *may_be_mapped { MemoryKind::Shared } else { MemoryKind::Own };
+            outputs.push(Buffer::allocate(stream, kind, *dtype, layout.shape())?);
             outputs.last_mut().into_iter().for_each(|output| output.is_weak = *is_weak);
         }
         if !trace.results_are_outputs {

@@ -3,7 +3,7 @@
 use crate::base::Result;
 use crate::kernel::VECTOR_HALF_BYTES;
 use crate::layout::{Address, Dtype, Layout};
-use crate::ops::Argument;
+use crate::ops::{Argument, Effect, MAX_MAPPED_BYTES};
 use crate::program::clashes::FixedViews;
 use crate::program::describe::describe;
 use crate::program::direct::Arena;
@@ -48,16 +48,31 @@ pub(super) struct Output {
     pub dtype: Dtype,
     pub layout: Layout,
     pub is_weak: bool,
+    /// Whether the steps could write it across the bus sooner than the device could copy it there.
+    pub may_be_mapped: bool,
 }
 
 impl Output {
     /// It is the result itself if that fills its storage, and otherwise the storage's bytes.
     fn holding(result: &Buffer, region: usize) -> Result<Self> {
-        let (dtype, is_weak, bytes) = (result.dtype, result.is_weak, result.storage.bytes);
-        if result.offset == 0 && result.layout.is_contiguous() && result.view().bytes() == bytes {
-            return Ok(Self { region, dtype, layout: Layout::contiguous(result.layout.shape())?, is_weak });
-        }
-        Ok(Self { region, dtype: Dtype::Uint8, layout: Layout::contiguous(&[bytes as i64])?, is_weak: false })
+        let bytes = result.storage.bytes;
+        let fills = result.offset == 0 && result.layout.is_contiguous() && result.view().bytes() == bytes;
+        let (dtype, layout) = match fills {
+            true => (result.dtype, Layout::contiguous(result.layout.shape())?),
+            false => (Dtype::Uint8, Layout::contiguous(&[bytes as i64])?),
+        };
+        Ok(Self { region, dtype, layout, is_weak: fills && result.is_weak, may_be_mapped: false })
+    }
+
+    /// Whether it is small, and only generated kernels use it, each of which stores its elements once.
+    fn is_only_stored(&self, graph: &Graph) -> bool {
+        let only_stores = |node: &Node| {
+            let mut places = node.places().filter(|place| place.region == self.region);
+            places.all(|place| node.bound().is_some() && place.effect == Effect::OVERWRITE)
+        };
+        !self.dtype.is_packed()
+            && self.dtype.bytes_for(self.layout.count()) <= MAX_MAPPED_BYTES
+            && graph.nodes.iter().all(only_stores)
     }
 
     fn is(&self, result: &TracedResult) -> bool {
@@ -151,7 +166,12 @@ impl Trace {
         Self::build(stream, &recording, outputs, traced)
     }
 
-    fn build(stream: &Stream, recording: &Recording, outputs: Vec<Output>, results: Vec<TracedResult>) -> Result<Self> {
+    fn build(
+        stream: &Stream,
+        recording: &Recording,
+        mut outputs: Vec<Output>,
+        results: Vec<TracedResult>,
+    ) -> Result<Self> {
         let graph = optimise(stream, &recording.graph, Shapes::Varying)?;
         let parameter = |replaceable: &Replaceable| match replaceable {
             Replaceable::Scalar(_) => Parameter::Scalar,
@@ -175,6 +195,9 @@ impl Trace {
         // Outputs are numbered as results first name them, so equal counts mean that each result has its own.
         let results_are_outputs =
             outputs.len() == results.len() && outputs.iter().zip(&results).all(|(output, result)| output.is(result));
+        for output in &mut outputs {
+            output.may_be_mapped = results_are_outputs && output.is_only_stored(&graph);
+        }
         Ok(Self { arena: Arena::of(&graph), graph, parameters, captured, fixed, outputs, results, results_are_outputs })
     }
 

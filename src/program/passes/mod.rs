@@ -1,5 +1,6 @@
 //! The passes. Each rewrites a graph, and none needs a device but through `Target`.
 
+mod copies;
 mod dead;
 mod ends;
 mod flanks;
@@ -20,6 +21,7 @@ mod tests;
 mod views;
 mod wiring;
 
+pub use copies::run_small_copies_as_kernels;
 pub use memory::place_temporaries;
 pub use target::Target;
 
