@@ -16,7 +16,6 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 MAX_WORKERS = 16  # each has a CUDA context and its own copy of the data
-PEERS = ("jax.jit", "torch.compile")  # XLA tunes as it compiles, so it goes first, while the GPU is nearly idle
 
 
 def listed(groups: list[str], table: str) -> dict[str, Any]:
@@ -65,8 +64,11 @@ def main() -> None:
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), end_with_parent) as pool:
         # Asking once for each worker starts them all now, so that their slow imports overlap.
         (rehearsals, formulas), *_ = pool.map(names_listed, [groups] * workers)
+        # XLA tunes as it compiles, so it goes first, while the GPU is nearly idle.
+        for job in [pool.submit(compile_peer, groups, name, "jax.jit") for name in formulas]:
+            job.result()
         jobs = [pool.submit(rehearse, groups, name) for name in rehearsals]
-        for job in jobs + [pool.submit(compile_peer, groups, name, peer) for peer in PEERS for name in formulas]:
+        for job in jobs + [pool.submit(compile_peer, groups, name, "torch.compile") for name in formulas]:
             job.result()
 
 
