@@ -4,6 +4,7 @@
 #include "stand-in/fixtures.h"
 #include "stand-in/stand_in.h"
 
+#include <spry_array.h>
 #include <stdio.h>
 
 static int injected_status;
@@ -192,6 +193,28 @@ static void a_launch_on_host_data_needs_no_memory_after_its_kernel(void) {
   CHECK_ALL(result, MIB, 1);
 }
 
+static spry_error *negate(void *context, spry_stream s, const spry_buffer *in, size_t count, spry_buffer *results) {
+  (void)context, (void)count;
+  return spry_array_negative(s, in[0], &results[0]);
+}
+
+static void a_functions_results_reach_the_host_with_or_without_mapped_memory(void) {
+  const spry_buffer x = filled_on(test_stream(), 3);
+  spry_function function;
+  REQUIRE(OK(spry_function_create(negate, NULL, NULL, &function)));
+  for (int refuses = 0; refuses < 2; refuses++) {
+    int32_t *result = host_vector(LENGTH, 0);
+    OK(spry_memory_trim(NULL));
+    stand_in()->reset_counts();
+    stand_in()->refuse_page_locking(refuses);
+    OK(spry_function_call_host(test_stream(), function, ARGS(BUF(x)), ARGS(spry_arg_host(SPRY_INT32, result, LENGTH))));
+    stand_in()->refuse_page_locking(false);
+    CHECK_EQ(stand_in()->calls("cuMemcpyAsync"), refuses);
+    CHECK_ALL(result, LENGTH, -3);
+  }
+  OK(spry_function_free(function));
+}
+
 static void meets_a_sticky_error(void) {
   spry_buffer x = vector_on(test_stream(), LENGTH);
   stand_in()->fail("cuMemcpyAsync", 1, atoi(getenv("STATUS")));
@@ -288,5 +311,6 @@ TEST_MAIN(CASE(each_call_fails_in_turn), CASE(the_device_is_lost_at_any_call),
           CASE(a_cached_file_that_the_driver_refuses_is_compiled_again),
           CASE(a_status_from_a_later_driver_is_reported_by_number), CHILD_CASE(loses_the_device_at_one_call),
           CASE(a_launch_on_host_data_needs_no_memory_after_its_kernel),
+          CASE(a_functions_results_reach_the_host_with_or_without_mapped_memory),
           CASE(every_sticky_error_loses_the_device), CHILD_CASE(meets_a_sticky_error),
           CHILD_CASE(fails_while_starting))

@@ -82,8 +82,13 @@ impl Runner {
         }
         let outputs = if trace.results_are_outputs { &mut *results } else { &mut viewed };
         for Output { dtype, layout, is_weak, may_be_mapped, .. } in &trace.outputs {
-            let kind = if call.is_for_host && *may_be_mapped { MemoryKind::Shared } else { MemoryKind::Own };
-            outputs.push(Buffer::allocate(stream, kind, *dtype, layout.shape())?);
+            // The system may have no memory to page-lock.
+            let mapped = (call.is_for_host && *may_be_mapped)
+                .then(|| Buffer::allocate(stream, MemoryKind::Shared, *dtype, layout.shape()));
+            outputs.push(match mapped {
+                Some(Ok(output)) => output,
+                _ => Buffer::allocate(stream, MemoryKind::Own, *dtype, layout.shape())?,
+            });
             outputs.last_mut().into_iter().for_each(|output| output.is_weak = *is_weak);
         }
         if !trace.results_are_outputs {
