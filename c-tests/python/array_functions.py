@@ -13,6 +13,7 @@ from namespaces import agree, assert_same, hypothesis, seeded, st, upload
 
 RAMP = np.arange(12, dtype="float32").reshape(3, 4)
 RUNS = pytest.mark.parametrize("run", [lambda f: f, xp.compile], ids=["plain", "compiled"])
+CONDITIONS = pytest.mark.parametrize("nodes", [None, "off"], ids=["as set", "read by the host"])
 
 
 @pytest.fixture(autouse=True)
@@ -216,7 +217,7 @@ def solve(matrix, b, tolerance):
 
 
 @RUNS
-@pytest.mark.parametrize("nodes", ["on", "off"])
+@CONDITIONS
 def test_a_solver_loops_until_its_data_says_so(run, nodes, configure):
     configure("program.conditional_nodes", nodes)
     matrix, f = 2.5 * np.eye(40) - np.eye(40, k=1) - np.eye(40, k=-1), run(solve)
@@ -230,7 +231,7 @@ def test_a_solver_loops_until_its_data_says_so(run, nodes, configure):
 
 
 @RUNS
-@pytest.mark.parametrize("nodes", ["on", "off"])
+@CONDITIONS
 def test_branches_nest_in_loops_and_only_one_runs(run, nodes, configure):
     configure("program.conditional_nodes", nodes)
     odd_steps = xp.zeros((), xp.int64)
