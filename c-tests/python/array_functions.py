@@ -13,7 +13,7 @@ from namespaces import agree, assert_same, hypothesis, seeded, st, upload
 
 RAMP = np.arange(12, dtype="float32").reshape(3, 4)
 RUNS = pytest.mark.parametrize("run", [lambda f: f, xp.compile], ids=["plain", "compiled"])
-CONDITIONS = pytest.mark.parametrize("nodes", [None, "off"], ids=["as set", "read by the host"])
+CONDITIONS = pytest.mark.parametrize("nodes", [spry.setting("program.conditional_nodes"), "off"], ids=["as set", "off"])
 
 
 @pytest.fixture(autouse=True)
@@ -28,10 +28,10 @@ def nothing_leaks():
 
 @pytest.fixture
 def configure():
-    changed = []
-    yield lambda name, value: (changed.append(name), spry.configure(name, value))
-    for name in changed:
-        spry.configure(name, None)
+    earlier = {}
+    yield lambda name, value: (earlier.setdefault(name, spry.setting(name)), spry.configure(name, value))
+    for name, value in earlier.items():
+        spry.configure(name, value)
 
 
 class Rise:
