@@ -16,8 +16,8 @@ static GPU: Template =
 static CPU: Template = Template { parts: &[part!("recurrence_states"), part!("recurrence_cpu")], needs: &["fma"] };
 
 const STAGED_BYTES_PER_THREAD: i64 = 124;
-/// A GPU runs this many threads at once, so until then short pieces are quickest.
-const MAX_THREADS_AT_ONCE: i64 = 1 << 14;
+/// With up to this many short pieces a GPU is far from full, so the time of one piece is that of the filter.
+const MAX_SHORT_PIECES: i64 = 1 << 14;
 const SHORT_PIECE: i64 = 7;
 const CPU_PIECE: i64 = 4096;
 /// As in `recurrence_cpu.hpp`.
@@ -62,7 +62,7 @@ impl Primitive for Recurrence {
         // The states between pieces have twice the precision, since powers of the matrix magnify their rounding.
         let (wide_bytes, mut schedule) = (2 * bytes, Schedule::default());
         let piece = match job.has_threads {
-            true if job.is_tuned() && rows * length <= MAX_THREADS_AT_ONCE * SHORT_PIECE => SHORT_PIECE,
+            true if job.is_tuned() && rows * length <= MAX_SHORT_PIECES * SHORT_PIECE => SHORT_PIECE,
             true => odd_below(STAGED_BYTES_PER_THREAD / bytes),
             false => CPU_PIECE,
         };
